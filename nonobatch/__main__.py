@@ -1,0 +1,4 @@
+from nonobatch.cli import main
+
+if __name__ == "__main__":
+    main()

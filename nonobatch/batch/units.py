@@ -1,0 +1,101 @@
+"""The units of work and what comes of them. Local and cluster runs differ only in how these travel.
+
+    Chunk      -> a row for each easy puzzle, and a root Branch for each hard one
+    Branch     -> an Outcome for each split on the way, and a last one that closes it
+    Conclusion -> the row of a hard puzzle, folded from all its outcomes
+
+The transport opens a puzzle's Conclusion, once, as soon as the puzzle has enough distinct
+solutions, has no open branch, or has spent its time. That only decides when to stop: the verdict
+comes from the fold, which claims a proof only if the outcomes themselves cover the whole tree.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, Protocol
+
+from nonobatch.formats.entry import Entry
+from nonobatch.puzzle import Grid
+from nonobatch.solver.attempt import Decision, Effort
+
+Row = dict[str, Any]  # one row of the `results` or the `branches` table, by column name
+Path = tuple[Decision, ...]  # the decisions from the root; a branch's identity within its puzzle
+Stop = Literal["timeout", "cancelled", "error"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What decides a run's results."""
+
+    timeout: float = 600.0
+    max_solutions: int = 2
+    engine: str = "auto"
+    cross_check: bool = False
+    analyze: bool = False
+
+
+class Job(NamedTuple):
+    position: int
+    entry: Entry
+    duplicate_of: int | None = None
+
+
+class Chunk(NamedTuple):
+    jobs: tuple[Job, ...]
+
+
+class Branch(NamedTuple):
+    job: Job
+    path: Path = ()
+    known: tuple[Grid, ...] = ()  # solutions that the puzzle's outcomes hold so far
+
+
+class Outcome(NamedTuple):
+    """What one branch came to. Time and effort are this branch's own, not its ancestors'."""
+
+    path: Path
+    state: Literal["split", "exhausted", "enough"] | Stop
+    split_on: Decision | None = None  # the children add this decision, and its opposite, to `path`
+    solutions: tuple[Grid, ...] = ()
+    method: str = ""
+    effort: Effort = Effort()
+    cpu_seconds: float = 0.0
+    worker: str = ""
+    message: str = ""
+
+
+class Conclusion(NamedTuple):
+    job: Job
+    outcomes: tuple[Outcome, ...]  # in any order, perhaps with repeats
+    stop: Stop | None = None  # why branches may be missing: time spent, deadline, cancel, crashes
+
+
+class Yield(NamedTuple):
+    """What a chunk or a conclusion produced, to be committed as one step."""
+
+    rows: list[Row]
+    branch_rows: list[Row]
+    hard: list[Job]  # each becomes a root Branch
+    rest: list[Job]  # not started, because the chunk had run long enough: they become new chunks
+
+
+class Advice(NamedTuple):
+    """A transport's answer to a working unit."""
+
+    stop: bool = False  # the puzzle is decided, the run is over, or this unit is no longer ours
+    split: bool = False  # a worker is idle
+    puzzle_seconds: float = 0.0  # CPU time spent on the puzzle so far, over all its branches
+
+
+class Host(Protocol):
+    """The transport, as a working unit sees it."""
+
+    @property
+    def name(self) -> str:
+        """The worker's name in the `branches` table."""
+
+    def check_in(self, cpu_seconds: float) -> Advice:
+        """Called between slices, with the CPU time used since the last call."""
+
+    def commit_split(self, outcome: Outcome) -> bool:
+        """Close the branch and open both children, keeping the `split_on` one. False means stop."""
