@@ -1,0 +1,1 @@
+"""Puzzles drawn for people: in a terminal, as SVG, PNG and PDF, and in the HTML report."""
