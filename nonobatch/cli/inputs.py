@@ -1,0 +1,28 @@
+"""The arguments and options that name puzzles. Paths stay strings, so `-` and a missing one reach the reader."""
+
+from typing import Annotated
+
+import typer
+
+Paths = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="PATH...", help="Puzzle files, folders or archives; - is standard input.", show_default=False
+    ),
+]
+PuzzleFile = Annotated[
+    str, typer.Argument(metavar="FILE", help="A puzzle file; - is standard input.", show_default=False)
+]
+FormatOption = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="NAME",
+        help="Read the input as this format, such as non, nin or xml. By default its content decides.",
+        show_default=False,
+    ),
+]
+PuzzleNumber = Annotated[
+    int | None,
+    typer.Option("--puzzle", metavar="N", help="Which puzzle of a pack, from 1.", show_default=False),
+]

@@ -1,0 +1,126 @@
+"""zip, tar, gzip and zlib. Members are streamed, and nothing is ever extracted under its own name."""
+
+import io
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from nonobatch.errors import PuzzleError
+from nonobatch.formats.document import CHUNK, Document
+from nonobatch.formats.limits import MAX_MEMBER, MIB
+
+Read = Callable[[int], bytes]
+
+_ZLIB = (b"\x78\x01", b"\x78\x9c", b"\x78\xda")
+
+
+def wrapping_of(head: bytes) -> str | None:
+    if head.startswith(b"\x1f\x8b") or head.startswith(_ZLIB):
+        return "compressed"
+    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return "zip"
+    return "tar" if head[257:262] == b"ustar" and b"\0" in head[:257] else None
+
+
+@contextmanager
+def damage_as_error(what: str) -> Iterator[None]:
+    """Libraries raise all manner of exceptions for a damaged file; each is the file's fault."""
+    try:
+        yield
+    except PuzzleError:
+        raise
+    except Exception as error:
+        cause = " ".join(str(error).split())[:200] or type(error).__name__
+        raise PuzzleError(f"the {what} cannot be read: {cause}") from None
+
+
+class _Stream(io.RawIOBase):
+    def __init__(self, read: Read) -> None:
+        self._read = read
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _guarded(read: Read, what: str) -> Read:
+    def guarded(size: int) -> bytes:
+        with damage_as_error(what):
+            return read(size)
+
+    return guarded
+
+
+def decompressed(document: Document) -> Read:
+    if document.head.startswith(b"\x1f\x8b"):
+        import gzip
+
+        return _guarded(gzip.GzipFile(fileobj=io.BufferedReader(_Stream(document.read))).read1, "gzip data")
+    inflater = zlib.decompressobj()
+
+    def read(size: int) -> bytes:
+        while not inflater.eof:
+            packed = inflater.unconsumed_tail or document.read(CHUNK)
+            if data := inflater.decompress(packed, size):
+                return data
+            if not packed:
+                raise EOFError("it is cut short")
+        return b""
+
+    return _guarded(read, "zlib data")
+
+
+def is_workbook(names: list[str]) -> bool:
+    return "xl/workbook.xml" in names
+
+
+def zip_members(archive: Any) -> Iterator[tuple[str, Read]]:
+    """Each file of an open `ZipFile`, in the order in which a folder of them would be read."""
+    for member in sorted(archive.infolist(), key=lambda member: parts_of(member.filename)):
+        if not member.filename.endswith(("/", "\\")):
+            yield member.filename, _guarded(_zip_reader(archive, member), "zip member")
+
+
+def _zip_reader(archive: Any, member: Any) -> Read:
+    stream = None
+
+    def read(size: int) -> bytes:
+        nonlocal stream
+        if stream is None:
+            check_member(member.file_size)
+            if member.flag_bits & 1:
+                raise PuzzleError("the zip member is encrypted; unpack it first")
+            if member.compress_type not in (0, 8) and member.file_size > 64 * MIB:
+                raise PuzzleError("a zip member this large must be stored or deflated; unpack it first")
+            stream = archive.open(member)
+        data: bytes = stream.read(size)
+        return data
+
+    return read
+
+
+def tar_members(document: Document) -> Iterator[tuple[str, Read]]:
+    """Each file in stored order, since a tar file has no index."""
+    import tarfile
+
+    stream = io.BufferedReader(_Stream(document.read))
+    with damage_as_error("tar file"), tarfile.open(fileobj=stream, mode="r|") as archive:
+        while member := archive.next():
+            check_member(member.size)
+            if member.isfile() and (file := archive.extractfile(member)):
+                yield member.name, _guarded(file.read, "tar member")
+
+
+def check_member(size: int) -> None:
+    if size > MAX_MEMBER:
+        raise PuzzleError(f"an archive member unpacks to more than the limit of {MAX_MEMBER // MIB} MiB")
+
+
+def parts_of(name: str) -> list[str]:
+    return [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]

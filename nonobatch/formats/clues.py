@@ -1,0 +1,139 @@
+"""Clue lines as people type them, and how a list of them fits a declared size."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from nonobatch.errors import PuzzleError
+from nonobatch.formats.found import Flaw, counted, excerpt
+from nonobatch.puzzle import MAX_SIDE, Clue
+
+BLOTTED = "blotted clues (blocks of hidden length) are unsupported"
+TRIDDLER = "triddlers (grids of triangles) are unsupported"
+TRIANOGRAM = "trianograms (blocks with triangular caps) are unsupported"
+
+PADDING = ' \t,;"\xa0'  # what an editor or a spreadsheet leaves around a line, or on an empty one
+
+_WORD = re.compile(r'[^\s,;"]+')
+_LENGTHS = {str(length): length for length in range(1, MAX_SIDE + 1)}
+_CACHED_CLUES = 1 << 16
+_CACHED_TEXT = 64
+
+
+class _Clues(dict[str, Clue]):
+    """Short clues recur, and a look-up costs a tenth of a parse."""
+
+    def __missing__(self, text: str) -> Clue:
+        try:
+            clue = tuple(map(_LENGTHS.__getitem__, text.replace(",", " ").split(None, MAX_SIDE)))
+        except KeyError:
+            clue = _untidy_clue(text)
+        if len(text) <= _CACHED_TEXT:
+            if len(self) >= _CACHED_CLUES:
+                self.clear()
+            self[text] = clue
+        return clue
+
+
+parse_clue = _Clues().__getitem__
+
+
+def words_of(text: str) -> list[str]:
+    """The words of one clue, whatever separates them."""
+    words = []
+    for match in _WORD.finditer(unicodedata.normalize("NFKC", text)):
+        words.append(match[0])
+        if len(words) > 3 * MAX_SIDE:
+            raise PuzzleError(f"a clue has more blocks than the longest line ({MAX_SIDE} cells) can hold")
+    return words
+
+
+def parse_length(word: str) -> int:
+    if word.isascii() and word.isdigit() and len(word) < 10:
+        return int(word)
+    if word.startswith("?"):
+        raise PuzzleError(BLOTTED)
+    raise PuzzleError(f"{excerpt(word)} is not a block length")
+
+
+def without_padding(lengths: Sequence[int]) -> Clue:
+    """Zeros may pad a clue or stand for an empty one. Between blocks, one hides a length."""
+    blocks = [place for place, length in enumerate(lengths) if length]
+    clue = tuple(lengths[blocks[0] : blocks[-1] + 1]) if blocks else ()
+    if 0 in clue:
+        raise PuzzleError(f"a 0 stands between two blocks: {BLOTTED}")
+    return clue
+
+
+def _untidy_clue(text: str) -> Clue:
+    words = words_of(text)
+    return () if words == ["-"] else without_padding([parse_length(word) for word in words])
+
+
+def is_blank(line: str) -> bool:
+    return not line.strip(PADDING).strip()
+
+
+class Lines(NamedTuple):
+    """Lines of a file, with the number of each."""
+
+    texts: Sequence[str]
+    numbers: Sequence[int]
+
+    @classmethod
+    def of(cls, text: str, first: int = 1) -> "Lines":
+        texts = text.split("\n")
+        return cls(texts, range(first, first + len(texts)))
+
+    def cut(self, start: int, stop: int | None = None) -> "Lines":
+        return Lines(self.texts[start:stop], self.numbers[start:stop])
+
+    def filled(self) -> list[int]:
+        """The places of the lines that are not blank."""
+        return [place for place, text in enumerate(self.texts) if not is_blank(text)]
+
+    def pick(self, places: Sequence[int]) -> "Lines":
+        return Lines([self.texts[place] for place in places], [self.numbers[place] for place in places])
+
+    def clues(self) -> tuple[Clue, ...]:
+        try:
+            return tuple(map(parse_clue, self.texts))
+        except PuzzleError:
+            for text, number in zip(*self, strict=True):
+                try:
+                    parse_clue(text)
+                except PuzzleError as error:
+                    raise Flaw(str(error), number) from None
+            raise
+
+
+def fit(lines: Lines, size: int, what: str, line: int) -> tuple[Lines, Flaw | None]:
+    """The `size` lines that are clues. Blank ones count only if there are too few without them.
+
+    A blank line after the last clue may be an empty clue, or spacing after a list that lost a
+    line. Where one had to be counted, the flaw comes too: raise it unless the totals agree.
+    """
+    filled = lines.filled()
+    if len(filled) == size:
+        return lines.pick(filled), None
+    problem = f"{what} needs {counted(size, 'clue line')} but has {len(filled)}"
+    if len(filled) > size:
+        lines.cut(filled[size]).clues()
+        raise Flaw(problem, lines.numbers[filled[size]])
+    if len(lines.texts) < size:
+        raise Flaw(problem, line)
+    first, end = (filled[0], filled[-1] + 1) if filled else (0, size)
+    doubt = Flaw(f"{problem}, and it is unclear which blank lines are empty clues: write 0 for those", line)
+    if end - first > size or (first > 0 and end > size and end - first < size < len(lines.texts) - first):
+        raise doubt
+    start = max(0, end - size)
+    return lines.cut(start, start + size), doubt if end - first < size else None
+
+
+def total(clues: Sequence[Clue]) -> int:
+    return sum(map(sum, clues))
+
+
+def spell(clue: Clue, separator: str = " ", empty: str = "0") -> str:
+    return separator.join(map(str, clue)) or empty

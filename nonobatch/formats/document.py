@@ -1,0 +1,182 @@
+"""One file's bytes, read once from front to back, and its text however it was saved."""
+
+import codecs
+import io
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import IO, NamedTuple
+
+from nonobatch.errors import PuzzleError
+from nonobatch.formats.found import Flaw
+from nonobatch.formats.limits import MAX_LINES, MAX_MEMBER, MAX_PASSED_OVER, MAX_TEXT, MIB, TOO_LONG
+
+CHUNK = 1 << 16
+
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("nonobatch-1252", _as_windows_1252)
+
+
+class Section(NamedTuple):
+    """The text between two dividers. `text` is None if it is past the limit."""
+
+    line: int
+    divider: str
+    text: str | None
+
+
+class Document:
+    """`head` holds the first bytes, and most often all of them. The rest can be read only once."""
+
+    def __init__(self, read: Callable[[int], bytes], path: str | None = None) -> None:
+        self.path = path  # set if the same bytes can be had by opening this file
+        self._read = read
+        head = read(CHUNK)
+        while 0 < len(head) < CHUNK and (more := read(CHUNK)):
+            head += more
+        self.head = head
+        self.is_whole = len(head) < CHUNK
+        self._start: str | None = None
+        self._position = 0
+
+    def read(self, size: int = CHUNK) -> bytes:
+        """The next bytes, beginning with the head; fewer than `size` does not mean the end."""
+        if self._position < len(self.head):
+            self._position += len(data := self.head[self._position : self._position + size])
+            return data
+        return b"" if self.is_whole else self._read(size)
+
+    @property
+    def start(self) -> str:
+        """The head as text."""
+        if self._start is None:
+            encoding, errors = _encoding_of(self.head)
+            self._start = _tidy(self.head.decode(encoding, errors))
+        return self._start
+
+    def chunks(self) -> Iterator[str]:
+        """All the text, in pieces that end anywhere."""
+        if self.is_whole:
+            yield self.start
+            return
+        encoding, errors = _encoding_of(self.head)
+        decoder = codecs.getincrementaldecoder(encoding)(errors)
+        held = ""
+        while data := self.read():
+            text = held + decoder.decode(data)
+            end = max(len(text.rstrip("\r")), len(text) - 2)  # a line feed may follow
+            held = text[end:]
+            yield _tidy(text[:end])
+        yield _tidy(held + decoder.decode(b"", True))
+
+    def whole_lines(self) -> Iterator[str]:
+        """All the text, in pieces that end with a line unless the line is past the limit."""
+        held: list[str] = []
+        size = 0
+        for chunk in self.chunks():
+            if end := chunk.rfind("\n") + 1:
+                yield "".join([*held, chunk[:end]])
+                held, size = [], 0
+            held.append(chunk[end:])
+            size += len(chunk) - end
+            if size > MAX_TEXT:
+                yield "".join(held)
+                held, size = [], 0
+        if size:
+            yield "".join(held)
+
+    def text(self) -> str:
+        """The text of a file that holds one puzzle."""
+        pieces, size = [], 0
+        for chunk in self.chunks():
+            pieces.append(chunk)
+            if (size := size + len(chunk)) > MAX_TEXT:
+                raise PuzzleError(TOO_LONG)
+        return checked_text("".join(pieces))
+
+    def sections(self, divider: re.Pattern[str]) -> Iterator[Section]:
+        """The text cut at each match. A divider lies within a line, or ends with one."""
+        line, opener, lines, size = 1, "", 0, 0
+        held: list[str] = []
+        for block in self.whole_lines():
+            position = 0
+            for match in divider.finditer(block):
+                held.append(text := block[position : match.start()])
+                yield Section(line, opener, "".join(held) if size + len(text) <= MAX_TEXT else None)
+                opener, position = match[0], match.end()
+                line += lines + text.count("\n") + opener.count("\n")
+                held, lines, size = [], 0, 0
+            size += len(block) - position
+            lines += block.count("\n", position)
+            if size > MAX_PASSED_OVER:
+                raise Flaw(f"{TOO_LONG}; the rest of the file was not read", line)
+            if size <= MAX_TEXT:
+                held.append(block[position:])
+        yield Section(line, opener, "".join(held) if size <= MAX_TEXT else None)
+
+    @contextmanager
+    def seekable(self, limit: int = MAX_MEMBER) -> Iterator[IO[bytes]]:
+        """The bytes for a library that jumps about in them, through a temporary file if need be."""
+        if self.is_whole:
+            yield io.BytesIO(self.head)
+        elif self.path is not None:
+            with open(self.path, "rb") as file:
+                yield file
+        else:
+            import tempfile
+
+            with tempfile.TemporaryFile() as copy:
+                while data := self.read():
+                    copy.write(data)
+                    if copy.tell() > limit:
+                        raise PuzzleError(f"the file unpacks to more than the limit of {limit // MIB} MiB")
+                copy.seek(0)
+                yield copy
+
+
+def checked_text(text: str | None) -> str:
+    """One puzzle's text, if it is within the limits."""
+    if text is None:
+        raise PuzzleError(TOO_LONG)
+    if len(text) > MAX_LINES and text.count("\n") > MAX_LINES:
+        raise PuzzleError(f"the puzzle's text has more than the limit of {MAX_LINES} lines")
+    return text
+
+
+def encodable(text: str) -> str:
+    """The text with whatever UTF-8 cannot hold spelt out, as in a file name that is not UTF-8."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
+def _encoding_of(head: bytes) -> tuple[str, str]:
+    if head[:1] in b"\xef\xff\xfe\0":
+        for mark, encoding in _MARKS:
+            if head.startswith(mark):
+                return encoding, "nonobatch-1252" if encoding == "utf-8" else "replace"
+    if b"\0" in (sample := head[:400]):
+        even, odd = sample[::2].count(0), sample[1::2].count(0)
+        if max(even, odd) > len(sample) // 4 > 4 * min(even, odd):
+            return "utf-16-be" if even > odd else "utf-16-le", "replace"
+    return "utf-8", "nonobatch-1252"
+
+
+def _tidy(text: str) -> str:
+    if "\r" in text:
+        # "\r\r\n" is what converting to CRLF twice leaves.
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    if not text.isascii():  # joining files leaves their byte order marks in the middle
+        text = text.replace("\ufeff", "")
+    return text.replace("\x1a", "")  # the end-of-file mark of DOS

@@ -1,0 +1,50 @@
+"""What a format's reader hands up, before the file's name is put to it."""
+
+from collections.abc import Callable
+from typing import NamedTuple, ParamSpec
+
+from nonobatch.errors import PuzzleError
+from nonobatch.puzzle import Puzzle
+
+P = ParamSpec("P")
+
+
+class Found(NamedTuple):
+    puzzle: Puzzle | None
+    message: str = ""  # why there is no puzzle, or a warning about it
+    line: int = 0  # where the message points, from 1; 0 if nowhere
+    label: str = ""  # what to call the puzzle if it has no title
+
+
+class Flaw(PuzzleError):
+    """A fault on a known line of the file."""
+
+    def __init__(self, message: str, line: int = 0) -> None:
+        super().__init__(message)
+        self.line = line
+
+
+class NotAPuzzle(PuzzleError):
+    """The file is something else. In a folder or an archive it is skipped."""
+
+
+def failure(error: PuzzleError, line: int = 0, label: str = "") -> Found:
+    return Found(None, str(error), error.line if isinstance(error, Flaw) and error.line else line, label)
+
+
+def attempt(line: int, parse: Callable[P, Found], /, *args: P.args, **kwargs: P.kwargs) -> Found:
+    """Parse the puzzle that starts on `line`, so that a fault in it costs no other puzzle."""
+    try:
+        return parse(*args, **kwargs)
+    except PuzzleError as error:
+        return failure(error, line)
+
+
+def excerpt(text: object) -> str:
+    """A user's text, quoted and short enough for a message."""
+    shown = str(text).strip()
+    return repr(shown if len(shown) <= 40 else shown[:37] + "...")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -1,0 +1,172 @@
+"""Our JSON form, which holds all of a puzzle, and the forms of other programs."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from nonobatch.errors import PuzzleError
+from nonobatch.formats import colors
+from nonobatch.formats.clues import BLOTTED, parse_clue, parse_length, without_padding
+from nonobatch.formats.document import encodable
+from nonobatch.formats.found import Found, excerpt
+from nonobatch.formats.limits import check_size
+from nonobatch.puzzle import MAX_COLORS, Clue, Grid, Puzzle, symbols_for
+
+# Keys are compared in lower case, without `_`, `-` or spaces. In the teal solver's form `ver` is the rows.
+CLUE_KEYS = (
+    ("rows", "columns"),
+    ("rows", "cols"),
+    ("row", "column"),
+    ("row", "col"),
+    ("rowclues", "columnclues"),
+    ("rowclues", "colclues"),
+    ("rowhints", "columnhints"),
+    ("rowhints", "colhints"),
+    ("ver", "hor"),
+)
+_TEXTS = {"title": ("title", "name"), "author": ("author", "by"), "copyright": ("copyright",)}
+_CONTENT = {1: "#", -1: ".", 0: "?"}
+
+
+def to_json(puzzle: Puzzle) -> dict[str, Any]:
+    """The puzzle in lists, strings and numbers. Whatever has its default value is left out."""
+    form: dict[str, Any] = {key: text for key in _TEXTS if (text := getattr(puzzle, key))}
+    for key in ("rows", "columns", "row_colors", "column_colors"):
+        if (clues := getattr(puzzle, key)) is not None:
+            form[key] = list(map(list, clues))
+    if puzzle.palette != (colors.BLACK,):
+        form["palette"] = list(puzzle.palette)
+    if puzzle.background != colors.WHITE:
+        form["background"] = puzzle.background
+    for key in ("givens", "goal"):
+        if (grid := getattr(puzzle, key)) is not None:
+            form[key] = list(grid)
+    return form
+
+
+def from_json(form: Mapping[str, Any]) -> Puzzle:
+    """The inverse of `to_json`; other programs' spellings are understood too. Raises `PuzzleError`."""
+    puzzle = parse(form).puzzle
+    assert puzzle is not None
+    return puzzle
+
+
+def parse(form: object) -> Found:
+    fields = fields_of(form)
+    keys = next((keys for keys in CLUE_KEYS if keys[0] in fields and keys[1] in fields), None)
+    if keys is None:
+        raise PuzzleError('a puzzle needs "rows" and "columns", each a list of clues')
+    rows, columns = _clues(fields[keys[0]], "row"), _clues(fields[keys[1]], "column")
+    check_size(len(columns), len(rows))
+    for side, clues, kind in (("width", columns, "column"), ("height", rows, "row")):
+        if fields.get(side) is not None and str(fields[side]).removesuffix(".0") != str(len(clues)):
+            raise PuzzleError(
+                f"the {side} is {excerpt(fields[side])}, but there are {len(clues)} {kind} clues"
+            )
+    row_colors, column_colors, palette = _colors(fields)
+    goal, warning = _goal(fields.get("goal"), len(columns), len(rows), len(palette))
+    background = _shade(fields.get("background") or colors.WHITE)
+    givens = _givens(fields, len(columns), len(rows))
+    texts = {key: text_of(fields, key) for key in _TEXTS}
+    return Found(
+        Puzzle(rows, columns, row_colors, column_colors, palette, background, givens, goal, **texts), warning
+    )
+
+
+def plain_key(key: object) -> str:
+    return str(key).lower().replace("_", "").replace("-", "").replace(" ", "")
+
+
+def fields_of(form: object) -> dict[str, Any]:
+    if not isinstance(form, Mapping):
+        raise PuzzleError('a puzzle must be an object with "rows" and "columns"')
+    fields = {plain_key(key): value for key, value in form.items()}
+    for key in ("hints", "clues"):
+        if isinstance(inner := fields.get(key), Mapping):
+            fields |= {plain_key(key): value for key, value in inner.items()}
+    return fields
+
+
+def text_of(fields: Mapping[str, Any], field: str) -> str:
+    values = (fields.get(key) for key in _TEXTS[field])
+    return next(
+        (encodable(str(value)) for value in values if isinstance(value, str | int | float) and value != ""),
+        "",
+    )
+
+
+def _clues(lines: object, kind: str) -> tuple[Clue, ...]:
+    if not isinstance(lines, list | tuple):
+        raise PuzzleError(f"the {kind}s must be a list of clues, not {excerpt(lines)}")
+    clues = []
+    for line in lines:
+        try:
+            clues.append(_clue(line))
+        except PuzzleError as error:
+            raise PuzzleError(f"{kind} {len(clues) + 1}: {error}") from None
+    return tuple(clues)
+
+
+def _clue(line: object) -> Clue:
+    if isinstance(line, str):
+        return parse_clue(line)
+    if not isinstance(line, list | tuple):
+        return without_padding([_length(line)])
+    if set(map(type, line)) <= {int} and min(line, default=1) > 0:
+        return tuple(line)
+    return without_padding([_length(length) for length in line])
+
+
+def _length(value: object) -> int:
+    if value == "?":
+        raise PuzzleError(BLOTTED)
+    return parse_length(str(value).strip().removesuffix(".0"))
+
+
+def _colors(
+    fields: Mapping[str, Any],
+) -> tuple[tuple[Clue, ...] | None, tuple[Clue, ...] | None, tuple[str, ...]]:
+    rows, columns = (_numbers(fields.get(f"{kind}colors"), kind) for kind in ("row", "column"))
+    if (palette := fields.get("palette")) is None:
+        highest = max((color for line in (rows or ()) + (columns or ()) for color in line), default=1)
+        return rows, columns, colors.SPARE_SHADES[: max(1, min(highest, MAX_COLORS))]
+    if not isinstance(palette, list | tuple):
+        raise PuzzleError('the palette must be a list such as ["#cc0000", "#0000cc"]')
+    return rows, columns, tuple(map(_shade, palette))
+
+
+def _numbers(lines: object, kind: str) -> tuple[Clue, ...] | None:
+    if lines is None:
+        return None
+    if not isinstance(lines, list | tuple) or not all(
+        isinstance(line, list | tuple) and set(map(type, line)) <= {int} for line in lines
+    ):
+        raise PuzzleError(f"{kind}_colors must hold a list of colour numbers for each {kind}")
+    return tuple(map(tuple, lines))
+
+
+def _shade(value: object) -> str:
+    if not isinstance(value, str) or (shade := colors.any_shade(value)) is None:
+        raise PuzzleError(f"{excerpt(value)} is not a colour such as #cc0000")
+    return shade
+
+
+def _goal(goal: object, width: int, height: int, count: int) -> tuple[Grid | None, str]:
+    if goal is None:
+        return None, ""
+    rows = goal if isinstance(goal, list | tuple) else [goal]
+    cells = "".join("".join(map(str, row)) if isinstance(row, list) else str(row) for row in rows)
+    key = colors.BLACK_AND_WHITE if count == 1 else {symbol: symbol for symbol in symbols_for(count)}
+    return colors.goal_of(encodable(cells), key, width, height)
+
+
+def _givens(fields: Mapping[str, Any], width: int, height: int) -> Grid | None:
+    if (givens := fields.get("givens")) is not None:
+        if not isinstance(givens, list | tuple) or not all(isinstance(row, str) for row in givens):
+            raise PuzzleError("the givens must be a list of strings, one a row")
+        return tuple(row.encode("ascii", "backslashreplace").decode() for row in givens)
+    if not isinstance(content := fields.get("content"), list) or not content:
+        return None
+    if len(content) != width * height or not all(type(cell) is int and cell in _CONTENT for cell in content):
+        raise PuzzleError(f'"content" must hold {width * height} cells, each 1 (filled), -1 (blank) or 0')
+    cells = "".join(map(_CONTENT.__getitem__, content))
+    return tuple(cells[start : start + width] for start in range(0, len(cells), width))

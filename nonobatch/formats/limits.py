@@ -1,0 +1,22 @@
+"""How much reading will take on. The limits on sides and colours are the model's own."""
+
+from nonobatch.errors import PuzzleError
+from nonobatch.puzzle import MAX_SIDE
+
+MIB = 1 << 20
+
+MAX_TEXT = 16 * MIB  # one puzzle; 1,000 by 1,000 cells of noise in 32 colours take 12 MiB as JSON
+MAX_XML_TEXT = 64 * MIB  # the same puzzle spends an element on every block
+MAX_LINES = 50_000  # of one puzzle's text
+MAX_PASSED_OVER = 256 * MIB  # how far a pack is searched for the end of a puzzle that is too long
+MAX_PIXELS = 25_000_000
+MAX_MEMBER = 2048 * MIB
+MAX_NESTING = 4
+
+TOO_LONG = f"the puzzle's text is longer than the limit of {MAX_TEXT // MIB} MiB"
+
+
+def check_size(width: int, height: int) -> None:
+    """Refuse a declared size before anything of that size is built."""
+    if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
+        raise PuzzleError(f"the grid is {width}x{height}, but each side must be 1 to {MAX_SIDE} cells")

@@ -1,0 +1,250 @@
+"""From paths to entries: open, unwrap, recognise, parse, and put the file's name to what comes out."""
+
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+
+from nonobatch.checker import broken_lines, is_solution
+from nonobatch.errors import InputError, PuzzleError
+from nonobatch.formats import archives, folders
+from nonobatch.formats.document import Document, encodable
+from nonobatch.formats.entry import Entry
+from nonobatch.formats.found import Found, NotAPuzzle, counted, failure
+from nonobatch.formats.limits import MAX_NESTING
+from nonobatch.formats.registry import PUZZLE_EXTENSIONS, input_format, reader
+from nonobatch.formats.sniff import sniff
+from nonobatch.puzzle import Puzzle
+
+STDIN = "-"
+
+_LINES_NAMED = 12
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+
+
+def read_entries(
+    paths: Iterable[str | os.PathLike[str]],
+    *,
+    format: str | None = None,
+    on_skip: Callable[[str], None] | None = None,
+) -> Iterator[Entry]:
+    """Stream every puzzle in these files, folders and archives; `-` is standard input.
+
+    A missing path raises `InputError` at once, and an input with no puzzles raises it at the end.
+    A puzzle that cannot be read is an entry like any other. `on_skip` is told of each file in a
+    folder or an archive that is no puzzle.
+    """
+    names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    for name in names:
+        if name != STDIN:
+            try:
+                os.stat(name)
+            except (OSError, ValueError) as error:
+                raise InputError(f"{encodable(name)}: {_cause(error)}") from None
+    if names.count(STDIN) > 1:
+        raise InputError("standard input (-) can be read only once")
+    return _Reading(input_format(format) if format else None, on_skip).everything(names)
+
+
+def read_one(path: str | os.PathLike[str], *, number: int | None = None, format: str | None = None) -> Entry:
+    """The only puzzle at `path`, or the one with this number, from 1. Its `puzzle` is never None."""
+    name = encodable(os.fspath(path))
+    if number is not None and number < 1:
+        raise InputError(f"--puzzle counts from 1, so there is no puzzle {number}")
+    entries, count = read_entries([path], format=format), 0
+    for count, entry in enumerate(entries, 1):
+        if number is None and next(entries, None) is not None:
+            raise InputError(f"{name} holds several puzzles: choose one with --puzzle N")
+        if number in (None, count):
+            if entry.puzzle is None:
+                raise PuzzleError(entry.message)
+            return entry
+    raise InputError(f"{name} holds {counted(count, 'puzzle')}, so there is no puzzle {number}")
+
+
+class _Reading:
+    def __init__(self, format: str | None, on_skip: Callable[[str], None] | None) -> None:
+        self._format = format
+        self._on_skip = on_skip
+        self._skipped = 0
+        self._strangers: list[Entry] = []  # files given by name that are no puzzles, until one is
+
+    def everything(self, names: list[str]) -> Iterator[Entry]:
+        has_puzzles = False
+        for name in names:
+            for entry in self._path(name):
+                if not has_puzzles and self._strangers and entry is self._strangers[-1]:
+                    continue
+                if not has_puzzles:
+                    has_puzzles = True
+                    yield from self._strangers
+                yield entry
+        if not has_puzzles:
+            raise InputError(self._nothing_in(names))
+
+    def _nothing_in(self, names: list[str]) -> str:
+        if self._strangers:
+            return f"no puzzles found: {self._strangers[0].message}"
+        shown = ", ".join("standard input" if name == STDIN else encodable(name) for name in names[:3])
+        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        skipped = f" ({counted(self._skipped, 'other file')} skipped)" if self._skipped else ""
+        return f"no puzzles found in {shown or 'an empty list of paths'}{more}{skipped}"
+
+    def _skip(self, path: str) -> None:
+        self._skipped += 1
+        if self._on_skip is not None:
+            self._on_skip(encodable(path))
+
+    def _path(self, path: str) -> Iterator[Entry]:
+        if path == STDIN:
+            if sys.stdin is None:
+                raise InputError("standard input is closed")
+            yield from self._stream(STDIN, sys.stdin.buffer.read, None, by_name=True)
+        elif os.path.isdir(path):
+            if folders.is_results_folder(path):
+                self._skip(path)
+                return
+            for file, error in folders.walk(path, self._skip):
+                yield from [_unreadable(file, error)] if error else self._file(file, by_name=False)
+        else:
+            yield from self._file(path, by_name=True)
+
+    def _file(self, path: str, by_name: bool) -> Iterator[Entry]:
+        try:
+            descriptor = os.open(path, _READ_FLAGS)
+        except OSError as error:
+            yield _unreadable(path, error)
+            return
+        try:
+            is_regular = not by_name or stat.S_ISREG(os.fstat(descriptor).st_mode)
+            read = partial(os.read, descriptor)
+            yield from self._stream(encodable(path), read, path if is_regular else None, by_name)
+        finally:
+            os.close(descriptor)
+
+    def _stream(
+        self, source: str, read: archives.Read, path: str | None, by_name: bool, depth: int = 0
+    ) -> Iterator[Entry]:
+        stem, extension = _split_name(source)
+        try:
+            document = Document(read, path)
+            wrapping = archives.wrapping_of(document.head)
+            if wrapping is None:
+                format = self._format or sniff(document, extension)
+                yield from _entries(reader(format)(document), source, stem)
+            elif depth >= MAX_NESTING:
+                raise PuzzleError(f"archives are nested deeper than the limit of {MAX_NESTING}")
+            elif wrapping == "compressed":
+                yield from self._stream(source, archives.decompressed(document), None, by_name, depth + 1)
+            elif wrapping == "tar":
+                yield from self._members(source, archives.tar_members(document), depth)
+            else:
+                yield from self._zip(source, stem, document, depth)
+        except NotAPuzzle as error:
+            entry = _entry(failure(error), source, stem)
+            if extension in PUZZLE_EXTENSIONS and not by_name:
+                yield entry
+            elif by_name:
+                if extension not in PUZZLE_EXTENSIONS:
+                    self._strangers.append(entry)
+                yield entry
+            else:
+                self._skip(source)
+        except PuzzleError as error:
+            yield _entry(failure(error), source, stem)
+        except OSError as error:
+            yield _unreadable(source, error)
+
+    def _zip(self, source: str, stem: str, document: Document, depth: int) -> Iterator[Entry]:
+        import zipfile
+
+        with document.seekable() as file:
+            with archives.damage_as_error("zip file"):
+                archive = zipfile.ZipFile(file)
+            names = archive.namelist()
+            if "xl/workbook.xml" in names:
+                from nonobatch.formats.table_files import read_workbook
+
+                yield from _entries(read_workbook(file), source, stem)
+            elif "[Content_Types].xml" in names or "mimetype" in names:
+                raise NotAPuzzle("the file is an office document; save a table of puzzles as xlsx or CSV")
+            else:
+                yield from self._members(source, archives.zip_members(archive), depth)
+
+    def _members(
+        self, source: str, members: Iterator[tuple[str, archives.Read]], depth: int
+    ) -> Iterator[Entry]:
+        for name, read in members:
+            parts = archives.parts_of(encodable(name))
+            member = "/".join([source, *parts])
+            if any(map(folders.is_clutter, parts)):
+                self._skip(member)
+            else:
+                yield from self._stream(member, read, None, False, depth + 1)
+
+
+def _entries(founds: Iterator[Found], source: str, stem: str) -> Iterator[Entry]:
+    """Each is held until the next is known, since only a pack numbers its puzzles."""
+    held, number = None, 0
+    try:
+        for found in founds:
+            if held is not None:
+                yield _entry(held, source, str(number))
+            held, number = found, number + 1
+    except (PuzzleError, OSError) as error:
+        if held is None:
+            raise
+        yield _entry(held, source, str(number))
+        held, number = (
+            failure(error) if isinstance(error, PuzzleError) else Found(None, _cause(error)),
+            number + 1,
+        )
+    if held is None:
+        raise NotAPuzzle("the file holds no puzzles")
+    yield _entry(held, source, stem if number == 1 else str(number))
+
+
+def _entry(found: Found, source: str, name: str) -> Entry:
+    puzzle, message, line, label = found
+    if puzzle is not None and puzzle.goal is not None and not is_solution(puzzle, puzzle.goal):
+        message = "; ".join(filter(None, [message, _goal_mismatch(puzzle)]))
+    if message:
+        place = "standard input" if source == STDIN else source
+        message = encodable(f"{place}, line {line}: {message}" if line else f"{place}: {message}")
+    return Entry(source, (puzzle and puzzle.title) or encodable(label) or name, puzzle, message)
+
+
+def _goal_mismatch(puzzle: Puzzle) -> str:
+    lines = broken_lines(puzzle, puzzle.goal or ())
+    if not lines:
+        return "the goal differs from the given cells"
+    rows = [line + 1 for line in lines if line < puzzle.height]
+    columns = [line - puzzle.height + 1 for line in lines if line >= puzzle.height]
+    named = [_listed(kind, numbers) for kind, numbers in (("row", rows), ("column", columns)) if numbers]
+    return f"the goal breaks the clues of {' and of '.join(named)}"
+
+
+def _listed(kind: str, numbers: list[int]) -> str:
+    words = list(map(str, numbers[:_LINES_NAMED]))
+    if len(numbers) > _LINES_NAMED:
+        words.append(f"{len(numbers) - _LINES_NAMED} more")
+    return f"{kind}s {', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else f"{kind} {words[0]}"
+
+
+def _split_name(source: str) -> tuple[str, str]:
+    """The stem and the extension, looking through `.gz`."""
+    if source == STDIN:
+        return "stdin", ""
+    name = source.rpartition(os.sep)[2].rpartition("/")[2].removesuffix(".gz")
+    stem, _, extension = name.rpartition(".")
+    return (stem, extension.lower()) if stem else (name, "")
+
+
+def _unreadable(path: str, error: OSError) -> Entry:
+    source = encodable(path)
+    return _entry(Found(None, _cause(error)), source, _split_name(source)[0])
+
+
+def _cause(error: Exception) -> str:
+    return error.strerror.lower() if isinstance(error, OSError) and error.strerror else str(error)
