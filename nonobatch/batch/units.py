@@ -11,9 +11,11 @@ comes from the fold, which claims a proof only if the outcomes themselves cover 
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
+from nonobatch.errors import InputError
 from nonobatch.formats.entry import Entry
 from nonobatch.puzzle import Grid
 from nonobatch.solver.attempt import Decision, Effort
@@ -33,11 +35,18 @@ class Settings:
     cross_check: bool = False
     analyze: bool = False
 
+    def __post_init__(self) -> None:
+        if not 0 < self.timeout < math.inf:
+            raise InputError(f"the timeout must be a positive number of seconds, not {self.timeout}")
+        if self.max_solutions < 1:
+            raise InputError(f"at least 1 solution must be asked for, not {self.max_solutions}")
+
 
 class Job(NamedTuple):
     position: int
     entry: Entry
     duplicate_of: int | None = None
+    first_try: Outcome | None = None  # of a hard puzzle: what its chunk spent and found
 
 
 class Chunk(NamedTuple):

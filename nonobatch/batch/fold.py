@@ -1,0 +1,212 @@
+"""Fold a puzzle's outcomes into its verdict and its rows. Pure, and needs no solver.
+
+A branch is *covered* if it was exhausted, or if it split and both children are covered. `unique`
+and `unsolvable` need the root covered, so no lost, failed or stopped branch can lead to either,
+whatever the transport believes. Order and repeats make no difference.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from nonobatch.batch.units import Job, Outcome, Path, Row, Settings, Stop, Yield
+from nonobatch.puzzle import Grid
+from nonobatch.results.rows import row_of, storable
+from nonobatch.solver.attempt import STAGES, Effort
+
+DEADLINE_MESSAGE = "the run's deadline passed"
+
+_WHY = {
+    "timeout": "time ran out",
+    "cancelled": "the run was cancelled",
+    "error": "part of the search was lost",
+    "unsolvable": "no grid fits all the clues",
+}
+
+
+class Finding(NamedTuple):
+    """All that is known about a puzzle."""
+
+    verdict: str
+    solutions: tuple[Grid, ...] = ()
+    exhausted: bool = False
+    message: str = ""
+    method: str = ""
+    effort: Effort = Effort()
+    cpu_seconds: float = 0.0
+    outcomes: tuple[Outcome, ...] = ()  # distinct, parents first
+
+
+def fold(
+    outcomes: Iterable[Outcome],
+    max_solutions: int,
+    stop: Stop | None = None,
+    first_try: Outcome | None = None,
+) -> Finding:
+    """What these outcomes prove. `stop` says why some may be missing."""
+    tree = tuple(sorted(set(outcomes), key=_parents_first))
+    work = tree if first_try is None else (first_try, *tree)
+    solutions = tuple(dict.fromkeys([grid for outcome in work for grid in outcome.solutions]))
+    covered = covered_paths(work)
+    # Branches overshoot by chance, so the count is cut to what was asked for.
+    counted = solutions[: max(max_solutions, 2)]
+    exhausted = () in covered and len(counted) == len(solutions)
+    verdict = _decided(len(solutions), exhausted, max_solutions) or _undecided(tree, covered, stop)
+    return Finding(
+        verdict,
+        counted,
+        exhausted,
+        _explain(verdict, work if verdict == "unsolvable" else tree),
+        max([outcome.method for outcome in work], key=_strength, default=""),
+        total_effort([outcome.effort for outcome in work]),
+        sum([outcome.cpu_seconds for outcome in work]),
+        tree,
+    )
+
+
+def fold_whole(outcome: Outcome, max_solutions: int) -> Finding:
+    """`fold` of one root outcome, with a short cut for the usual case, a unique puzzle."""
+    if outcome.state != "exhausted" or outcome.path or len(outcome.solutions) != 1:
+        return fold([outcome], max_solutions)
+    return Finding(
+        "unique", outcome.solutions, True, "", outcome.method, outcome.effort, outcome.cpu_seconds, (outcome,)
+    )
+
+
+def covered_paths(parents_first: Sequence[Outcome]) -> set[Path]:
+    covered: set[Path] = set()
+    for outcome in reversed(parents_first):
+        path, split_on = outcome.path, outcome.split_on
+        if outcome.state == "exhausted" or (
+            outcome.state == "split"
+            and split_on is not None
+            and {(*path, split_on), (*path, split_on.opposite())} <= covered
+        ):
+            covered.add(path)
+    return covered
+
+
+def total_effort(efforts: Sequence[Effort]) -> Effort:
+    if not efforts:
+        return Effort()
+    *counts, depths = zip(*efforts, strict=True)
+    return Effort._make([*map(sum, counts), max(depths)])
+
+
+def result_row(job: Job, finding: Finding) -> Row:
+    row = row_of(job.position, job.entry)
+    solutions, effort = finding.solutions, finding.effort
+    message = "; ".join(filter(None, (finding.message, job.entry.message)))
+    row.update(
+        verdict=finding.verdict,
+        message=storable(message) or None,
+        solution=solutions[0] if solutions else None,
+        second_solution=solutions[1] if len(solutions) > 1 else None,
+        solution_count=len(solutions),
+        exhausted=finding.exhausted,
+        method=finding.method or None,
+        cpu_seconds=finding.cpu_seconds,
+        line_solves=effort.line_solves,
+        probes=effort.probes,
+        guesses=effort.guesses,
+        conflicts=effort.conflicts,
+        max_depth=effort.max_depth,
+        branches=len(finding.outcomes) or 1,
+        duplicate_of=job.duplicate_of,
+    )
+    return row
+
+
+def branch_rows(row: Row, finding: Finding) -> list[Row]:
+    """A row for each outcome, if the puzzle fanned out."""
+    if all(not outcome.path and outcome.state != "split" for outcome in finding.outcomes):
+        return []
+    return [
+        {
+            "position": row["position"],
+            "puzzle_id": row["puzzle_id"],
+            "path": path_name(outcome.path),
+            "parent": path_name(outcome.path[:-1]) if outcome.path else None,
+            "depth": len(outcome.path),
+            "worker": storable(outcome.worker),
+            "outcome": outcome.state,
+            "split_on": str(outcome.split_on) if outcome.split_on else None,
+            "solution_count": len(outcome.solutions),
+            "method": outcome.method or None,
+            "message": storable(outcome.message) or None,
+            "cpu_seconds": outcome.cpu_seconds,
+            **outcome.effort._asdict(),
+        }
+        for outcome in finding.outcomes
+    ]
+
+
+def path_name(path: Path) -> str:
+    return "/" + "/".join(map(str, path))
+
+
+def invalid_row(job: Job) -> Row:
+    return result_row(job, Finding("invalid"))
+
+
+def unfinished_row(
+    job: Job, stop: Stop, message: str, outcomes: Iterable[Outcome] = (), settings: Settings | None = None
+) -> Yield:
+    """The row of a puzzle that gets no more work. It keeps whatever its outcomes found or proved.
+
+    With `settings`, a decided puzzle's row also says that its cross-check or analysis is missing.
+    """
+    if job.entry.puzzle is None:
+        return Yield([invalid_row(job)], [], [], [])
+    outcomes = tuple(outcomes)
+    max_solutions = settings.max_solutions if settings else _solutions_wanted(outcomes)
+    finding = fold(outcomes, max_solutions, stop, job.first_try)
+    if message and stop in (finding.verdict, "error"):
+        finding = finding._replace(message=message)
+    row = result_row(job, finding)
+    if settings and settings.cross_check and finding.verdict in ("unique", "unsolvable"):
+        row["cross_check"] = "error" if stop == "error" else "timeout"
+    if settings and settings.analyze:
+        row["analysis_complete"] = False
+    return Yield([row], branch_rows(row, finding), [], [])
+
+
+def _solutions_wanted(outcomes: Sequence[Outcome]) -> int:
+    """As much of `max_solutions` as the outcomes betray."""
+    enough = [len(outcome.solutions) for outcome in outcomes if outcome.state == "enough"]
+    return min(enough, default=2**62)
+
+
+def _decided(solutions: int, exhausted: bool, max_solutions: int) -> str | None:
+    if solutions > 1:
+        return "multiple"
+    if exhausted:
+        return "unique" if solutions else "unsolvable"
+    return "solved" if solutions >= max_solutions else None
+
+
+def _undecided(tree: Sequence[Outcome], covered: set[Path], stop: Stop | None) -> str:
+    states = {outcome.state for outcome in tree if outcome.path not in covered}
+    if stop == "error" or "error" in states:
+        return "error"
+    # A branch that is told to stop calls itself cancelled, whatever the reason, so that comes last.
+    return stop or next((state for state in ("timeout", "cancelled") if state in states), "error")
+
+
+def _explain(verdict: str, tree: Sequence[Outcome]) -> str:
+    if verdict not in _WHY:
+        return ""
+    if verdict == "unsolvable":  # only the root's reason is about the whole puzzle
+        causes = [outcome.message for outcome in tree if outcome.state == "exhausted" and not outcome.path]
+    else:
+        causes = [outcome.message for outcome in tree if outcome.state == verdict]
+    return next(filter(None, causes), _WHY[verdict])
+
+
+def _parents_first(outcome: Outcome) -> tuple[object, ...]:
+    return len(outcome.path), outcome._replace(split_on=None), outcome.split_on or ()
+
+
+def _strength(method: str) -> int:
+    return STAGES.index(method) if method in STAGES else len(STAGES) if method else -1

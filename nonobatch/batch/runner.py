@@ -1,0 +1,170 @@
+"""A whole run, from jobs to a results folder, on local processes or on the cluster."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Protocol
+
+from nonobatch.batch.intake import Paths
+from nonobatch.batch.resume import unfinished_jobs
+from nonobatch.batch.units import Job, Row, Settings, Yield
+from nonobatch.errors import InputError, ResultsError
+from nonobatch.results.folder import ResultsFolder
+
+PART_ROWS = 5_000
+PART_CELLS = 4_000_000
+PART_SECONDS = (1.0, 30.0)  # a twentieth of the run's age, within these bounds
+COMPILING = "Compiling the solver. This happens once, and takes under a minute."
+
+
+@dataclass
+class Tally:
+    """How far a run has come."""
+
+    counts: Counter[str] = field(default_factory=Counter)  # by verdict, earlier rows included
+    resumed: int = 0  # rows that the folder had already
+    read: int = 0  # puzzles read so far
+    total: int | None = None  # known once the input has been read to its end
+    began: float = field(default_factory=time.monotonic)
+
+    @property
+    def done(self) -> int:
+        return self.counts.total()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self.began
+
+
+class RunOnCluster(Protocol):
+    def __call__(
+        self,
+        jobs: Iterator[Job],
+        settings: Settings,
+        folder: ResultsFolder,
+        *,
+        broker: str,
+        deadline: float | None,
+        on_rows: Callable[[list[Row]], None],
+        on_message: Callable[[str], None],
+    ) -> object: ...
+
+
+@dataclass(frozen=True)
+class Run:
+    """Where and how a run is done. None of this changes a verdict, so it may differ on resuming."""
+
+    output: Path
+    overwrite: bool = False
+    processes: int | None = None
+    deadline: float | None = None  # seconds since the epoch
+    cluster: tuple[RunOnCluster, str] | None = None  # with the broker's URL
+    on_progress: Callable[[Tally], None] = lambda tally: None
+    on_message: Callable[[str], None] = lambda message: None
+
+
+def check_apart(paths: Paths, output: Path) -> None:
+    """A results folder is read as its rows, so it cannot also be one of the run's input folders."""
+    for path in paths:
+        if output.is_dir() and os.path.isdir(path) and output.samefile(path):
+            raise InputError(f"{output} is both input and output; give the results a folder of their own")
+
+
+def run_jobs(jobs: Iterable[Job], settings: Settings, run: Run) -> Tally:
+    """Give every job that lacks one a row in the folder."""
+    with ResultsFolder(run.output, settings, overwrite=run.overwrite) as folder:
+        tally = Tally(folder.counts.copy(), resumed=folder.counts.total())
+        if tally.resumed:
+            run.on_message(f"Checking the {tally.resumed:,} results in {run.output} against the input.")
+        unfinished = unfinished_jobs(_counted(jobs, tally), folder)
+        if (first := next(unfinished, None)) is None and run.cluster is None:
+            return tally
+        unfinished = chain([first] if first else [], unfinished)
+        if run.cluster is None:
+            _run_locally(unfinished, settings, folder, run, tally)
+        elif first is not None or folder.run_id is not None:
+            _run_on_cluster(unfinished, settings, folder, run, tally)
+        tally.counts = folder.counts
+        return tally
+
+
+def _counted(jobs: Iterable[Job], tally: Tally) -> Iterator[Job]:
+    for job in jobs:
+        tally.read += 1
+        yield job
+    tally.total = tally.read
+
+
+def _run_locally(
+    jobs: Iterator[Job], settings: Settings, folder: ResultsFolder, run: Run, tally: Tally
+) -> None:
+    from nonobatch.batch.pool import solve_locally
+
+    if folder.run_id is not None:
+        raise ResultsError(
+            f"{folder.path} belongs to cluster run {folder.run_id}; "
+            "carry on with --broker, or start again with --overwrite"
+        )
+    announce = partial(run.on_message, COMPILING)
+    results = solve_locally(
+        jobs, settings, processes=run.processes, deadline=run.deadline, on_compile=announce
+    )
+    with closing(_PartBuffer(folder)) as buffer, closing(results):
+        for result in results:
+            buffer.add(result)
+            tally.counts.update([row["verdict"] for row in result.rows])
+            run.on_progress(tally)
+
+
+def _run_on_cluster(
+    jobs: Iterator[Job], settings: Settings, folder: ResultsFolder, run: Run, tally: Tally
+) -> None:
+    def on_rows(_: list[Row]) -> None:
+        tally.counts = folder.counts
+        run.on_progress(tally)
+
+    assert run.cluster is not None
+    call, broker = run.cluster
+    call(
+        jobs,
+        settings,
+        folder,
+        broker=broker,
+        deadline=run.deadline,
+        on_rows=on_rows,
+        on_message=run.on_message,
+    )
+
+
+class _PartBuffer:
+    """Rows on their way to disk. A long run writes less often, so that a night makes few files."""
+
+    def __init__(self, folder: ResultsFolder) -> None:
+        self._folder = folder
+        self._rows: list[Row] = []
+        self._branch_rows: list[Row] = []
+        self._cells = 0
+        self._began = self._written = time.monotonic()
+
+    def add(self, result: Yield) -> None:
+        self._branch_rows += result.branch_rows
+        self._rows += result.rows
+        self._cells += sum([row["width"] * row["height"] for row in result.rows if row["width"]])
+        now, (soonest, latest) = time.monotonic(), PART_SECONDS
+        is_due = now - self._written > min(max(soonest, (now - self._began) / 20), latest)
+        if is_due or len(self._rows) >= PART_ROWS or self._cells >= PART_CELLS:
+            self.close()
+
+    def close(self) -> None:
+        if self._rows:
+            self._folder.write_part(self._rows, self._branch_rows)
+            self._rows, self._branch_rows, self._cells = [], [], 0
+            self._written = time.monotonic()

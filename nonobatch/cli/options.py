@@ -1,0 +1,98 @@
+"""Options that several commands share. Each command gives the default, from the constants here."""
+
+import re
+import time
+from datetime import datetime, timedelta
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+DEFAULT_TIMEOUT = 600.0
+DEFAULT_MAX_SOLUTIONS = 2
+DEFAULT_ENGINE = "auto"
+
+_UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
+_AMOUNT = r"(\d+(?:\.\d+)?)\s*([dhms])\s*"
+
+
+def parse_deadline(text: str) -> float:
+    """Seconds since the epoch, from a duration, the next time that a clock shows, or an ISO time."""
+    text = text.strip()
+    if re.fullmatch(r"\d+(\.\d+)?", text):
+        text += "s"
+    if re.fullmatch(f"(?:{_AMOUNT})+", text):
+        return time.time() + sum(
+            float(size) * _UNIT_SECONDS[unit] for size, unit in re.findall(_AMOUNT, text)
+        )
+    try:
+        if clock := re.fullmatch(r"(\d\d?):(\d\d)(?::(\d\d))?", text):
+            now, (hour, minute, second) = datetime.now(), map(int, clock.groups("0"))
+            today = now.replace(hour=hour, minute=minute, second=second, microsecond=0)
+            return (today if today > now else today + timedelta(days=1)).timestamp()
+        moment = datetime.fromisoformat(text).timestamp()
+    except (ValueError, OverflowError):
+        raise typer.BadParameter(f"{text!r} is not like 8h, 1h30m, 07:00 or 2030-01-31T07:00") from None
+    if moment <= time.time():
+        raise typer.BadParameter(f"{text} has already passed")
+    return moment
+
+
+_output = typer.Option("--output", "-o", metavar="DIR", help="The results folder.")
+_broker = typer.Option(
+    "--broker",
+    envvar="NONOBATCH_BROKER",
+    metavar="URL",
+    show_default=False,
+    help="The cluster's Redis, such as redis://host:6379/0.",
+)
+
+Output = Annotated[Path, _output]
+OptionalOutput = Annotated[Path | None, _output]
+Broker = Annotated[str | None, _broker]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the results that the folder holds.")]
+Jobs = Annotated[
+    int | None,
+    typer.Option("--jobs", "-j", min=1, metavar="N", show_default="all cores", help="Local processes."),
+]
+Timeout = Annotated[
+    float, typer.Option("--timeout", metavar="S", help="CPU seconds for a puzzle, over all its branches.")
+]
+MaxSolutions = Annotated[
+    int,
+    typer.Option(
+        "--max-solutions", min=1, metavar="N", help="Stop at this many solutions; 2 decides uniqueness."
+    ),
+]
+Engine = Annotated[
+    str,
+    typer.Option(
+        "--engine", metavar="NAME", help="auto, search, sat, patterns, table, regular or first-fail."
+    ),
+]
+CrossCheck = Annotated[
+    bool, typer.Option("--cross-check", help="Have an independent engine confirm each unique and unsolvable.")
+]
+Analyze = Annotated[
+    bool,
+    typer.Option(
+        "--analyze/--no-analyze", help="Grade, map ambiguous cells, suggest fixes and find duplicates."
+    ),
+]
+Only = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--only",
+        metavar="VERDICT",
+        help="From a results folder, take just these verdicts, such as timeout,error.",
+    ),
+]
+Deadline = Annotated[
+    float | None,
+    typer.Option(
+        "--deadline",
+        parser=parse_deadline,
+        metavar="WHEN",
+        help="End the run by then, with a row for every puzzle: 8h, 07:00 or an ISO time.",
+    ),
+]

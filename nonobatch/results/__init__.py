@@ -1,0 +1,1 @@
+"""The results folder: its Parquet schema, its writer and its readers."""

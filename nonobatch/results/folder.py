@@ -1,0 +1,274 @@
+"""The one writer of a results folder, for local runs and for the cluster's collector.
+
+Every file is written under a temporary name outside the tables, synced, and renamed. A part's
+branch rows land just before its result rows, under the same name. So a kill at any step leaves at
+worst a part of `branches` with no twin in `results`, which the next writer removes.
+
+Nothing on disk changes until the folder is accepted: a refusal touches nothing.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+import fcntl
+import json
+import os
+import re
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain, count
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from nonobatch.errors import ResultsError
+from nonobatch.results.manifest import MANIFEST, Manifest, find_manifest, new_manifest, read_manifest
+from nonobatch.results.parts import encode_part, is_marked, list_parts, read_part
+from nonobatch.results.positions import Positions, PuzzleIds
+from nonobatch.results.schema import TABLES, Row
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+EMPTY_PART = "part-000000.parquet"  # lets a table open before it has rows
+TEMPORARY = ".nonobatch.tmp"
+REPORT = "report.html"
+LOCK_PATIENCE = 1.0  # seconds for a writer that was just killed to let go
+
+
+class ResultsFolder:
+    """A folder, locked for one run. A collector passes the `run_id` of the cluster run."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        settings: DataclassInstance,
+        *,
+        overwrite: bool = False,
+        run_id: str | None = None,
+    ) -> None:
+        self.path = Path(path)
+        self.counts: Counter[str] = Counter()  # of stored rows, by verdict
+        self._overwrite = overwrite
+        self._manifest = new_manifest(dataclasses.asdict(settings), run_id)
+        self._positions = Positions()
+        self._parts: set[str] = set()  # the names in `results` whose rows are counted
+        self._is_tidy = False
+        self._lock: int | None = None
+
+    def __enter__(self) -> Self:
+        try:
+            with self._writing():
+                self._take_lock()
+                self._open()
+        except BaseException:
+            self._unlock()
+            raise
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        try:
+            if failure is None:
+                with self._writing():
+                    self._tidy()
+        finally:
+            self._unlock()
+
+    def __contains__(self, position: int) -> bool:
+        return position in self._positions
+
+    @property
+    def run_id(self) -> str | None:
+        """The cluster run that the folder is bound to."""
+        return self._manifest.get("run_id")
+
+    def bind(self, run_id: str) -> None:
+        """Record, durably, the cluster run that fills this folder."""
+        self._manifest["run_id"] = run_id
+        with self._writing():
+            self._write_manifest()
+
+    def write_part(
+        self, rows: Sequence[Row], branch_rows: Sequence[Row], name: str | None = None
+    ) -> list[Row]:
+        """Store the rows whose positions are new, and return them. They are on disk when this returns."""
+        with self._writing():
+            self._tidy()
+        new = {row["position"]: row for row in reversed(rows) if row["position"] not in self._positions}
+        if not new:
+            return []
+        stored = [new[position] for position in sorted(new)]
+        branches = _first_trees(branch_rows, new)
+        with self._writing():
+            file_name = self._free_name(name)
+            self._is_tidy = False
+            if branches:
+                self._publish(self.path / "branches" / file_name, encode_part("branches", branches))
+            self._publish(self.path / "results" / file_name, encode_part("results", stored))
+        self._count(file_name, ((row["position"], row["verdict"]) for row in stored))
+        self._is_tidy = True
+        return stored
+
+    def stored_ids(self) -> PuzzleIds:
+        ids = PuzzleIds()
+        for part in list_parts(self.path, "results"):
+            keys = read_part(part, ["position", "puzzle_id"]).to_pydict()
+            for position, puzzle_id in zip(keys["position"], keys["puzzle_id"], strict=True):
+                ids.put(position, puzzle_id)
+        return ids
+
+    def refusal(self, cause: str) -> ResultsError:
+        return ResultsError(
+            f"{self.path} holds the results of another run: {cause}; "
+            "choose another folder, or replace them with --overwrite"
+        )
+
+    def _unlock(self) -> None:
+        if self._lock is not None:
+            os.close(self._lock)
+            self._lock = None
+
+    def _take_lock(self) -> None:
+        if self.path.exists() and not self.path.is_dir():
+            raise ResultsError(f"{self.path} is a file, but results need a folder")
+        self.path.mkdir(parents=True, exist_ok=True)
+        self._lock = os.open(self.path, os.O_RDONLY)
+        give_up = time.monotonic() + LOCK_PATIENCE
+        while True:
+            with suppress(BlockingIOError):
+                return fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            if time.monotonic() > give_up:
+                raise ResultsError(f"{self.path} is in use: another nonobatch process is writing to it")
+            time.sleep(0.05)
+
+    def _open(self) -> None:
+        earlier = read_manifest(self.path) if find_manifest(self.path) else None
+        written = self._files_of_ours(earlier)
+        if self._overwrite:
+            for file in written:
+                file.unlink()
+            self._sync_tables()
+        elif earlier is not None:
+            self._resume(earlier)
+        elif written:
+            raise self.refusal(f"its {MANIFEST} is missing or damaged")
+        if self._manifest != earlier:
+            self._write_manifest()
+        for table in TABLES:
+            if not list_parts(self.path, table):
+                (self.path / table).mkdir(exist_ok=True)
+                self._publish(self.path / table / EMPTY_PART, encode_part(table, []))
+                _sync(self.path)
+
+    def _files_of_ours(self, earlier: Manifest | None) -> list[Path]:
+        """What earlier runs wrote, bar the manifest. Refuses a folder where others' files are in the way."""
+        parts = [part for table in TABLES for part in list_parts(self.path, table)]
+        foreign = [
+            part for part in parts if not (part.name.startswith("part-") if earlier else is_marked(part))
+        ]
+        foreign += [self.path / table for table in TABLES if (self.path / table).is_file()]
+        if earlier is None and not parts and (self.path / MANIFEST).exists():
+            foreign.append(self.path / MANIFEST)
+        if foreign:
+            raise ResultsError(
+                f"{foreign[0]} was not written by nonobatch, and even --overwrite leaves it alone; "
+                "move it, or choose another folder"
+            )
+        report = self.path / REPORT
+        if self._overwrite and parts and report.is_file() and b"nonobatch" in report.read_bytes():
+            parts.append(report)
+        return parts
+
+    def _resume(self, earlier: Manifest) -> None:
+        for setting, value in self._manifest["settings"].items():
+            if (stored := earlier.get("settings", {}).get(setting)) != value:
+                raise self.refusal(f"its {setting} was {json.dumps(stored)}, not {json.dumps(value)}")
+        self._count_new_parts()
+        bound_to = earlier.get("run_id")
+        if self.run_id not in (None, bound_to) and (bound_to or self.counts):
+            raise self.refusal(f"they are from {f'run {bound_to}' if bound_to else 'a local run'}")
+        self._manifest = earlier | {"run_id": self.run_id or bound_to}
+
+    def _count_new_parts(self) -> None:
+        for part in list_parts(self.path, "results"):
+            if part.name not in self._parts:
+                keys = read_part(part, ["position", "verdict"]).to_pydict()
+                self._count(part.name, zip(keys["position"], keys["verdict"], strict=True))
+
+    def _count(self, part_name: str, verdicts: Iterable[tuple[int, str]]) -> None:
+        for position, verdict in verdicts:
+            if position not in self._positions:
+                self._positions.add(position)
+                self.counts[verdict] += 1
+        self._parts.add(part_name)
+
+    def _tidy(self) -> None:
+        """Remove what a killed or failed write left behind."""
+        if self._is_tidy:
+            return
+        (self.path / TEMPORARY).unlink(missing_ok=True)
+        self._count_new_parts()  # the write may have failed after its rename
+        for part in list_parts(self.path, "branches"):
+            if part.name not in self._parts and part.name != EMPTY_PART:
+                part.unlink()
+                _sync(part.parent)
+        self._is_tidy = True
+
+    def _free_name(self, name: str | None) -> str:
+        stem = re.sub(r"[^\w-]", "_", (name or "").removesuffix(".parquet").removeprefix("part-"))
+        numbered = (f"{stem}-{number}" if stem else f"{number:06}" for number in count(len(self._parts)))
+        names = (f"part-{candidate}.parquet" for candidate in chain([stem] if stem else [], numbered))
+        return next(
+            name for name in names if name != EMPTY_PART and not (self.path / "results" / name).exists()
+        )
+
+    def _write_manifest(self) -> None:
+        self._publish(self.path / MANIFEST, json.dumps(self._manifest, indent=2).encode() + b"\n")
+
+    def _publish(self, file: Path, content: bytes) -> None:
+        temporary = self.path / TEMPORARY
+        try:
+            with temporary.open("wb") as stream:
+                stream.write(content)
+                stream.flush()
+                os.fsync(stream.fileno())
+            os.rename(temporary, file)
+        finally:
+            temporary.unlink(missing_ok=True)
+        _sync(file.parent)
+
+    def _sync_tables(self) -> None:
+        for table in TABLES:
+            if (self.path / table).is_dir():
+                _sync(self.path / table)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise ResultsError(
+                f"cannot write to {self.path}: {error.strerror or error}; "
+                "stored results are safe, so fix that and repeat the command"
+            ) from error
+
+
+def _first_trees(branch_rows: Sequence[Row], new: dict[int, Row]) -> list[Row]:
+    """The branch rows that belong to these result rows, should a puzzle have been delivered twice."""
+    seen: Counter[int] = Counter()
+    kept = []
+    for branch in branch_rows:
+        position = branch["position"]
+        if position in new and seen[position] < new[position]["branches"]:
+            seen[position] += 1
+            kept.append(branch)
+    return kept
+
+
+def _sync(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

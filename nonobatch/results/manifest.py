@@ -1,0 +1,58 @@
+"""run.json: which run a folder holds, and what wrote it."""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from nonobatch.errors import ResultsError
+from nonobatch.results.schema import FORMAT_VERSION
+from nonobatch.version import VERSION
+
+MANIFEST = "run.json"
+
+Manifest = dict[str, Any]
+
+
+def new_manifest(settings: dict[str, Any], run_id: str | None) -> Manifest:
+    import pyarrow
+
+    return {
+        "format_version": FORMAT_VERSION,
+        "created": datetime.now(UTC).isoformat(timespec="seconds"),
+        "settings": settings,
+        "run_id": run_id,
+        "versions": {
+            "nonobatch": VERSION,
+            "python": platform.python_version(),
+            "pyarrow": pyarrow.__version__,
+        },
+    }
+
+
+def find_manifest(folder: Path) -> Manifest | None:
+    """The folder's manifest, of any format version. None if it has none that nonobatch wrote."""
+    try:
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        is_ours = isinstance(manifest["format_version"], int) and "nonobatch" in manifest["versions"]
+    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        return None
+    return manifest if is_ours else None
+
+
+def read_manifest(folder: str | os.PathLike[str]) -> Manifest:
+    """The contents of run.json. Refuses anything but a results folder that this version can read."""
+    folder = Path(folder)
+    if (manifest := find_manifest(folder)) is None:
+        cause = f"it has no readable {MANIFEST}" if os.path.exists(folder) else "it does not exist"
+        raise ResultsError(f"{folder} is not a results folder: {cause}")
+    if manifest["format_version"] > FORMAT_VERSION:
+        raise ResultsError(
+            f"{folder} has format version {manifest['format_version']}, but nonobatch {VERSION} "
+            f"knows only up to {FORMAT_VERSION}; upgrade nonobatch"
+        )
+    return manifest

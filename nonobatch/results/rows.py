@@ -1,0 +1,60 @@
+"""A puzzle as the columns of a row, and back."""
+
+from nonobatch.formats.entry import Entry
+from nonobatch.puzzle import Puzzle
+from nonobatch.results.schema import RESULT_COLUMNS, Row
+
+_EMPTY: Row = dict.fromkeys(RESULT_COLUMNS)
+
+
+def row_of(position: int, entry: Entry) -> Row:
+    """A row with every column, of which those that describe the puzzle are filled in."""
+    row = _EMPTY.copy()
+    row["position"] = position
+    row["source"] = storable(entry.source)
+    row["name"] = storable(entry.name)
+    if (puzzle := entry.puzzle) is not None:
+        row.update(
+            puzzle_id=puzzle.id,
+            warning=storable(entry.message) or None,
+            width=puzzle.width,
+            height=puzzle.height,
+            colors=puzzle.colors,
+            row_clues=puzzle.rows,
+            column_clues=puzzle.columns,
+            row_colors=puzzle.row_colors,
+            column_colors=puzzle.column_colors,
+            palette=puzzle.palette,
+            background=puzzle.background,
+            givens=puzzle.givens,
+            goal=puzzle.goal,
+            title=storable(puzzle.title),
+            author=storable(puzzle.author),
+            copyright=storable(puzzle.copyright),
+        )
+    return row
+
+
+def entry_of(row: Row) -> Entry:
+    """The entry that a row was made from."""
+    if row["row_clues"] is None:
+        return Entry(row["source"], row["name"], None, row["message"] or "")
+    puzzle = Puzzle(
+        rows=row["row_clues"],
+        columns=row["column_clues"],
+        row_colors=row["row_colors"],
+        column_colors=row["column_colors"],
+        palette=row["palette"],
+        background=row["background"],
+        givens=row["givens"],
+        goal=row["goal"],
+        title=row["title"],
+        author=row["author"],
+        copyright=row["copyright"],
+    )
+    return Entry(row["source"], row["name"], puzzle, row["warning"] or "")
+
+
+def storable(text: str) -> str:
+    """The text as valid Unicode, which Parquet demands and a file's name need not be."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
