@@ -1,0 +1,183 @@
+"""Where everything in a puzzle's picture goes. SVG, PNG and PDF only paint what is laid out here.
+
+Coordinates are whole pixels from the top left, so that lines are crisp and even at every scale.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import NamedTuple
+
+from nonobatch.puzzle import BLANK, FILLED, UNKNOWN, Grid, Puzzle
+from nonobatch.render.colors import BLACK, WHITE, ink_on, shades
+
+DEFAULT_CELL = 24
+DIGIT_HEIGHT = 0.73  # as a share of the type size
+
+_DIGIT_WIDTH = 0.64  # the widest among the fonts that may be used
+_SMALLEST_RULED_CELL = 6  # below this, lines would hide the picture
+_RULE = "#9a9a9a"
+_CLUE_PAPER = "#f2f2f2"
+_UNDECIDED = "#c9ced6"
+_HIGHLIGHT = "#e0115f"
+_HIGHLIGHTED = {FILLED: "#a30d45", BLANK: "#ffd1e1", UNKNOWN: "#ff7fae"}
+
+
+class Box(NamedTuple):
+    x: int
+    y: int
+    width: int
+    height: int
+    color: str
+
+
+class Label(NamedTuple):
+    x: float  # the middle
+    y: float  # the baseline
+    text: str
+    size: float
+    color: str
+
+
+class Figure(NamedTuple):
+    """Boxes, painted in order, and labels on top."""
+
+    width: int
+    height: int
+    boxes: list[Box]
+    labels: list[Label]
+
+
+def clue_depths(puzzle: Puzzle) -> tuple[int, int]:
+    """How many cells the clues take to the left of the grid, and above it."""
+    return max(1, *map(len, puzzle.rows)), max(1, *map(len, puzzle.columns))
+
+
+def lay_out(
+    puzzle: Puzzle,
+    grid: Grid | None = None,
+    *,
+    clues: bool = True,
+    highlight: Collection[tuple[int, int]] = (),
+    cell: int = DEFAULT_CELL,
+) -> Figure:
+    """The figure of `grid`, or of the blank puzzle with its givens. `highlight` is (row, column) from 0."""
+    left, top = clue_depths(puzzle) if clues else (0, 0)
+    sheet = _Sheet(puzzle, cell, left, top)
+    width, height = sheet.x(puzzle.width) + sheet.border, sheet.y(puzzle.height) + sheet.border
+    boxes, labels = sheet.clues() if clues else ([], [])
+    boxes += sheet.cells(grid)
+    if grid is None:
+        labels += sheet.crosses()
+    boxes += sheet.highlights(grid, highlight)
+    if cell >= _SMALLEST_RULED_CELL:
+        boxes += sheet.rules()
+    return Figure(width, height, [Box(0, 0, width, height, WHITE), *boxes], labels)
+
+
+@dataclass(frozen=True)
+class _Sheet:
+    """Rows and columns count from the grid's corner, so those of the clues are negative."""
+
+    puzzle: Puzzle
+    cell: int
+    left: int
+    top: int
+
+    @property
+    def thin(self) -> int:
+        return max(1, self.cell // 28)
+
+    @property
+    def thick(self) -> int:
+        return max(1, round(self.cell / 13))
+
+    @property
+    def border(self) -> int:
+        return self.thick if self.cell >= _SMALLEST_RULED_CELL else 0
+
+    def x(self, column: int) -> int:
+        return self.border + (self.left + column) * self.cell
+
+    def y(self, row: int) -> int:
+        return self.border + (self.top + row) * self.cell
+
+    def box(self, row: int, column: int, color: str, across: int = 1, down: int = 1) -> Box:
+        return Box(self.x(column), self.y(row), across * self.cell, down * self.cell, color)
+
+    def label(self, row: int, column: int, text: str, color: str) -> Label:
+        size = self.cell * min(0.58, 0.8 / (_DIGIT_WIDTH * len(text)))
+        baseline = self.y(row) + (self.cell + DIGIT_HEIGHT * size) / 2
+        return Label(self.x(column) + self.cell / 2, baseline, text, size, color)
+
+    def clues(self) -> tuple[list[Box], list[Label]]:
+        puzzle, colors = self.puzzle, shades(self.puzzle)
+        boxes = [
+            self.box(0, -self.left, _CLUE_PAPER, self.left, puzzle.height),
+            self.box(-self.top, 0, _CLUE_PAPER, puzzle.width, self.top),
+        ]
+        labels = []
+        for line, (clue, values) in enumerate(zip(puzzle.clues, puzzle.clue_colors, strict=True)):
+            blocks = list(zip(clue, values, strict=True)) or [(0, 0)]
+            for place, (length, value) in enumerate(blocks, -len(blocks)):
+                row, column = (line, place) if line < puzzle.height else (place, line - puzzle.height)
+                paper = _CLUE_PAPER
+                if value and puzzle.colors > 1:
+                    paper = colors[value]
+                    boxes.append(self.box(row, column, paper))
+                labels.append(self.label(row, column, str(length), ink_on(paper)))
+        return boxes, labels
+
+    def cells(self, grid: Grid | None) -> Iterator[Box]:
+        puzzle = self.puzzle
+        colors = dict(zip(puzzle.symbols, shades(puzzle), strict=True))
+        colors[UNKNOWN] = _UNDECIDED
+        unpainted = BLANK if grid else BLANK + UNKNOWN
+        yield self.box(0, 0, colors[BLANK], puzzle.width, puzzle.height)
+        for row, symbols in enumerate(grid or puzzle.givens or ()):
+            column = 0
+            for symbol, run in groupby(symbols):
+                length = len(list(run))
+                if symbol not in unpainted:
+                    yield self.box(row, column, colors[symbol], length)
+                column += length
+
+    def crosses(self) -> Iterator[Label]:
+        """A cross on each cell that is given as blank."""
+        ink = ink_on(shades(self.puzzle)[0])
+        for row, symbols in enumerate(self.puzzle.givens or ()):
+            for column, symbol in enumerate(symbols):
+                if symbol == BLANK:
+                    yield self.label(row, column, "\N{MULTIPLICATION SIGN}", ink)
+
+    def highlights(self, grid: Grid | None, cells: Collection[tuple[int, int]]) -> Iterator[Box]:
+        """A tint in black and white; in colour a frame, which leaves the cell's own colour in view."""
+        for row, column in sorted(cells):
+            symbol = grid[row][column] if grid else BLANK
+            if self.puzzle.colors == 1 or symbol == UNKNOWN:
+                yield self.box(row, column, _HIGHLIGHTED[symbol])
+                continue
+            own = shades(self.puzzle)[self.puzzle.symbols.index(symbol)]
+            for color, inset in ((_HIGHLIGHT, 0), (WHITE, self.cell // 6), (own, self.cell // 4)):
+                side = self.cell - 2 * inset
+                yield Box(self.x(column) + inset, self.y(row) + inset, side, side, color)
+
+    def rules(self) -> list[Box]:
+        """Thin lines between cells; over them, heavy ones round the edge and after every fifth cell."""
+        width, height = self.puzzle.width, self.puzzle.height
+        upright = self._lines(self.left, width, self.top, height)
+        level = self._lines(self.top, height, self.left, width)
+        lines = [*upright, *(Box(line.y, line.x, line.height, line.width, line.color) for line in level)]
+        return sorted(lines, key=lambda line: line.color == BLACK)
+
+    def _lines(self, clues: int, cells: int, crossing_clues: int, crossing_cells: int) -> Iterator[Box]:
+        """The lines of one direction, as if upright. None enters the corner between the clues."""
+        for line in range(-clues, cells + 1):
+            is_heavy = line in (-clues, cells) or (line >= 0 and line % 5 == 0)
+            weight, color = (self.thick, BLACK) if is_heavy else (self.thin, _RULE)
+            skipped = crossing_clues if line < 0 else 0
+            origin = self.border - weight // 2
+            length = (crossing_clues + crossing_cells - skipped) * self.cell + weight
+            yield Box(
+                origin + (clues + line) * self.cell, origin + skipped * self.cell, weight, length, color
+            )
