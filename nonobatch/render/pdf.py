@@ -112,7 +112,7 @@ class _Booklet:
         cell = _cell_size(puzzle, area, clues=True)
         if cell < _LEGIBLE_CELL:
             self.warnings.append(
-                f"{item.name}: its cells are only {cell / mm:.1f} mm on this paper; use SVG for a larger print"
+                f"{item.name}: its cells are only {cell / mm:.1f} mm wide; use SVG for a larger print"
             )
         self._paint(lay_out(puzzle, cell=max(8, int(cell / _DOT))), area, centred=True)
 
