@@ -30,5 +30,6 @@ def broken_lines(puzzle: Puzzle, grid: Grid) -> list[int]:
     return [
         line
         for line, (cells, clue, colors) in enumerate(lines)
-        if list(blocks_of(cells)) != [(size, symbols[color]) for size, color in zip(clue, colors, strict=True)]
+        if list(blocks_of(cells))
+        != [(size, symbols[color]) for size, color in zip(clue, colors, strict=True)]
     ]

@@ -1,0 +1,25 @@
+"""Kernels: plain Python functions that Numba compiles once into a cached object file.
+
+A kernel takes integers and `Struct`s, whose buffers it sees as bare pointers. So it counts no
+references, needs nothing of Numba at run time, and loads in a few milliseconds where importing
+Numba takes half a second in every process. Call an `@entry` through `call`. With
+`NUMBA_DISABLE_JIT=1` the same source is interpreted, with bounds checks and tracebacks.
+"""
+
+from nonobatch.solver.native.library import call, entry, inline, kernel, load
+from nonobatch.solver.native.structs import Bytes, Count, Floats, Ints, Struct, floats, ints
+
+__all__ = [
+    "Bytes",
+    "Count",
+    "Floats",
+    "Ints",
+    "Struct",
+    "call",
+    "entry",
+    "floats",
+    "inline",
+    "ints",
+    "kernel",
+    "load",
+]

@@ -1,0 +1,209 @@
+"""Compile a package's kernels, and write them to stdout as object files in a marshalled list.
+
+Numba translates each kernel once, by its annotations, with calls to other kernels left as plain
+symbols. LLVM then links and optimises them together, once for each specialised struct. Letting
+Numba follow the calls instead takes five times as long.
+"""
+
+from __future__ import annotations
+
+import importlib
+import inspect
+import marshal
+import sys
+from collections.abc import Callable, Iterable
+from types import FunctionType
+from typing import Any
+
+import llvmlite.binding as llvm
+from llvmlite import ir
+from numba import cfunc, extending, types
+from numba.core.typing.templates import AttributeTemplate
+
+from nonobatch.solver.native import bits, library
+from nonobatch.solver.native.structs import Floats, Ints, Struct
+
+Kernel = Callable[..., Any]
+
+_I64, _ADDRESS = ir.IntType(64), ir.IntType(8).as_pointer()
+_FIELD_TYPES = {
+    "int": types.int64,
+    "Count": types.int64,
+    "Ints": types.CPointer(types.int64),
+    "Floats": types.CPointer(types.float64),
+    "Bytes": types.CPointer(types.uint8),
+}
+_ARGUMENT_TYPES = {
+    int: types.int64,
+    bool: types.int64,
+    float: types.float64,
+    None: types.void,
+    Ints: _FIELD_TYPES["Ints"],
+    Floats: _FIELD_TYPES["Floats"],
+}
+_C_LIBRARY = {"log", "exp", "pow", "memset", "memcpy", "memmove"}
+_NEVER_CALLED = 1  # Numba loads what it compiles, and wants an address for every symbol
+
+
+class StructType(types.Type):  # type: ignore[misc]
+    def __init__(self, struct: type[Struct]) -> None:
+        self.struct = struct
+        super().__init__(struct.__name__)
+
+
+class StructFields(AttributeTemplate):  # type: ignore[misc]
+    key = StructType
+
+    def generic_resolve(self, owner: StructType, name: str) -> Any:
+        return _FIELD_TYPES[owner.struct.fields[name][1]]
+
+
+def _read_slot(builder: Any, address: Any, slot: int, kind: Any, is_fixed: bool) -> Any:
+    field = builder.gep(builder.bitcast(address, _I64.as_pointer()), [_I64(slot)])
+    value = builder.load(builder.bitcast(field, kind.as_pointer()))
+    if is_fixed:  # so that LLVM need not load it again after each store
+        value.set_metadata("invariant.load", builder.module.add_metadata([]))
+    return value
+
+
+def _constant_fields(struct: type[Struct]) -> set[str]:
+    return {name for special in struct.__subclasses__() for name in special.constants}
+
+
+def _load_field(context: Any, builder: Any, owner: StructType, address: Any, name: str) -> Any:
+    slot, kind = owner.struct.fields[name]
+    if name not in _constant_fields(owner.struct):
+        return _read_slot(builder, address, slot, context.get_value_type(_FIELD_TYPES[kind]), kind != "Count")
+    getter = f"{owner}.{name}"  # defined by `_getters`
+    llvm.add_symbol(getter, _NEVER_CALLED)
+    if getter not in builder.module.globals:
+        ir.Function(builder.module, ir.FunctionType(_I64, [_ADDRESS]), getter)
+    return builder.call(builder.module.globals[getter], [address])
+
+
+def _store_field(context: Any, builder: Any, signature: Any, arguments: Any, name: str) -> None:
+    owner, value_type = signature.args
+    slot, kind = owner.struct.fields[name]
+    if kind != "Count":
+        raise TypeError(f"{owner}.{name} is not a Count, so kernels cannot assign to it")
+    field = builder.gep(builder.bitcast(arguments[0], _I64.as_pointer()), [_I64(slot)])
+    builder.store(context.cast(builder, arguments[1], value_type, types.int64), field)
+
+
+def _getters(special: type[Struct] | None) -> str:
+    """The fields that some specialisation fixes: constants for this one, and otherwise loads."""
+    module = ir.Module()
+    for struct in Struct.__subclasses__():
+        constants = special.constants if special and issubclass(special, struct) else {}
+        for name in sorted(_constant_fields(struct)):
+            getter = ir.Function(module, ir.FunctionType(_I64, [_ADDRESS]), f"{struct.__name__}.{name}")
+            getter.attributes.add("alwaysinline")
+            builder = ir.IRBuilder(getter.append_basic_block())
+            loaded = _read_slot(builder, getter.args[0], struct.fields[name][0], _I64, is_fixed=True)
+            builder.ret(_I64(constants[name]) if name in constants else loaded)
+    module.triple = llvm.get_process_triple()
+    return str(module)
+
+
+def _instruction(function: Callable[[int], int], emit: Callable[[Any, Any], Any]) -> None:
+    extending.type_callable(function)(lambda context: lambda mask: types.int64)
+    extending.lower_builtin(function, types.int64)(lambda _, builder, __, args: emit(builder, args[0]))
+
+
+def _teach_numba() -> None:
+    extending.register_model(StructType)(extending.models.OpaqueModel)
+    extending.infer_getattr(StructFields)
+    extending.lower_getattr_generic(StructType)(_load_field)
+    extending.lower_setattr_generic(StructType)(_store_field)
+    never_zero = ir.IntType(1)(1)
+    _instruction(bits.count_bits, lambda code, mask: code.ctpop(mask))
+    _instruction(bits.lowest_bit, lambda code, mask: code.cttz(mask, never_zero))
+    _instruction(bits.highest_bit, lambda code, mask: code.sub(_I64(63), code.ctlz(mask, never_zero)))
+    _instruction(bits.scramble, lambda code, n: code.lshr(code.mul(n, _I64(bits.GOLDEN_RATIO)), _I64(2)))
+
+
+def _numba_type(annotation: Any) -> Any:
+    return _ARGUMENT_TYPES[annotation] if annotation in _ARGUMENT_TYPES else StructType(annotation)
+
+
+def _signature(function: Kernel) -> Any:
+    *arguments, result = map(_numba_type, inspect.get_annotations(function, eval_str=True).values())
+    return result(*arguments)
+
+
+def _name(function: Kernel) -> str:
+    return f"{function.__module__}.{function.__name__}"
+
+
+def _callees(function: Kernel) -> dict[str, Kernel]:
+    names = ((name, function.__globals__.get(name)) for name in function.__code__.co_names)
+    return {name: value for name, value in names if inspect.isfunction(value) and value in library.KERNELS}
+
+
+def _translate(entries: Iterable[Kernel]) -> Any:
+    """One unoptimised module with the entries and all that they call."""
+    module, waiting, done = llvm.parse_assembly(""), list(entries), set()
+    symbols = {
+        kernel: types.ExternalFunction(_name(kernel), _signature(kernel)) for kernel in library.KERNELS
+    }
+    for kernel in symbols:
+        llvm.add_symbol(_name(kernel), _NEVER_CALLED)
+    while waiting:
+        if (function := waiting.pop()) in done:
+            continue
+        done.add(function)
+        callees = _callees(function)
+        waiting.extend(callees.values())
+        scope = function.__globals__ | {name: symbols[callee] for name, callee in callees.items()}
+        options = {"error_model": "numpy", "fastmath": {"contract", "nsz", "arcp"}}
+        compiled = cfunc(_signature(function), **options)(FunctionType(function.__code__, scope))
+        # Numba keeps a function's body apart from its C wrapper; here they are to be one.
+        part = llvm.parse_assembly(compiled.inspect_llvm().replace("noinline", "alwaysinline"))
+        wrapper = part.get_function(compiled.native_name)
+        wrapper.name = _name(function)
+        if library.KERNELS[function]:
+            wrapper.add_function_attribute("alwaysinline")
+        module.link_in(part)
+    return module
+
+
+def _optimise(module: Any, exported: dict[str, str], pipeline_level: int) -> None:
+    for value in (*module.functions, *module.global_variables):
+        if value.name in exported:
+            value.name = exported[value.name]
+        elif not value.is_declaration:
+            value.linkage = "internal"
+    tuning = llvm.create_pipeline_tuning_options(speed_level=pipeline_level)
+    tuning.loop_unrolling = True
+    tuning.loop_vectorization = False  # loops here are too short to repay the checks that it adds
+    passes = llvm.create_pass_builder(library.target_machine(), tuning)
+    passes.getModulePassManager().run(module, passes)
+
+
+def _object_file(translated: Any, entries: list[Kernel], special: type[Struct] | None) -> bytes:
+    module, exported = translated.clone(), {}
+    module.link_in(llvm.parse_assembly(_getters(special)))
+    for function in entries:
+        struct = _signature(function).args[0].struct
+        if special is None or issubclass(special, struct):
+            exported[_name(function)] = library.symbol(function, special or struct)
+    _optimise(module, exported, 2)
+    needed = {function.name for function in module.functions if function.is_declaration}
+    if missing := {name for name in needed - _C_LIBRARY if not name.startswith("llvm.")}:
+        raise SystemExit(f"a kernel allocates or can raise, and so needs {sorted(missing)}")
+    return bytes(library.target_machine().emit_object(module))
+
+
+def compile_package(package: str) -> list[bytes]:
+    for file in library.kernel_files(package):
+        importlib.import_module(f"{package}.{file.stem}")
+    _teach_numba()
+    entries = [function for function in library.ENTRIES if function.__module__.startswith(f"{package}.")]
+    translated = _translate(entries)
+    structs = dict.fromkeys(_signature(function).args[0].struct for function in entries)
+    specials = [special for struct in structs for special in struct.__subclasses__()]
+    return [_object_file(translated, entries, special) for special in (None, *specials)]
+
+
+if __name__ == "__main__":
+    sys.stdout.buffer.write(marshal.dumps(compile_package(sys.argv[1])))

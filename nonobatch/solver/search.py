@@ -1,0 +1,175 @@
+"""Depth-first search, guided by beliefs, with probing at every node.
+
+A guess that fails, or whose solutions have all been reported, is ruled out one level up. So the
+root only ever loses values that no unreported solution has, and a contradiction there is a proof
+that none is left. Restarts follow Luby's sequence, which grows without bound, so they keep that.
+"""
+
+from __future__ import annotations
+
+import math
+
+from nonobatch.solver.attempt import Decision
+from nonobatch.solver.beliefs import Beliefs, likeliest, likelihood, reset_beliefs, update_beliefs
+from nonobatch.solver.board import WORD, Board, assign, is_complete, may_be, rule_out, undecided_cells, undo
+from nonobatch.solver.native import Count, Ints, Struct, call, entry, inline, ints, kernel
+from nonobatch.solver.native.bits import lowest_bit, scramble
+from nonobatch.solver.probing import CONTRADICTION, PAUSED, Probes, note_changes, probe, settle
+from nonobatch.solver.splitting import impose
+
+SOLVED, EXHAUSTED = PAUSED + 1, PAUSED + 2
+
+
+class Tree(Struct):
+    guess: Ints  # (depth, 3): cell, value, and the size of the trail before it
+    root: Ints  # like `Board.masks`: the root as of its last fixpoint
+    depth: Count
+    closed: Count  # 1 if nothing is left to find under the present node
+    restarts: Count
+    patience: Count  # failures until the next restart
+    random: Count
+    guesses: Count
+    failures: Count
+    max_depth: Count
+
+    @staticmethod
+    def of(board: Board, seed: int) -> Tree:
+        root = ints(len(board.masks))
+        memoryview(root)[:] = memoryview(board.masks)
+        return Tree(guess=ints(3 * board.height * board.width), root=root, patience=10, random=seed)
+
+
+class Searcher:
+    """A search that can be paused, and the state that it keeps meanwhile."""
+
+    def __init__(self, board: Board, seed: int) -> None:
+        """The board must be at a fixpoint of line logic, and is the searcher's from now on."""
+        board.prepare_for_trials()
+        self.board, self.probes, self.beliefs = board, Probes.of(board), Beliefs.of(board)
+        self.tree = Tree.of(board, seed % (1 << 60))
+        call(reset_beliefs, board, self.beliefs)
+
+    def advance(self, line_solves: int) -> int:
+        limit = self.board.line_solves + line_solves
+        return call(search, self.board, self.probes, self.beliefs, self.tree, limit)
+
+    def narrow(self, decision: Decision) -> None:
+        call(restart, self.board, self.probes, self.tree)
+        if not (self.tree.closed or (impose(self.board, decision) and call(settle, self.board, self.probes))):
+            self.tree.closed = 1
+
+    def copy_root_to(self, board: Board) -> None:
+        memoryview(board.masks)[:] = memoryview(self.tree.root)
+
+
+@entry
+def search(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree, work_limit: int) -> int:
+    """Go on until SOLVED (the board is complete), EXHAUSTED or PAUSED."""
+    while board.line_solves <= work_limit:
+        if tree.closed:
+            if tree.depth == 0:
+                return EXHAUSTED
+            _take_back_guess(board, probes, tree)
+            continue
+        if tree.patience <= 0:
+            restart(board, probes, tree)
+            tree.patience = int(beliefs.tune[3]) * _luby(tree.restarts + 1)
+            if beliefs.tune[7]:
+                reset_beliefs(board, beliefs)
+        outcome = probe(board, probes, work_limit)
+        if outcome == PAUSED:
+            break
+        if outcome == CONTRADICTION:
+            tree.closed = 1
+            tree.failures += 1
+            tree.patience -= 1
+        elif is_complete(board):
+            tree.closed = 1
+            tree.patience = 1 << 62  # more solutions are likeliest nearby, and a proof needs no restarts
+            return SOLVED
+        else:
+            _guess(board, probes, beliefs, tree)
+    return PAUSED
+
+
+@entry
+def restart(board: Board, probes: Probes, tree: Tree) -> int:
+    if tree.depth:
+        undo(board, tree.guess[2])
+        note_changes(board, probes)
+        tree.depth = tree.closed = 0
+    tree.restarts += 1
+    return 0
+
+
+@inline
+def _take_back_guess(board: Board, probes: Probes, tree: Tree) -> None:
+    tree.depth -= 1
+    cell, value = tree.guess[3 * tree.depth], tree.guess[3 * tree.depth + 1]
+    undo(board, tree.guess[3 * tree.depth + 2])
+    note_changes(board, probes)
+    rule_out(board, cell // board.width, cell % board.width, value)
+    tree.closed = not settle(board, probes)
+
+
+@inline
+def _guess(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree) -> None:
+    if tree.depth == 0:
+        for index in range((board.height + board.width) * board.values * board.words):
+            tree.root[index] = board.masks[index]
+    update_beliefs(board, beliefs, int(beliefs.tune[1] if tree.depth else beliefs.tune[2]))
+    cell = _choose(board, probes, beliefs, tree)
+    value = likeliest(board, beliefs, cell // board.width, cell % board.width)
+    at = 3 * tree.depth
+    tree.guess[at], tree.guess[at + 1], tree.guess[at + 2] = cell, value, board.trail_size
+    tree.depth += 1
+    tree.guesses += 1
+    tree.max_depth = max(tree.max_depth, tree.depth)
+    assign(board, cell // board.width, cell % board.width, value)
+    tree.closed = not settle(board, probes)
+
+
+@kernel
+def _choose(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree) -> int:
+    """The cell whose likeliest value is both likely and expected to decide much."""
+    best_cell, best_score = -1, 0.0
+    noise = beliefs.tune[4] / 2.0**62 if tree.restarts else 0.0
+    for row in range(board.height):
+        for word in range(board.words):
+            cells = undecided_cells(board, row, word)
+            while cells:
+                column = word * WORD + lowest_bit(cells)
+                cells &= cells - 1
+                tree.random = scramble(tree.random ^ tree.random >> 29 ^ column)
+                score = _score(board, probes, beliefs, row, column) + noise * tree.random
+                if best_cell < 0 or score > best_score:
+                    best_cell, best_score = row * board.width + column, score
+    return best_cell
+
+
+@inline
+def _score(board: Board, probes: Probes, beliefs: Beliefs, row: int, column: int) -> float:
+    cell, guess = row * board.width + column, likeliest(board, beliefs, row, column)
+    total, other_gain = 0.0, 1 << 40
+    for value in range(board.values):
+        if board.values == 2 or may_be(board, row, column, value):
+            total += likelihood(board, beliefs, cell, value)
+            if value != guess:
+                other_gain = min(other_gain, probes.gain[cell * board.values + value])
+    chance, gain = likelihood(board, beliefs, cell, guess) / total, probes.gain[cell * board.values + guess]
+    expected = chance * math.log(beliefs.tune[6] + gain) + (1.0 - chance + beliefs.tune[8]) * math.log(
+        beliefs.tune[6] + other_gain
+    )
+    return expected + beliefs.tune[5] * math.log(chance)
+
+
+@inline
+def _luby(index: int) -> int:
+    """1, 1, 2, 1, 1, 2, 4, ... from index 1 (Luby, Sinclair and Zuckerman, 1993)."""
+    while True:
+        power = 1
+        while 2 * power - 1 < index:
+            power *= 2
+        if index == 2 * power - 1:
+            return power
+        index -= power - 1

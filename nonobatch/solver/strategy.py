@@ -1,0 +1,175 @@
+"""The strategy: line logic, probing, then search and clause learning by turns."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from functools import cached_property
+
+from nonobatch.errors import EngineError
+from nonobatch.puzzle import Grid, Puzzle
+from nonobatch.solver.attempt import Attempt, Decision, Effort
+from nonobatch.solver.board import Board, is_complete, totals_agree
+from nonobatch.solver.encoding import Formula
+from nonobatch.solver.learning import Learner
+from nonobatch.solver.native import call
+from nonobatch.solver.nearby import neighbour
+from nonobatch.solver.propagation import propagate
+from nonobatch.solver.reasons import plain_fault
+from nonobatch.solver.search import EXHAUSTED, SOLVED, Searcher
+from nonobatch.solver.splitting import choose_split, impose
+from nonobatch.solver.symmetry import Transform, symmetries
+
+T = {"head": 3_000_000, "proof": 500_000, "share0": 0.5, "share1": 0.05}
+_STEP = 100_000  # line solves between looks at the clock
+_LARGEST_FORMULA = 2_000_000  # variables; about 2 GB in CaDiCaL
+
+
+class Strategy(Attempt):
+    """The engines `auto`, `search` (no clause learning) and `sat` (nothing else but line logic)."""
+
+    def __init__(
+        self,
+        puzzle: Puzzle,
+        max_solutions: int,
+        known: Iterable[Grid] = (),
+        decisions: Iterable[Decision] = (),
+        engine: str = "auto",
+    ) -> None:
+        super().__init__(puzzle, max_solutions, known)
+        self.method = "line" if engine == "auto" else engine
+        self._engine = engine
+        self._decisions = list(decisions)
+        self._board: Board | None = None
+        self._searcher: Searcher | None = None
+        self._learner: Learner | None = None
+        self._may_learn = engine != "search"
+        self._unexplored: list[Grid] = []  # solutions whose neighbourhood has not been tried
+        self._search_until = 0  # the line solves that search gets to itself
+        self._search_credit = 0.0  # CPU seconds that it has earned while clauses were learnt
+
+    @property
+    def effort(self) -> Effort:
+        conflicts = self._learner.cadical.conflicts if self._learner else 0
+        if self._searcher is None:
+            return Effort(line_solves=self._board.line_solves if self._board else 0, conflicts=conflicts)
+        board, probes, tree = self._searcher.board, self._searcher.probes, self._searcher.tree
+        return Effort(
+            board.line_solves, probes.trials, tree.guesses, tree.failures + conflicts, tree.max_depth
+        )
+
+    def _work(self, until: float) -> bool:
+        if self._board is None and self._use_line_logic():
+            return True
+        while not self._has_enough():
+            if self._searcher and self._is_turn_of_search(self._searcher):
+                if self._search(self._searcher):
+                    return True
+            elif self._unexplored:
+                self._look_nearby(self._unexplored.pop())
+            elif self._learn(until):
+                return True
+            if time.process_time() >= until:
+                break
+        return False
+
+    def _use_line_logic(self) -> bool:
+        board = self._board = Board.of(self.puzzle)
+        if not (all(impose(board, one) for one in self._decisions) and call(propagate, board)):
+            self.reason = plain_fault(self.puzzle)
+            return True
+        if call(is_complete, board):
+            (self._keep if self._decisions else self._record)(board.grid())
+            return True
+        if not call(totals_agree, board):
+            self.reason = plain_fault(self.puzzle)
+            return True
+        if self._engine != "sat":
+            self._searcher = Searcher(board, seed=hash(tuple(one[1:] for one in self._decisions)))
+            self._search_until = T["head"] * board.words**2
+        return False
+
+    def _is_turn_of_search(self, searcher: Searcher) -> bool:
+        if searcher.board.line_solves < self._search_until:
+            return True
+        return not self._unexplored and (not self._may_learn or self._search_credit > 0)
+
+    def _search(self, searcher: Searcher) -> bool:
+        began = time.process_time()
+        outcome = searcher.advance(_STEP // searcher.board.words**2)
+        if self._learner:
+            self._search_credit -= time.process_time() - began
+        if self.method in ("line", "probe"):
+            self.method = "search" if searcher.tree.guesses else "probe"
+        if outcome == SOLVED and self._keep(searcher.board.grid()):
+            self._search_until = searcher.board.line_solves + T["proof"]
+        # With no guess open there is nothing to go back to.
+        return outcome == EXHAUSTED or (outcome == SOLVED and searcher.tree.depth == 0)
+
+    def _look_nearby(self, solution: Grid) -> None:
+        if (board := self._root()) and (other := neighbour(board, solution)):
+            self._keep(other)
+
+    def _learn(self, until: float) -> bool:
+        began = time.process_time()
+        if self._learner is None:
+            if (board := self._root()) is None:
+                return True
+            if not self._start_learning(board):
+                return False
+        assert self._learner is not None
+        for grid in self._found.keys() - self._learner.blocked:
+            self._learner.block(grid)
+        answer = self._learner.cadical.solve(min(until, began + 1.0))
+        if answer:
+            self._keep(self._learner.solution())
+        self._search_credit += (time.process_time() - began) * T["share1" if self._found else "share0"]
+        return answer is False
+
+    def _start_learning(self, board: Board) -> bool:
+        formula = Formula(board)
+        if formula.size > _LARGEST_FORMULA:
+            if self._engine == "sat":
+                raise EngineError(f"the sat engine would need {formula.size:,} variables; use --engine auto")
+            self._may_learn = False
+            return False
+        self.method = "sat"
+        self._learner = Learner(formula, self._symmetries)
+        for decision in self._decisions:
+            self._learner.assume(decision)
+        return True
+
+    def _keep(self, grid: Grid) -> bool:
+        """Record a solution and its mirror images. True if it is new."""
+        is_new = self._record(grid)
+        for transform in self._symmetries:
+            self._record(transform.of_grid(grid))
+        if is_new and self._engine != "sat" and len(self._found) <= 8:
+            self._unexplored.append(grid)
+        return is_new
+
+    @cached_property
+    def _symmetries(self) -> list[Transform]:
+        return symmetries(self.puzzle)
+
+    def _root(self) -> Board | None:
+        """A board of its own with all that is known of this branch. None if that is a contradiction."""
+        board = Board.of(self.puzzle)
+        if self._searcher:
+            self._searcher.copy_root_to(board)
+        if not (all(impose(board, one) for one in self._decisions) and call(propagate, board)):
+            return None
+        board.prepare_for_trials()
+        return board
+
+    def split(self) -> Decision | None:
+        if self._board is None or self.progress.name != "UNDECIDED":
+            return None
+        if (board := self._root()) is None or (decision := choose_split(board)) is None:
+            return None
+        self._decisions.append(decision)
+        if self._searcher:
+            self._searcher.narrow(decision)
+        if self._learner:
+            self._learner.assume(decision)
+        return decision
