@@ -1,11 +1,21 @@
-"""What an editor wants to know beyond the verdict."""
+"""What an editor wants to know beyond the verdict: where the flaw is, its fix, and how hard the puzzle is."""
 
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
+from nonobatch.editorial.ambiguity import map_ambiguity
+from nonobatch.editorial.board import warm_up
+from nonobatch.editorial.clock import Clock, OutOfTimeError
+from nonobatch.editorial.grading import GRADES, rate
+from nonobatch.editorial.repair import MAX_EDITS, doubt_givens, repair
 from nonobatch.puzzle import Grid, Puzzle
 
-GRADES = ("simple", "line", "lookahead", "search")
+__all__ = ["GRADES", "Analysis", "analyze", "warm_up"]
+
+_FIX_SECONDS = 60.0  # to find a fix at all
+_PATIENCE = 1.0  # to better it; `repair` on the command line waits longer
 
 
 class Analysis(NamedTuple):
@@ -22,4 +32,34 @@ class Analysis(NamedTuple):
 
 def analyze(puzzle: Puzzle, solutions: Sequence[Grid], exhausted: bool, seconds: float) -> Analysis:
     """Analyse a puzzle that the solver has finished with, within `seconds` of CPU time."""
+    warm_up()
+    clock = Clock(seconds)
+    if len(solutions) > 1:
+        # The map may take any time that is left, so the fix goes first, on half of it.
+        fixed = _suggest_fix(puzzle, solutions, clock.part(seconds / 2))
+        grid, partial = map_ambiguity(puzzle, solutions, clock)
+        complete = fixed.analysis_complete and not partial
+        return fixed._replace(ambiguity_map=grid, ambiguity_partial=partial, analysis_complete=complete)
+    if not solutions:
+        return _suggest_fix(puzzle, solutions, clock) if exhausted else Analysis()
+    with suppress(OutOfTimeError):
+        grade, difficulty = rate(puzzle, solutions[0], clock)
+        # Logic that fills the grid shows it unique. A puzzle that needs search may not be.
+        if exhausted or grade != "search":
+            return Analysis(grade=grade, difficulty=difficulty, analysis_complete=True)
     return Analysis()
+
+
+def _suggest_fix(puzzle: Puzzle, solutions: Sequence[Grid], clock: Clock) -> Analysis:
+    clock = clock.part(_FIX_SECONDS)
+    advice = [] if solutions else doubt_givens(puzzle, clock.part(clock.left / 2))
+    try:
+        fix = repair(puzzle, solutions, clock, patience=_PATIENCE)
+    except OutOfTimeError:
+        return Analysis(fix="; ".join(advice) or None)
+    if fix is None:
+        summary = "; ".join([f"more than {MAX_EDITS} lines must be rewritten", *advice])
+        return Analysis(fix=summary, analysis_complete=True)
+    return Analysis(
+        fix="; ".join([str(fix), *advice]), fix_json=json.dumps(fix.as_json()), analysis_complete=True
+    )

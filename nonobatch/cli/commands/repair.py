@@ -1,0 +1,127 @@
+"""`repair`: the smallest change that gives a flawed puzzle one solution."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nonobatch.cli.console import say
+from nonobatch.cli.inputs import FormatOption, PuzzleFile, PuzzleNumber
+from nonobatch.errors import InputError, PuzzleError
+
+if TYPE_CHECKING:
+    from nonobatch.editorial.clock import Clock
+    from nonobatch.editorial.fix import Fix
+    from nonobatch.puzzle import Puzzle
+
+app = typer.Typer()
+
+_POLISHING_SHARE = 1 / 60  # of the time limit, for bettering a fix
+
+
+@app.command()
+def repair(
+    file: PuzzleFile,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write the repaired puzzle; the extension picks the format.",
+        ),
+    ] = None,
+    max_edits: Annotated[
+        int,
+        typer.Option(min=1, metavar="N", help="Rewrite at most this many lines of clues with no solution."),
+    ] = 5,
+    pixels: Annotated[
+        bool,
+        typer.Option("--pixels", help="Cure an ambiguity by changing the picture, not by giving cells away."),
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the fix as JSON.")] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the output file if it exists.")
+    ] = False,
+    timeout: Annotated[float, typer.Option(metavar="S", help="CPU seconds in all.")] = 600.0,
+    number: PuzzleNumber = None,
+    format: FormatOption = None,
+) -> None:
+    """Suggest the smallest fix for a puzzle with no solution, or with several.
+
+    Example: nonobatch repair cat.non -o cat-fixed.non
+    """
+    from nonobatch.cli.desk import open_puzzle
+    from nonobatch.formats import write_puzzles
+
+    if output and output.exists() and not overwrite:
+        raise InputError(f"{output} exists; use --overwrite to replace it")
+    puzzle, clock = open_puzzle(file, number, format, timeout)
+    fix = _find_fix(puzzle, clock, max_edits, pixels)
+    if output:
+        try:
+            write_puzzles([fix.repaired], output)
+        except PuzzleError:
+            if fix.kind != "givens" or puzzle.givens is not None:
+                raise
+            fix = _find_fix(puzzle, clock, max_edits, pixels=True)
+            write_puzzles([fix.repaired], output)
+            say(
+                f"The format of {output} cannot hold given cells (.json can), so pixels were changed instead."
+            )
+    if as_json:
+        print(json.dumps(fix.as_json()))
+    else:
+        _show(fix)
+    if output:
+        say(f"Wrote {output}")
+
+
+def _find_fix(puzzle: Puzzle, clock: Clock, max_edits: int, pixels: bool) -> Fix:
+    from nonobatch.editorial import repair as repairs
+    from nonobatch.editorial.solving import find_solutions
+    from nonobatch.editorial.wording import counted
+
+    patience = max(2.0, clock.left * _POLISHING_SHARE)
+    solutions = find_solutions(puzzle, 2, clock)
+    advice = [] if solutions else repairs.doubt_givens(puzzle, clock.part(patience))
+    fix = repairs.repair(puzzle, solutions, clock, patience=patience, max_edits=max_edits, pixels=pixels)
+    if fix is None:
+        problem = (
+            f"rewriting {counted(max_edits, 'line')} cannot give this puzzle a solution; raise --max-edits"
+        )
+        raise PuzzleError("; ".join([problem, *advice]))
+    for sentence in advice:
+        say(f"Make the fix that follows, {sentence}.")
+    return fix
+
+
+def _show(fix: Fix) -> None:
+    from nonobatch.editorial.board import cells_of
+    from nonobatch.editorial.wording import counted
+    from nonobatch.render.terminal import draw, show
+
+    if fix.kind == "none":
+        print("The puzzle has one solution and needs no repair.")
+        return
+    size = {
+        "lines": f"The puzzle has no solution. Rewrite {counted(len(fix.lines), 'line')}",
+        "givens": f"The puzzle has several solutions. Give away {counted(len(fix.cells), 'cell')}",
+        "pixels": f"The puzzle has several solutions. Change {counted(len(fix.cells), 'pixel')}",
+    }[fix.kind]
+    print(f"{size} ({'proven' if fix.proven_smallest else 'not proven'} smallest):")
+    print("\n".join(f"  {change}" for change in fix.cell_changes() + fix.line_changes()))
+    print(
+        {
+            True: "The result is proven unique.",
+            False: "The result has several solutions: run repair on it too.",
+            None: "The result has a solution, but time ran out before it was proven unique.",
+        }[fix.unique]
+    )
+    rewritten = [
+        divmod(cell, fix.original.width) for line in fix.lines for cell in cells_of(fix.original, line)
+    ]
+    show(draw(fix.repaired, fix.solution, highlight=fix.places or rewritten))

@@ -1,0 +1,204 @@
+"""A part-solved grid, and the reasoning that narrows it."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nonobatch.editorial import kernels
+from nonobatch.editorial.clock import Clock
+from nonobatch.editorial.kernels import EXACT, NO_LINE, Desk
+from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
+from nonobatch.solver.native import call, ints, load
+
+Masks = NDArray[np.int64]
+
+_NO_LIMIT = 2**62
+_LINES_A_CALL = 64  # so that the clock is read often, even on the largest grids
+
+
+class Reading(NamedTuple):
+    """What one line yields. Cells are masks, as on the board."""
+
+    cells: list[int]
+    simple: list[int]
+    exact: list[int]
+    leftmost: list[int]
+    rightmost: list[int]
+
+
+class Trial(NamedTuple):
+    """Where line logic leads from one supposed value."""
+
+    cell: int
+    value: int  # as a mask
+    cells: Masks
+    broken_line: int | None
+
+
+class Board:
+    """`cells` holds, row by row, a bit mask of the values that each cell may take (bit 0 is blank)."""
+
+    def __init__(self, puzzle: Puzzle, clock: Clock) -> None:
+        self.puzzle = puzzle
+        self.clock = clock
+        self.broken_line: int | None = None
+        self._desk = desk = _desk_for(puzzle)
+        self.cells, self._draft, self._queue = (
+            np.frombuffer(buffer, np.int64) for buffer in (desk.cells, desk.draft, desk.queue)
+        )
+        self._changed = np.frombuffer(desk.queued, np.bool_)
+        self._stale = np.ones((2, len(self._queue)), np.bool_)  # by strength: lines worth reading again
+        self.cells[:] = self.masks(puzzle.givens) if puzzle.givens else 2 ** len(puzzle.symbols) - 1
+
+    def masks(self, grid: Grid) -> Masks:
+        """A grid in the form of `cells`."""
+        symbols = self.puzzle.symbols
+        table = np.full(256, 2 ** len(symbols) - 1, np.int64)
+        table[list(symbols.encode())] = 1 << np.arange(len(symbols), dtype=np.int64)
+        return table[np.frombuffer("".join(grid).encode(), np.uint8)]
+
+    def symbols(self, mask: int) -> str:
+        return "".join(symbol for value, symbol in enumerate(self.puzzle.symbols) if mask >> value & 1)
+
+    def open_cells(self) -> list[int]:
+        cells: list[int] = np.flatnonzero(self.cells & (self.cells - 1)).tolist()
+        return cells
+
+    def grid(self, masks: Sequence[int] | None = None) -> Grid:
+        """The cells, or others in their form, as text with `?` on those still open."""
+        settled = {1 << value: symbol for value, symbol in enumerate(self.puzzle.symbols)}
+        symbols = [settled.get(mask, UNKNOWN) for mask in masks or self.cells.tolist()]
+        return grid_of("".join(symbols), self.puzzle.width)
+
+    def read(self, line: int) -> Reading | None:
+        """None if the line's clue cannot be placed."""
+        desk, blocks = self._desk, self._desk.first_block[line + 1] - self._desk.first_block[line]
+        if not (length := call(kernels.read_line, desk, line)):
+            return None
+        cells = [masks[:length].tolist() for masks in (desk.line, desk.simple, desk.exact)]
+        return Reading(*cells, *[starts[:blocks].tolist() for starts in (desk.leftmost, desk.rightmost)])
+
+    def round(self, strength: int) -> bool:
+        """Read every line from the same grid, so that no order matters. True if that narrowed a cell."""
+        lines = self._stale[strength].nonzero()[0]
+        self._queue[: len(lines)], self._draft[:], self._changed[:] = lines, self.cells, False
+        for first in range(0, len(lines), _LINES_A_CALL):
+            self.clock.check()
+            broken = call(kernels.sweep, self._desk, first, min(first + _LINES_A_CALL, len(lines)), strength)
+            if broken != NO_LINE:
+                self.broken_line = broken
+                return False
+        self.cells[:], self._stale[strength] = self._draft, False
+        self._stale |= self._changed
+        return bool(self._changed.any())
+
+    def settle(self) -> bool:
+        """Take line logic as far as it goes. False if it shows that there is no solution."""
+        while self.round(EXACT):
+            pass
+        return self.broken_line is None
+
+    def suppose(self, cell: int, value: int, limit: int | None = None) -> Trial:
+        """Follow a value through at most `limit` lines of a settled board, which is left as it is."""
+        self.clock.check()
+        self._draft[:] = self.cells
+        self._draft[cell] &= value
+        row, column = divmod(cell, self.puzzle.width)
+        broken = call(kernels.follow, self._desk, row, column, limit or _NO_LIMIT)
+        return Trial(cell, value, self._draft.copy(), None if broken == NO_LINE else broken)
+
+    def narrow(self, cell: int, values: int) -> None:
+        """Narrow a cell of a settled board, and settle it again."""
+        trial = self.suppose(cell, values)
+        self.cells[:], self.broken_line = trial.cells, trial.broken_line
+
+    def failed_trials(self, solution: Grid | None, limit: int | None = None) -> Iterator[Trial]:
+        """One pass over the open cells of a settled board. The values of `solution` cannot fail."""
+        safe = self.masks(solution) if solution else np.zeros_like(self.cells)
+        for cell in self.open_cells():
+            for value in bits(int(self.cells[cell] & ~safe[cell])):
+                if self.cells[cell] & value and self.cells[cell] != value:
+                    trial = self.suppose(cell, value, limit)
+                    if trial.broken_line is not None:
+                        yield trial
+                    elif limit is None:
+                        # Whatever a harmless trial led to is harmless too.
+                        safe |= np.where(trial.cells & (trial.cells - 1), 0, trial.cells)
+
+    def most_telling(self, cells: Iterable[int], solution: Grid) -> int:
+        """The one of `cells` whose value in `solution` takes line logic furthest."""
+        values = self.masks(solution)
+        implied = np.zeros(len(values), np.bool_)
+        best, most = -1, -1
+        for cell in cells:
+            if not implied[cell]:  # a cell that follows from another cannot lead further
+                after = self.suppose(cell, int(values[cell])).cells
+                implied |= after == values
+                if (gain := int(np.count_nonzero(after != self.cells))) > most:
+                    best, most = cell, gain
+        return best
+
+    def look_ahead(self, solution: Grid) -> None:
+        """Rule out values of a settled board that line logic refutes, until none is left."""
+        progress = True
+        while progress:
+            progress = False
+            for trial in self.failed_trials(solution):
+                self.narrow(trial.cell, ~trial.value)
+                progress = True
+
+
+def warm_up(announce: Callable[[], None] | None = None) -> None:
+    """Load the kernels, which no puzzle's time should pay for. `announce` is told if they must be compiled."""
+    load("nonobatch.editorial", announce)
+
+
+def bits(mask: int) -> list[int]:
+    """Each value in a mask, as a mask of its own."""
+    return [1 << value for value in range(mask.bit_length()) if mask >> value & 1]
+
+
+def grid_of(cells: str, width: int) -> Grid:
+    return tuple([cells[start : start + width] for start in range(0, len(cells), width)])
+
+
+def cells_of(puzzle: Puzzle, line: int) -> range:
+    """The numbers of a line's cells."""
+    if line < puzzle.height:
+        return range(line * puzzle.width, (line + 1) * puzzle.width)
+    return range(line - puzzle.height, puzzle.width * puzzle.height, puzzle.width)
+
+
+def lines_through(puzzle: Puzzle, cell: int) -> tuple[int, int]:
+    return cell // puzzle.width, puzzle.height + cell % puzzle.width
+
+
+def _desk_for(puzzle: Puzzle) -> Desk:
+    cells, lines, side = puzzle.width * puzzle.height, len(puzzle.clues), max(puzzle.width, puzzle.height)
+    colors = puzzle.clue_colors
+    gaps = [
+        line[block : block + 1] == line[block + 1 : block + 2]
+        for line in colors
+        for block in range(len(line))
+    ]
+    table = bytes((side // 2 + 2) ** 2)  # blocks and shifts together cannot pass the line's length by much
+    return Desk(
+        width=puzzle.width,
+        height=puzzle.height,
+        first_block=array("q", accumulate(map(len, colors), initial=0)),
+        size=array("q", chain.from_iterable(puzzle.clues)),
+        color=array("q", [1 << color for color in chain.from_iterable(colors)]),
+        gap=array("q", gaps),
+        cells=ints(cells),
+        draft=ints(cells),
+        queue=ints(lines),
+        queued=array("B", bytes(lines)),
+        **{name: ints(side + 1) for name in ("line", "simple", "exact", "leftmost", "rightmost")},
+        **{name: array("B", table) for name in ("fits", "head_fits", "tail_fits")},
+    )

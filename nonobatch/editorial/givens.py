@@ -1,0 +1,116 @@
+"""Make an ambiguous puzzle unique by giving a few cells away.
+
+The cells must include one on which each rival solution differs from the picture. A greedy choice is
+quick and always ends. It is then shrunk by implicit hitting sets: find fewer cells that hit every
+rival seen so far, and either they leave no rival or they show a new one.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from nonobatch.editorial.board import Board
+from nonobatch.editorial.clock import Clock, OutOfTimeError
+from nonobatch.editorial.fix import Fix
+from nonobatch.editorial.regions import Filling, Region, find_regions
+from nonobatch.editorial.sat import Sat
+from nonobatch.puzzle import Grid, Puzzle
+
+_QUICK = 2000  # conflicts; if a rival is neither found nor refuted by then, another cell is given
+_MOST_FILLINGS = 100  # of one region, to try as its picture
+_MOST_RIVALS = 300
+
+
+def give_cells(puzzle: Puzzle, picture: Grid, keep_picture: bool, clock: Clock, patience: float) -> Fix:
+    """Unless `keep_picture`, another solution takes the place of `picture` if it needs fewer cells."""
+    board = Board(puzzle, clock)
+    givens, solution = board.cells.copy(), board.masks(picture)
+    board.settle()
+    with suppress(OutOfTimeError):
+        board.clock = clock.part(min(patience, clock.left / 4))
+        board.look_ahead(picture)  # only to break regions up
+    board.clock = clock
+    choices = [_Choice(Region(board, cells), picture) for cells in find_regions(board)]
+    polish = clock.part(patience)
+    for choice in sorted(choices, key=lambda choice: len(choice.region.cells)):
+        with suppress(OutOfTimeError):
+            choice.shrink(keep_picture, polish)
+        solution[choice.region.cells] = choice.filling
+    cells = [cell for choice in choices for cell in choice.cells]
+    givens[cells] = solution[cells]
+    repaired = replace(puzzle, givens=board.grid(givens.tolist()), goal=board.grid(solution.tolist()))
+    return Fix("givens", puzzle, repaired, True, all(choice.proven for choice in choices), tuple(cells))
+
+
+class _Choice:
+    """For one region: a filling, and cells that are proven to leave no other."""
+
+    def __init__(self, region: Region, picture: Grid) -> None:
+        self.region = region
+        self.filling = region.filling_of(picture)
+        self.cells: list[int] = []
+        self._seen = [self.filling]
+        self._least = 0  # no fewer cells will do
+        self._give_greedily(picture)
+
+    @property
+    def proven(self) -> bool:
+        return len(self.cells) <= self._least
+
+    def _give_greedily(self, picture: Grid) -> None:
+        region, board = self.region, self.region.board
+        values = dict(zip(region.cells, self.filling, strict=True))
+        while (answer := region.has_rival(self.filling, self.cells, board.clock, _QUICK)) is not False:
+            if answer:
+                self._least = 1
+                self._seen.append(region.values())
+                options = region.differences(self.filling, self._seen[-1])
+            elif not (options := [cell for cell in region.cells if board.cells[cell] != values[cell]]):
+                return  # line logic has finished the region
+            painted_first = sorted(options, key=lambda cell: values[cell] == 1)
+            self.cells.append(cell := board.most_telling(painted_first, picture))
+            board.narrow(cell, values[cell])
+
+    def shrink(self, keep_picture: bool, clock: Clock) -> None:
+        for cell in list(self.cells) if not self.proven else ():
+            others = [other for other in self.cells if other != cell]
+            if self.region.has_rival(self.filling, others, clock, _QUICK) is False:
+                self.cells = others
+        if self.proven:
+            return
+        listed = not keep_picture and self._list_fillings(clock)
+        settled = [
+            self._hit_rivals(filling, clock) for filling in (list(self._seen) if listed else [self.filling])
+        ]
+        if all(settled) and (keep_picture or listed):
+            self._least = len(self.cells)
+
+    def _list_fillings(self, clock: Clock) -> bool:
+        """True if `_seen` now holds them all."""
+        while len(self._seen) <= _MOST_FILLINGS:
+            if not self.region.solve(list(map(self.region.unlike, self._seen)), clock):
+                return True
+            self._seen.append(self.region.values())
+        return False
+
+    def _hit_rivals(self, filling: Filling, clock: Clock) -> bool:
+        """Take this filling if fewer cells fix it. True if it is proven that fewer still would not."""
+        region, sat = self.region, Sat()
+        given = dict(zip(region.cells, sat.variables(len(region.cells)), strict=True))
+        limits = sat.limits(list(given.values()), len(self.cells))
+        sat.prefer(-literal for literal in given.values())
+
+        def hit(rival: Filling) -> list[int]:
+            return [given[cell] for cell in region.differences(filling, rival)]
+
+        sat.add(hit(rival) for rival in self._seen if rival != filling)
+        for _ in range(_MOST_RIVALS):
+            if self.proven or not sat.solve([limits[len(self.cells) - 1]], clock):
+                return True
+            cells = [cell for cell, literal in given.items() if sat.holds(literal)]
+            if region.has_rival(filling, cells, clock):
+                sat.add([hit(region.values())])
+            else:
+                self.filling, self.cells = filling, cells
+        return False

@@ -1,0 +1,203 @@
+"""Line reasoning at the two strengths that grades tell apart.
+
+*Exact* logic keeps the values that some placement of the whole clue gives a cell. *Simple* logic
+knows only each block's leftmost and rightmost position: it paints their overlap, and rules a colour
+out where no block of that colour fits within its range. Both only gain from knowing more, so their
+fixpoints do not depend on the order of work. None of this is the solver's code, so tuning the solver
+cannot move a grade.
+
+A cell is a bit mask of the values it may take, bit 0 blank. A block's *shift* is how far it lies
+from where it would be with all blocks packed to the left.
+"""
+
+from __future__ import annotations
+
+from nonobatch.solver.native import Bytes, Ints, Struct, entry, inline, kernel
+
+SIMPLE, EXACT = 0, 1
+NO_LINE = -1
+
+
+class Desk(Struct):
+    width: int
+    height: int
+    first_block: Ints  # (lines + 1,): where each line's blocks begin in the next three
+    size: Ints  # (blocks,)
+    color: Ints  # (blocks,): as a mask
+    gap: Ints  # (blocks,): 1 if a blank must follow
+    cells: Ints  # (height, width)
+    draft: Ints  # (height, width): what `sweep` and `follow` make of `cells`
+    queue: Ints  # (lines,): lines to read
+    queued: Bytes  # (lines,)
+    line: Ints  # (longest side,): the cells of the line last read
+    simple: Ints  # (longest side,): what simple logic leaves of them
+    exact: Ints  # (longest side,): what exact logic leaves of them
+    leftmost: Ints  # (longest side,): the first possible start of each of its blocks
+    rightmost: Ints  # (longest side,)
+    fits: Bytes  # (blocks + 1, shifts): the block fits the cells here
+    head_fits: Bytes  # (blocks + 1, shifts): the blocks before it can be placed if it starts here
+    tail_fits: Bytes  # (blocks + 1, shifts): it and those after can be placed from here on
+
+
+@entry
+def read_line(desk: Desk, line: int) -> int:
+    """Read a line of `cells` both ways and return its length, or 0 if its clue cannot be placed."""
+    length = _read(desk, desk.cells, line)
+    if length:
+        _apply_simple_logic(desk, line, length)
+    return length
+
+
+@entry
+def sweep(desk: Desk, first: int, end: int, strength: int) -> int:
+    """Narrow `draft` by what `queue[first:end]` yield from `cells`, and flag changed lines in `queued`.
+
+    Returns a line that cannot be met, or `NO_LINE`.
+    """
+    kept = desk.exact if strength == EXACT else desk.simple
+    for turn in range(first, end):
+        line = desk.queue[turn]
+        length = _read(desk, desk.cells, line)
+        if not length:
+            return line
+        if strength == SIMPLE:
+            _apply_simple_logic(desk, line, length)
+        for place in range(length):
+            if kept[place] != desk.line[place]:
+                desk.draft[_cell(desk, line, place)] &= kept[place]
+                desk.queued[line] = desk.queued[_crossing(desk, line, place)] = 1
+    return NO_LINE
+
+
+@entry
+def follow(desk: Desk, row: int, column: int, limit: int) -> int:
+    """Follow exact logic in `draft` from a changed cell, for at most `limit` lines.
+
+    Returns a line that cannot be met, or `NO_LINE`.
+    """
+    lines = desk.width + desk.height
+    for line in range(lines):
+        desk.queued[line] = 0
+    desk.queue[0], desk.queue[1] = row, desk.height + column
+    desk.queued[row] = desk.queued[desk.height + column] = 1
+    head, tail = 0, 2
+    while head < tail and head < limit:
+        line = desk.queue[head % lines]
+        head += 1
+        desk.queued[line] = 0
+        length = _read(desk, desk.draft, line)
+        if not length:
+            return line
+        for place in range(length):
+            if desk.exact[place] != desk.line[place]:
+                desk.draft[_cell(desk, line, place)] = desk.exact[place]
+                crossing = _crossing(desk, line, place)
+                if not desk.queued[crossing]:
+                    desk.queued[crossing], desk.queue[tail % lines] = 1, crossing
+                    tail += 1
+    return NO_LINE
+
+
+@inline
+def _cell(desk: Desk, line: int, place: int) -> int:
+    return line * desk.width + place if line < desk.height else place * desk.width + line - desk.height
+
+
+@inline
+def _crossing(desk: Desk, line: int, place: int) -> int:
+    return desk.height + place if line < desk.height else place
+
+
+@inline
+def _count_shifts(desk: Desk, line: int, length: int) -> int:
+    shifts = length + 1
+    for block in range(desk.first_block[line], desk.first_block[line + 1]):
+        shifts -= desk.size[block] + desk.gap[block]
+    return shifts
+
+
+@kernel
+def _read(desk: Desk, cells: Ints, line: int) -> int:
+    length = desk.width if line < desk.height else desk.height
+    for place in range(length):
+        desk.line[place], desk.exact[place] = cells[_cell(desk, line, place)], 0
+    shifts = _count_shifts(desk, line, length)
+    if shifts <= 0:
+        return 0
+    first = desk.first_block[line]
+    count = desk.first_block[line + 1] - first
+    if not _place_forward(desk, first, count, length, shifts):
+        return 0
+    _place_backward(desk, first, count, length, shifts)
+    return length
+
+
+@kernel
+def _place_forward(desk: Desk, first: int, count: int, length: int, shifts: int) -> bool:
+    """Fill `fits` and `head_fits`. True if the whole clue can be placed."""
+    line, packed, reached = desk.line, 0, True
+    for shift in range(shifts):
+        reached = reached and (shift == 0 or line[shift - 1] & 1 != 0)
+        desk.head_fits[shift] = reached
+    for block in range(count):
+        size, color, gap = desk.size[first + block], desk.color[first + block], desk.gap[first + block]
+        streak, reached = 0, False
+        for end in range(packed + 1, packed + size + shifts):
+            streak = streak + 1 if line[end - 1] & color else 0
+            start = end - size
+            if start >= packed:
+                at = block * shifts + start - packed
+                runs_on = (start > 0 and line[start - 1] == color) or (end < length and line[end] == color)
+                fits = streak >= size and not runs_on
+                blank = line[end + gap - 1] & 1 != 0
+                reached = (reached and blank) or (fits and desk.head_fits[at] != 0 and (blank or gap == 0))
+                desk.fits[at], desk.head_fits[at + shifts] = fits, reached
+        packed += size + gap
+    return reached
+
+
+@kernel
+def _place_backward(desk: Desk, first: int, count: int, length: int, shifts: int) -> None:
+    """Fill `tail_fits`, `exact`, `leftmost` and `rightmost`."""
+    line, packed = desk.line, length - shifts + 1
+    for block in range(count, -1, -1):
+        size = desk.size[first + block] if block < count else 0
+        gap = desk.gap[first + block] if block < count else 0
+        packed -= size + gap
+        left, right, finishes = length, -1, False
+        for shift in range(shifts - 1, -1, -1):
+            start, at = packed + shift, block * shifts + shift
+            finishes = finishes and line[start] & 1 != 0
+            if finishes and desk.head_fits[at]:
+                desk.exact[start] |= 1
+            if block == count:
+                finishes = finishes or shift == shifts - 1
+            elif desk.fits[at] and desk.tail_fits[at + shifts] and (gap == 0 or line[start + size] & 1 != 0):
+                finishes = True
+                if desk.head_fits[at]:
+                    for place in range(start, min(start + size, left)):
+                        desk.exact[place] |= desk.color[first + block]
+                    if gap:
+                        desk.exact[start + size] |= 1
+                    left, right = start, max(right, start)
+            desk.tail_fits[at] = finishes
+        desk.leftmost[block], desk.rightmost[block] = left, right
+
+
+@kernel
+def _apply_simple_logic(desk: Desk, line: int, length: int) -> None:
+    first, shifts, packed = desk.first_block[line], _count_shifts(desk, line, length), 0
+    count = desk.first_block[line + 1] - first
+    for place in range(length):
+        desk.simple[place] = desk.line[place] & 1
+    for block in range(count):
+        size, reached = desk.size[first + block], 0
+        for start in range(desk.leftmost[block], desk.rightmost[block] + 1):
+            if desk.fits[block * shifts + start - packed]:
+                for place in range(max(start, reached), start + size):
+                    desk.simple[place] |= desk.color[first + block]
+                reached = start + size
+        packed += size + desk.gap[first + block]
+    for block in range(count):
+        for place in range(desk.rightmost[block], desk.leftmost[block] + desk.size[first + block]):
+            desk.simple[place] = desk.color[first + block]

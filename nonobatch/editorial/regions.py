@@ -1,0 +1,69 @@
+"""The solutions of an ambiguous puzzle, one independent region at a time.
+
+Open cells that share no line, even through others, cannot affect each other. So the solutions are
+every combination of each region's own, and maps and smallest fixes can be made region by region.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+
+from nonobatch.editorial.board import Board, lines_through
+from nonobatch.editorial.clock import Clock
+from nonobatch.editorial.formula import Formula
+from nonobatch.editorial.sat import TRUE
+from nonobatch.puzzle import Grid
+
+Filling = tuple[int, ...]  # a mask for each cell of a region
+
+
+class Region(Formula):
+    """Open cells of a settled board, under the clues of the lines through them."""
+
+    def __init__(self, board: Board, cells: list[int]) -> None:
+        super().__init__(board, cells)
+        self.require({line: TRUE for cell in cells for line in lines_through(board.puzzle, cell)})
+        self._unlike: dict[Filling, int] = {}
+
+    def filling_of(self, grid: Grid) -> Filling:
+        return tuple(self.board.masks(grid)[self.cells].tolist())
+
+    def literals(self, filling: Filling) -> list[int]:
+        return list(map(self.has, self.cells, filling))
+
+    def unlike(self, filling: Filling) -> int:
+        """An assumption that rules this filling out."""
+        if filling not in self._unlike:
+            self._unlike[filling] = self.variable()
+            self.add([[-self._unlike[filling], *(-literal for literal in self.literals(filling))]])
+        return self._unlike[filling]
+
+    def has_rival(
+        self, filling: Filling, kept: Iterable[int], clock: Clock, conflicts: int | None = None
+    ) -> bool | None:
+        """Whether another filling agrees with this one on the `kept` cells. If so, it is the model."""
+        literals = dict(zip(self.cells, self.literals(filling), strict=True))
+        return self.solve([self.unlike(filling), *map(literals.__getitem__, kept)], clock, conflicts)
+
+    def differences(self, one: Filling, other: Filling) -> list[int]:
+        return [cell for cell, mine, theirs in zip(self.cells, one, other, strict=True) if mine != theirs]
+
+
+def find_regions(board: Board) -> Iterator[list[int]]:
+    """The open cells, grouped."""
+    on_line: dict[int, list[int]] = {}
+    for cell in board.open_cells():
+        for line in lines_through(board.puzzle, cell):
+            on_line.setdefault(line, []).append(cell)
+    while on_line:
+        cells: set[int] = set()
+        waiting = {next(iter(on_line))}
+        while waiting:
+            board.clock.check()
+            found = on_line.pop(waiting.pop())
+            cells.update(found)
+            waiting |= on_line.keys() & set(
+                chain.from_iterable(lines_through(board.puzzle, c) for c in found)
+            )
+        yield sorted(cells)

@@ -1,0 +1,94 @@
+"""CaDiCaL on a clock. It cannot be interrupted, so it works in slices of a few conflicts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from pysat.card import ITotalizer
+from pysat.solvers import Cadical195
+
+from nonobatch.editorial.clock import Clock, OutOfTimeError
+
+TRUE = 1
+FALSE = -TRUE
+
+_FIRST_BUDGET = 2000  # conflicts
+
+
+class Fewest(NamedTuple):
+    number: int
+    proven: bool
+
+
+class Sat:
+    def __init__(self) -> None:
+        self._solver = Cadical195(bootstrap_with=[[TRUE]])
+        self._variables = TRUE
+        self._model: list[int] = []
+
+    def variable(self) -> int:
+        self._variables += 1
+        return self._variables
+
+    def variables(self, number: int) -> list[int]:
+        self._variables += number
+        return list(range(self._variables - number + 1, self._variables + 1))
+
+    def add(self, clauses: Iterable[list[int]]) -> None:
+        self._solver.append_formula(clause for clause in clauses if TRUE not in clause)
+
+    def prefer(self, literals: Iterable[int]) -> None:
+        self._solver.set_phases([literal for literal in literals if abs(literal) != TRUE])
+
+    def holds(self, literal: int) -> bool:
+        """In the last model found."""
+        index = abs(literal) - 1
+        return (index < len(self._model) and self._model[index] > 0) == (literal > 0)
+
+    def solve(self, assumptions: Sequence[int], clock: Clock, conflicts: int | None = None) -> bool | None:
+        """Whether a model exists; None if that is undecided after about so many conflicts."""
+        slice_ = max(50, min(1000, 20_000_000 // self._variables))  # a conflict costs more in a large formula
+        for spent in count(0, slice_):
+            if conflicts is not None and spent >= conflicts:
+                break
+            clock.check()
+            self._solver.conf_budget(min(slice_, conflicts or slice_))
+            if (answer := self._solver.solve_limited(assumptions=list(assumptions))) is not None:
+                if answer:
+                    self._model = self._solver.get_model()
+                return bool(answer)
+        return None
+
+    def limits(self, literals: Sequence[int], most: int) -> list[int]:
+        """For each n up to `most`, an assumption that lets at most n of `literals` hold."""
+        if not literals:
+            return [TRUE] * (most + 1)
+        with ITotalizer(lits=list(literals), ubound=most, top_id=self._variables) as counter:
+            self._variables = max(self._variables, counter.top_id)
+            self.add(counter.cnf.clauses)
+            return [-counter.rhs[n] if n < len(literals) else TRUE for n in range(most + 1)]
+
+    def fewest(
+        self, costs: Sequence[int], limits: Sequence[int], clock: Clock, patience: float
+    ) -> Fewest | None:
+        """MaxSAT: leave a model in which few `costs` hold, given that one must. None if `limits` allow none.
+
+        Bounds are tried from below, on a growing budget, so that one hard bound does not hide an easy
+        answer above it. After the first answer the search goes on for at most `patience` seconds.
+        """
+        least, best, budget = 1, len(limits), _FIRST_BUDGET
+        try:
+            while least < best:
+                for bound in range(least, best):
+                    if (answer := self.solve([limits[bound]], clock, budget)) is False:
+                        least = bound + 1
+                    elif answer:
+                        best, clock = sum(map(self.holds, costs)), clock.part(patience)
+                        break
+                budget *= 2
+        except OutOfTimeError:
+            if best == len(limits):
+                raise
+        return Fewest(best, least >= best) if best < len(limits) else None

@@ -1,0 +1,61 @@
+"""Clues, cells and values as a person reads them. Rows and columns count from 1."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from nonobatch.editorial.steps import Mark
+from nonobatch.puzzle import BLANK, FILLED, Clue, Puzzle
+
+
+def clue_text(puzzle: Puzzle, clue: Clue, colors: Clue) -> str:
+    """Such as `3 2`, `3a 2b` in colour, or `0` for an empty line."""
+    suffixes = [puzzle.symbols[color] if puzzle.colors > 1 else "" for color in colors]
+    return " ".join(f"{size}{suffix}" for size, suffix in zip(clue, suffixes, strict=True)) or "0"
+
+
+def block_text(puzzle: Puzzle, line: int, block: int) -> str:
+    """Such as `the 3`, or `the 2nd 3` if the clue has several."""
+    names = clue_text(puzzle, puzzle.clues[line], puzzle.clue_colors[line]).split()
+    name = names[block]
+    if names.count(name) == 1:
+        return f"the {name}"
+    number = names[: block + 1].count(name)
+    ending = "th" if 10 < number % 100 < 14 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"the {number}{ending} {name}"
+
+
+def cell_text(row: int, column: int) -> str:
+    return f"row {row + 1}, column {column + 1}"
+
+
+def value_text(symbols: str) -> str:
+    """Such as `filled`, `colour a` or `blank or colour b`."""
+    return " or ".join(
+        {BLANK: "blank", FILLED: "filled"}.get(symbol, f"colour {symbol}") for symbol in symbols
+    )
+
+
+def places_text(puzzle: Puzzle, line: int, places: Sequence[int]) -> str:
+    """Cells of one line, such as `columns 2-4 and 9`."""
+    runs = [[place + 1 for _, place in run] for _, run in groupby(enumerate(places), lambda p: p[1] - p[0])]
+    spans = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return f"{'column' if line < puzzle.height else 'row'}{'s' * (len(places) > 1)} {listed(spans)}"
+
+
+def marks_text(puzzle: Puzzle, line: int, marks: Iterable[Mark]) -> str:
+    """Such as `columns 2-4 are filled; column 5 is blank`."""
+    places: dict[str, list[int]] = {}
+    for row, column, values in marks:
+        places.setdefault(values, []).append(column if line < puzzle.height else row)
+    return "; ".join(
+        f"{places_text(puzzle, line, where)} {'are' if len(where) > 1 else 'is'} {value_text(values)}"
+        for values, where in places.items()
+    )
+
+
+def listed(items: Sequence[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,155 @@
+import random
+from collections import Counter
+from dataclasses import replace
+from functools import cache
+from itertools import combinations
+
+import pytest
+
+from nonobatch.editorial.clock import Clock
+from nonobatch.editorial.repair import repair
+from nonobatch.puzzle import Puzzle
+from nonobatch.solver import solve
+from tests.editorial import brute
+
+
+def fixed(puzzle, **options):
+    return repair(puzzle, brute.solutions(puzzle)[:2], Clock(600), patience=600, **options)
+
+
+@cache
+def edits(old, new):
+    """(numbers edited, size of change), by trying every way to pair the numbers."""
+    if not old or not new:
+        return len(old + new), sum(size for size, _ in old + new)
+    (a, a_color), (b, b_color) = old[0], new[0]
+    first = [(old[0] != new[0], abs(a - b) if a_color == b_color else max(a, b)), (1, a), (1, b)]
+    rest = [edits(old[1:], new[1:]), edits(old[1:], new), edits(old, new[1:])]
+    return min((n + m, x + y) for (n, x), (m, y) in zip(first, rest, strict=True))
+
+
+def cost(old, new):
+    changes = [edits(a, b) for a, b in zip(old, new, strict=True) if a != b]
+    return len(changes), sum(n for n, _ in changes), sum(size for _, size in changes)
+
+
+@pytest.mark.parametrize(("width", "height", "colors"), [(4, 3, 1), (6, 2, 1), (3, 3, 2)])
+def test_rewritten_lines_are_fewest_then_least_changed_then_unique(width, height, colors):
+    rng, sizes = random.Random(width), Counter()
+    for _ in range(70):
+        puzzle = brute.random_puzzle(rng, width, height, colors, 0.5, rng.choice((0, 0, 0.15)))
+        for _ in range(rng.randint(1, 4)):
+            puzzle = brute.mistype(rng, puzzle)
+        if brute.solutions(puzzle):
+            continue
+        old, grids = brute.clues_of(puzzle), brute.every_grid(width, height, puzzle.symbols)
+        counts = Counter(
+            clues for grid, clues in grids if not puzzle.givens or brute.keeps(puzzle.givens, grid)
+        )
+        lines = {clues: sum(map(tuple.__ne__, old, clues)) for clues in counts}
+        fewest = min(lines.values())
+        best = min((cost(old, clues), counts[clues] > 1) for clues in counts if lines[clues] == fewest)
+        fix = fixed(puzzle, max_edits=9)
+        new = brute.clues_of(fix.repaired)
+        assert (cost(old, new), not fix.unique) == best
+        assert fix.unique == (counts[new] == 1)
+        assert fix.proven_smallest and len(fix.lines) == fewest
+        assert fix.solution in brute.solutions(fix.repaired) and fix.repaired.givens == puzzle.givens
+        assert fewest == 1 or fixed(puzzle, max_edits=fewest - 1) is None
+        sizes[min(fewest, 3)] += 1
+    assert len(sizes) == 3
+
+
+def test_the_published_puzzle_with_wrong_clues_needs_one_line():
+    goal = ("#..#.", ".##..", "..###", ".#.#.", "##..#")
+    fix = fixed(brute.parse("1 1/2/3/1 1/2 1", "1 1/2 1/1 1/1 1/1 1", goal=goal))
+    assert (len(fix.lines), fix.unique, fix.proven_smallest) == (1, True, True)
+    assert brute.solutions(fix.repaired) == [fix.solution]
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "lines"), [("2/2", "1/1/1", 1), ("2/0", "1/0/1", 1), ("2000000000", "1", 1)]
+)
+def test_impossible_clues_are_rewritten(rows, columns, lines):
+    fix = fixed(brute.parse(rows, columns))
+    assert len(fix.lines) == lines
+    assert fix.solution in brute.solutions(fix.repaired)
+
+
+def test_the_stored_goal_breaks_a_tie():
+    for goal in (("#..", "..."), ("...", "#..")):
+        assert fixed(brute.parse("1/1", "1/0/0", goal=goal)).solution == goal
+
+
+def test_a_unique_puzzle_is_left_alone():
+    fix = fixed(puzzle := brute.parse("2/1", "2/1", title="Hook"))
+    assert (fix.kind, fix.lines, fix.repaired) == ("none", [], replace(puzzle, goal=("##", "#.")))
+
+
+def fewest_givens(picture, others):
+    differences = [
+        {n for n, (a, b) in enumerate(zip("".join(picture), "".join(other), strict=True)) if a != b}
+        for other in others
+        if other != picture
+    ]
+    cells = set().union(*differences)
+    return next(
+        n
+        for n in range(99)
+        for chosen in combinations(cells, n)
+        if not any(d.isdisjoint(chosen) for d in differences)
+    )
+
+
+@pytest.mark.parametrize("with_goal", [True, False])
+def test_cells_given_away_are_fewest_and_leave_one_solution(with_goal):
+    sizes = Counter()
+    for puzzle in brute.assorted(5, 350, density=(0.2, 0.35)):
+        if 1 < len(found := brute.solutions(puzzle)) < 30:
+            fix = fixed(puzzle if with_goal else replace(puzzle, goal=None))
+            pictures = [puzzle.goal] if with_goal else found
+            assert brute.solutions(fix.repaired) == [fix.solution] and fix.solution in pictures
+            assert brute.keeps(puzzle.givens, fix.repaired.givens) and not fix.lines
+            assert fix.proven_smallest
+            assert len(fix.cells) == min(fewest_givens(picture, found) for picture in pictures)
+            sizes[min(len(fix.cells), 3)] += 1
+    assert len(sizes) == 3
+
+
+@pytest.mark.parametrize(("width", "height", "colors"), [(4, 4, 1), (3, 3, 2)])
+def test_changed_pixels_are_fewest_and_leave_one_solution(width, height, colors):
+    rng, sizes = random.Random(6), Counter()
+    grids = brute.every_grid(width, height, brute.random_puzzle(rng, 1, 1, colors).symbols)
+    counts = Counter(clues for _, clues in grids)
+    unique = {"".join(grid) for grid, clues in grids if counts[clues] == 1}
+    most_ambiguous = sorted((grid for grid, clues in grids if counts[clues] > 1), key=lambda g: rng.random())
+    for number, grid in enumerate(most_ambiguous[:60]):
+        puzzle = Puzzle.from_grid(grid, palette=brute.PALETTE[:colors])
+        pictures = [grid] if number % 2 else brute.solutions(puzzle)
+        fix = fixed(puzzle if number % 2 else replace(puzzle, goal=None), pixels=True)
+        near, steps = set(map("".join, pictures)), 0
+        while near.isdisjoint(unique):
+            near = {
+                p[:n] + symbol + p[n + 1 :] for p in near for n in range(len(p)) for symbol in puzzle.symbols
+            }
+            steps += 1
+        assert brute.solutions(fix.repaired) == [fix.solution]
+        assert len(fix.cells) == steps if fix.proven_smallest else len(pictures) > 16
+        sizes[len(fix.cells)] += 1
+    assert sizes[1] and (colors > 1 or sizes[2])
+
+
+def test_changed_pixels_keep_the_givens():
+    for puzzle in brute.assorted(7, 300, density=(0.2, 0.35)):
+        if puzzle.givens and len(brute.solutions(puzzle)) > 1:
+            fix = repair(puzzle, brute.solutions(puzzle), Clock(600), patience=0.05, pixels=True)
+            assert fix.repaired.givens == puzzle.givens
+            assert brute.solutions(fix.repaired) == [fix.solution]
+
+
+@pytest.mark.parametrize("pixels", [False, True])
+def test_with_no_patience_a_fix_is_still_unique_but_not_called_smallest(pixels):
+    puzzle = Puzzle([(1,)] * 7, [(1,)] * 7)
+    fix = repair(puzzle, solve(puzzle).solutions, Clock(600), patience=0, pixels=pixels)
+    assert brute.solutions(fix.repaired) == [fix.solution]
+    assert not fix.proven_smallest
