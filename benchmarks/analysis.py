@@ -55,7 +55,9 @@ def main() -> int:
     pictures = unique_pictures(parser.parse_args().puzzles)
     warm_up()
     sets = {
-        "pictures of 750 to 1,050 cells": (each for each in pictures if 750 <= each.width * each.height <= 1050),
+        "pictures of 750 to 1,050 cells": (
+            each for each in pictures if 750 <= each.width * each.height <= 1050
+        ),
         "random 30x30, 70% filled": random_grids(0.7),
         "random 30x30, 55% filled": random_grids(0.55),
     }

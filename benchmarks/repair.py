@@ -57,7 +57,12 @@ def mistyped(puzzle: Puzzle, kind: str, rng: random.Random) -> Puzzle:
     sizes, colors = (tuple(tuple(block[part] for block in line) for line in lines) for part in (0, 1))
     rows, columns = slice(puzzle.height), slice(puzzle.height, None)
     return replace(
-        puzzle, rows=sizes[rows], columns=sizes[columns], row_colors=colors[rows], column_colors=colors[columns], goal=None
+        puzzle,
+        rows=sizes[rows],
+        columns=sizes[columns],
+        row_colors=colors[rows],
+        column_colors=colors[columns],
+        goal=None,
     )
 
 
@@ -87,7 +92,11 @@ def main() -> int:
     trials = islice(zip(cycle(pictures), cycle(MISTYPES)), TRIALS)
     outcomes = [measure(picture, kind, rng) for picture, kind in trials]
     print(f"{min(TRIALS, len(pictures))} distinct pictures\n")
-    print("| Mistype | Puzzles | One line, proven | Picture restored | Median s | Worst s |\n" + "|---" * 6 + "|")
+    print(
+        "| Mistype | Puzzles | One line, proven | Picture restored | Median s | Worst s |\n"
+        + "|---" * 6
+        + "|"
+    )
     for kind in MISTYPES:
         print(table_row(kind, [outcome for outcome in outcomes if outcome.mistype == kind]))
     print(table_row("all", outcomes))

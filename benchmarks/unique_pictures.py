@@ -30,7 +30,9 @@ def unique_pictures(reference: Path | None) -> list[Puzzle]:
     """Distinct puzzles of 10 to 60 cells a side, each with its one solution as its goal."""
     folders = [_DATASETS / "magazine"]
     if reference:
-        folders = [reference / name for name in _PICTURE_FOLDERS if (reference / name).is_dir()] or [reference]
+        folders = [reference / name for name in _PICTURE_FOLDERS if (reference / name).is_dir()] or [
+            reference
+        ]
     pictures = []
     with DuplicateIndex() as index:
         for position, (_, _, puzzle, _) in enumerate(read_entries(folders)):
