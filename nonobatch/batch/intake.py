@@ -12,7 +12,7 @@ from nonobatch.batch.units import Chunk, Job, Settings
 from nonobatch.errors import InputError
 from nonobatch.formats import read_entries
 from nonobatch.formats.entry import Entry
-from nonobatch.results.manifest import MANIFEST, find_manifest
+from nonobatch.results.manifest import find_manifest
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import VERDICTS
 
@@ -48,7 +48,7 @@ def open_entries(
         elif verdicts:
             raise InputError(f"--only picks rows from a results folder, and {next(group)} is not one")
         else:
-            sources.append(filter(_is_input, read_entries(list(group), format=format, on_skip=on_skip)))
+            sources.append(read_entries(list(group), format=format, on_skip=on_skip))
     entries = chain.from_iterable(sources)
     if (first := next(entries, None)) is None:
         wanted = f" with the verdict {' or '.join(verdicts)}" if verdicts else ""
@@ -105,13 +105,4 @@ def _stored_entries(folder: str, verdicts: Collection[str]) -> Iterator[Entry]:
 
     return map(
         entry_of, read_rows(folder, where=(lambda row: row["verdict"] in verdicts) if verdicts else None)
-    )
-
-
-def _is_input(entry: Entry) -> bool:
-    """False for the manifest of a results folder that lies inside an input folder."""
-    return not (
-        entry.puzzle is None
-        and os.path.basename(entry.source) == MANIFEST
-        and find_manifest(Path(entry.source).parent)
     )

@@ -14,15 +14,16 @@ from pathlib import Path
 from typing import Protocol
 
 from nonobatch.batch.intake import Paths
+from nonobatch.batch.pool import solve_locally
 from nonobatch.batch.resume import unfinished_jobs
 from nonobatch.batch.units import Job, Row, Settings, Yield
+from nonobatch.batch.work import COMPILING
 from nonobatch.errors import InputError, ResultsError
 from nonobatch.results.folder import ResultsFolder
 
 PART_ROWS = 5_000
 PART_CELLS = 4_000_000
 PART_SECONDS = (1.0, 30.0)  # a twentieth of the run's age, within these bounds
-COMPILING = "Compiling the solver. This happens once, and takes under a minute."
 
 
 @dataclass
@@ -106,8 +107,6 @@ def _counted(jobs: Iterable[Job], tally: Tally) -> Iterator[Job]:
 def _run_locally(
     jobs: Iterator[Job], settings: Settings, folder: ResultsFolder, run: Run, tally: Tally
 ) -> None:
-    from nonobatch.batch.pool import solve_locally
-
     if folder.run_id is not None:
         raise ResultsError(
             f"{folder.path} belongs to cluster run {folder.run_id}; "

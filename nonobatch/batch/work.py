@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from time import process_time
 from typing import Literal
@@ -9,8 +10,8 @@ from typing import Literal
 from nonobatch import solver
 from nonobatch.batch.fold import Finding, branch_rows, fold, fold_whole, invalid_row, result_row
 from nonobatch.batch.review import describe, is_cut_short, review
-from nonobatch.batch.units import Branch, Chunk, Conclusion, Host, Job, Outcome, Row, Settings, Stop, Yield
-from nonobatch.solver.attempt import Attempt, Decision, Effort, Progress
+from nonobatch.batch.units import Advice, Branch, Chunk, Conclusion, Host, Job, Outcome, Row, Settings, Stop, Yield
+from nonobatch.solver.attempt import ENGINES, Attempt, Decision, Effort, Progress
 
 # All in CPU seconds.
 FIRST_TRY = 0.5  # a puzzle that needs more is hard, and becomes a unit of its own
@@ -20,12 +21,21 @@ SLICE = 0.25  # a branch checks in this often
 YOUNGEST_SPLIT = 0.5  # a younger branch may well end before a cold start could help it
 CHECKPOINT = 60.0  # a branch splits this often unasked, so that a lost worker costs little
 
+COMPILING = "Compiling the solver. This happens once, and takes under a minute."
+
 State = Literal["split", "exhausted", "enough"] | Stop
 
 
 def warm_up(announce: Callable[[], None] | None = None) -> None:
     """Compile or load the kernels. Call this before forking and before claiming work."""
     solver.warm_up(announce)
+
+
+def checked(settings: Settings, *, is_local: bool = True) -> Settings:
+    """The settings, if their engine exists. On a cluster only the workers need its extra installed."""
+    if is_local or settings.engine not in ENGINES:
+        solver.check_engine(settings.engine)
+    return settings
 
 
 def work_chunk(
@@ -73,6 +83,16 @@ def conclude(conclusion: Conclusion, settings: Settings, host: Host) -> Yield:
     return Yield([row], branch_rows(row, finding), [], [])
 
 
+def work_alone(job: Job, settings: Settings) -> Row:
+    """A puzzle from start to finish in this process, on one attempt that never splits."""
+    if job.entry.puzzle is None:
+        return invalid_row(job)
+    warm_up()
+    host = _NoTransport()
+    outcome = work_branch(Branch(job), settings, host, checkpoint=math.inf)
+    return conclude(Conclusion(job, (outcome,)), settings, host).rows[0]
+
+
 def _first_try(job: Job, settings: Settings, began: float) -> Row | Job:
     """The row of an easy puzzle, or the job of a hard one."""
     if (puzzle := job.entry.puzzle) is None:
@@ -99,6 +119,18 @@ def _reviewed_row(job: Job, finding: Finding, settings: Settings, seconds: float
     if job.entry.puzzle is not None and (settings.cross_check or settings.analyze):
         review(row, job.entry.puzzle, finding, settings, max(seconds, 0.0))
     return row
+
+
+class _NoTransport:
+    name = ""
+    _seconds = 0.0
+
+    def check_in(self, cpu_seconds: float) -> Advice:
+        self._seconds += cpu_seconds
+        return Advice(puzzle_seconds=self._seconds)
+
+    def commit_split(self, outcome: Outcome) -> bool:
+        return False
 
 
 class _SolverFailure(Exception):

@@ -1,0 +1,94 @@
+"""What `run`, `verify` and `solve` share: a lean process, the progress display, and stopping cleanly."""
+
+from __future__ import annotations
+
+import gc
+import os
+import signal
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import typer
+
+from nonobatch.cli.console import say
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from nonobatch.batch.runner import Tally
+    from nonobatch.batch.units import Settings
+
+
+def tune_process() -> None:
+    """Call this before importing NumPy or Arrow. It suits a command, but is not a library's to do."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and nothing here uses them
+    gc.set_threshold(200_000, 50, 100)  # clues are many small tuples that never form cycles
+
+
+def run_batch(
+    paths: list[str],
+    settings: Settings,
+    output: Path,
+    *,
+    format: str | None,
+    only: list[str] | None,
+    overwrite: bool,
+    jobs: int | None,
+    deadline: float | None,
+    broker: str | None,
+    is_kept: bool = True,
+) -> Tally:
+    tune_process()
+    from nonobatch.batch.intake import open_jobs
+    from nonobatch.batch.runner import Run, check_apart, run_jobs
+    from nonobatch.batch.work import checked
+    from nonobatch.cli.progress import Progress
+
+    checked(settings, is_local=not broker)
+    check_apart(paths, output)
+    skipped = _Skipped(output)
+    work = open_jobs(paths, settings, format=format, only=only or (), on_skip=skipped.add)
+    progress = Progress()
+    run = Run(output, overwrite, jobs, deadline, None, progress.update, progress.message)
+    if broker:
+        from nonobatch.cluster import run_on_cluster
+
+        run = replace(run, cluster=(run_on_cluster, broker))
+    signal.signal(signal.SIGTERM, _terminate)
+    try:
+        with progress:
+            tally = run_jobs(work, settings, run)
+    except KeyboardInterrupt as interrupt:
+        kept = f" Finished puzzles are in {output}; repeat the command"
+        kept += " without --overwrite to resume." if overwrite else " to resume."
+        say(f"Interrupted.{kept if is_kept else ''}")
+        raise typer.Exit(128 + signal.SIGTERM if isinstance(interrupt, _Terminated) else 130) from None
+    skipped.tell()
+    return tally
+
+
+class _Terminated(KeyboardInterrupt):
+    pass
+
+
+def _terminate(*_: object) -> None:
+    raise _Terminated
+
+
+class _Skipped:
+    """Files that were passed over, of which an editor should hear in case one was meant as a puzzle."""
+
+    def __init__(self, output: Path) -> None:
+        self._output = os.path.abspath(output)
+        self._count = 0
+        self._examples: list[str] = []
+
+    def add(self, path: str) -> None:
+        if os.path.abspath(path) != self._output:
+            self._count += 1
+            self._examples = [*self._examples, path][:3]
+
+    def tell(self) -> None:
+        if self._count:
+            more = self._count - len(self._examples)
+            say(f"Skipped, as not puzzles: {', '.join(self._examples)}{f' and {more:,} more' if more else ''}")

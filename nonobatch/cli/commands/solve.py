@@ -1,0 +1,63 @@
+from typing import Annotated, Any
+
+import typer
+
+from nonobatch.cli import options
+from nonobatch.cli.console import say
+from nonobatch.cli.inputs import FormatOption, PuzzleFile, PuzzleNumber
+from nonobatch.text import printable
+
+app = typer.Typer()
+
+
+@app.command()
+def solve(
+    file: PuzzleFile,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the result row as JSON.")] = False,
+    number: PuzzleNumber = None,
+    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
+    max_solutions: options.MaxSolutions = options.DEFAULT_MAX_SOLUTIONS,
+    engine: options.Engine = options.DEFAULT_ENGINE,
+    cross_check: options.CrossCheck = False,
+    analyze: options.Analyze = False,
+    jobs: options.Jobs = None,
+    format: FormatOption = None,
+) -> None:
+    """Solve one puzzle and draw it, with its verdict.
+
+    Example: nonobatch solve cat.non
+    """
+    import json
+
+    from nonobatch.cli.batch_run import tune_process
+
+    tune_process()
+    from nonobatch.batch.pool import solve_locally
+    from nonobatch.batch.units import Job, Settings
+    from nonobatch.batch.work import COMPILING, checked
+    from nonobatch.formats import read_one
+
+    settings = checked(Settings(timeout, max_solutions, engine, cross_check, analyze))
+    job = Job(0, read_one(file, number=number, format=format))
+    results = solve_locally([job], settings, processes=jobs, on_compile=lambda: say(COMPILING))
+    (row,) = [row for result in results for row in result.rows]
+    if as_json:
+        print(json.dumps(row))
+    else:
+        _show(row)
+
+
+def _show(row: dict[str, Any]) -> None:
+    from nonobatch.cli import flaws
+    from nonobatch.render.terminal import draw, show
+    from nonobatch.results.rows import entry_of
+
+    puzzle = entry_of(row).puzzle
+    assert puzzle is not None
+    show(draw(puzzle, row["solution"], highlight=flaws.doubtful_cells(row)))
+    facts = [f"{puzzle.width}x{puzzle.height}", f"{row['cpu_seconds']:.3f} CPU seconds"]
+    facts += [f"{column} {row[column]}" for column in ("method", "grade", "difficulty") if row[column]]
+    if row["cross_check"] == "confirmed":
+        facts.append("confirmed by a second engine")
+    lines = [f"{row['name']}: {flaws.headline(row)}", *flaws.details(row), *flaws.warnings(row), ", ".join(facts)]
+    print("\n" + "\n    ".join(map(printable, lines)))

@@ -1,0 +1,104 @@
+from contextlib import ExitStack
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nonobatch.cli import options
+from nonobatch.cli.console import say
+from nonobatch.cli.inputs import FormatOption, Paths
+from nonobatch.errors import InputError
+from nonobatch.text import printable
+
+app = typer.Typer()
+
+
+class Grade(StrEnum):
+    SIMPLE = "simple"
+    LINE = "line"
+    LOOKAHEAD = "lookahead"
+
+
+@app.command()
+def verify(
+    paths: Paths,
+    output: options.OptionalOutput = None,
+    require: Annotated[
+        Grade | None, typer.Option(help="Also fail puzzles that need stronger reasoning than this.")
+    ] = None,
+    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
+    max_solutions: options.MaxSolutions = options.DEFAULT_MAX_SOLUTIONS,
+    engine: options.Engine = options.DEFAULT_ENGINE,
+    cross_check: options.CrossCheck = False,
+    analyze: options.Analyze = True,
+    jobs: options.Jobs = None,
+    broker: options.Broker = None,
+    deadline: options.Deadline = None,
+    only: options.Only = None,
+    format: FormatOption = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Check that every puzzle has exactly one solution.
+
+    Lists each flawed puzzle, why, and a fix, and then exits with status 1. Without -o it keeps nothing.
+
+    Example: nonobatch verify june-issue/ --require line --cross-check
+    """
+    from tempfile import TemporaryDirectory
+
+    from nonobatch.batch.units import Settings
+    from nonobatch.cli.batch_run import run_batch
+    from nonobatch.cli.summary import say_summary
+
+    if require and not analyze:
+        raise InputError("--require needs the grades that --no-analyze leaves out")
+    with ExitStack() as stack:
+        folder = output or Path(stack.enter_context(TemporaryDirectory(prefix="nonobatch-")))
+        tally = run_batch(
+            paths,
+            Settings(timeout, max_solutions, engine, cross_check, analyze),
+            folder,
+            format=format,
+            only=only,
+            overwrite=overwrite,
+            jobs=jobs,
+            deadline=deadline,
+            broker=broker,
+            is_kept=output is not None,
+        )
+        flawed = _list_flaws(folder, require)
+    say_summary(tally.counts, output, seconds=tally.seconds, resumed=tally.resumed)
+    if flawed:
+        say(f"Failed: {flawed:,} of {tally.done:,} did not pass.")
+        raise typer.Exit(1)
+    say(f"Passed: every puzzle is proven unique{f' and graded {require} or easier' if require else ''}.")
+
+
+def _list_flaws(folder: Path, require: Grade | None) -> int:
+    """Print every flaw and warning in the order of the input, and count the flawed puzzles."""
+    from nonobatch.cli import flaws
+    from nonobatch.results.reader import read_rows
+
+    grades = tuple(Grade)[: list(Grade).index(require) + 1] if require else ()
+    originals = _originals(folder)
+    flawed = 0
+    for row in read_rows(folder, where=lambda row: flaws.is_flawed(row, grades) or flaws.has_warning(row)):
+        lines = list(flaws.warnings(row, originals.get(row["duplicate_of"])))
+        if flaws.is_flawed(row, grades):
+            flawed += 1
+            headline = flaws.too_hard(row, grades[-1]) if row["verdict"] == "unique" else flaws.headline(row)
+            lines = [headline, *flaws.details(row), *lines]
+        print(f"{printable(flaws.label(row))}: " + "\n    ".join(map(printable, lines)), flush=True)
+    return flawed
+
+
+def _originals(folder: Path) -> dict[int, str]:
+    """The labels of the puzzles that have duplicates, by position."""
+    from nonobatch.cli.flaws import label
+    from nonobatch.results.reader import read_rows
+
+    copies = read_rows(folder, where=lambda row: row["duplicate_of"] is not None)
+    positions = {row["duplicate_of"] for row in copies}
+    originals = read_rows(folder, where=lambda row: row["position"] in positions) if positions else ()
+    return {row["position"]: label(row) for row in originals}
