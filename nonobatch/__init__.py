@@ -15,7 +15,14 @@ from nonobatch.version import VERSION
 
 if TYPE_CHECKING:
     from nonobatch.api import Result, RunSummary, load_results, read, run, solve, submit
-    from nonobatch.errors import BrokerError, EngineError, InputError, NonobatchError, PuzzleError, ResultsError
+    from nonobatch.errors import (
+        BrokerError,
+        EngineError,
+        InputError,
+        NonobatchError,
+        PuzzleError,
+        ResultsError,
+    )
     from nonobatch.formats.entry import Entry
     from nonobatch.puzzle import Puzzle
 

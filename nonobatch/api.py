@@ -136,9 +136,13 @@ def load_results(folder: PathName, table: Literal["results", "branches"] = "resu
     return read_table(folder, table)
 
 
-def _open(inputs: Inputs, format: str | None, only: Collection[str]) -> tuple[list[PathName], Iterator[Entry]]:
+def _open(
+    inputs: Inputs, format: str | None, only: Collection[str]
+) -> tuple[list[PathName], Iterator[Entry]]:
     """The paths among the inputs, and the entries. Puzzles are streamed, so there may be millions."""
-    items: Iterator[Any] = iter([inputs] if isinstance(inputs, str | os.PathLike | Puzzle | Entry) else inputs)
+    items: Iterator[Any] = iter(
+        [inputs] if isinstance(inputs, str | os.PathLike | Puzzle | Entry) else inputs
+    )
     if (first := next(items, None)) is None:
         raise InputError("no puzzles were given")
     if isinstance(first, str | os.PathLike):

@@ -41,8 +41,9 @@ def open_entries(
     paths: Paths, *, format: str | None = None, only: Collection[str] = (), on_skip: OnSkip | None = None
 ) -> Iterator[Entry]:
     verdicts = _verdicts(only)
+    names = [os.fspath(path) for path in paths]
     sources = []
-    for are_results, group in groupby(map(os.fspath, paths), key=is_results_folder):
+    for are_results, group in groupby(names, key=is_results_folder):
         if are_results:
             sources += [_stored_entries(folder, verdicts) for folder in group]
         elif verdicts:
@@ -52,7 +53,7 @@ def open_entries(
     entries = chain.from_iterable(sources)
     if (first := next(entries, None)) is None:
         wanted = f" with the verdict {' or '.join(verdicts)}" if verdicts else ""
-        raise InputError(f"no puzzles{wanted} in {', '.join(map(os.fspath, paths)) or 'the input'}")
+        raise InputError(f"no puzzles{wanted} in {', '.join(names) or 'the input'}")
     return chain([first], entries)
 
 

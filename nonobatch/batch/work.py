@@ -10,7 +10,19 @@ from typing import Literal
 from nonobatch import solver
 from nonobatch.batch.fold import Finding, branch_rows, fold, fold_whole, invalid_row, result_row
 from nonobatch.batch.review import describe, is_cut_short, review
-from nonobatch.batch.units import Advice, Branch, Chunk, Conclusion, Host, Job, Outcome, Row, Settings, Stop, Yield
+from nonobatch.batch.units import (
+    Advice,
+    Branch,
+    Chunk,
+    Conclusion,
+    Host,
+    Job,
+    Outcome,
+    Row,
+    Settings,
+    Stop,
+    Yield,
+)
 from nonobatch.solver.attempt import ENGINES, Attempt, Decision, Effort, Progress
 
 # All in CPU seconds.

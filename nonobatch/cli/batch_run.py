@@ -91,4 +91,6 @@ class _Skipped:
     def tell(self) -> None:
         if self._count:
             more = self._count - len(self._examples)
-            say(f"Skipped, as not puzzles: {', '.join(self._examples)}{f' and {more:,} more' if more else ''}")
+            say(
+                f"Skipped, as not puzzles: {', '.join(self._examples)}{f' and {more:,} more' if more else ''}"
+            )

@@ -84,12 +84,20 @@ def doubtful_cells(row: Row) -> list[tuple[int, int]]:
 
 def _describe_doubt(row: Row) -> str:
     cells = doubtful_cells(row)
-    is_all = not row["ambiguity_partial"] if row["ambiguity_map"] else row["exhausted"] and row["solution_count"] == 2
+    is_all = (
+        not row["ambiguity_partial"]
+        if row["ambiguity_map"]
+        else row["exhausted"] and row["solution_count"] == 2
+    )
     count = f"{'' if is_all else 'at least '}{len(cells):,} cells are ambiguous"
     if len(cells) <= CELLS_LISTED:
         return f"{count}, at (row, column) {' '.join(f'({r + 1},{c + 1})' for r, c in cells)}"
     rows, columns = zip(*cells, strict=True)
-    return f"{count}, within rows {min(rows) + 1}-{max(rows) + 1} and columns {min(columns) + 1}-{max(columns) + 1}"
+    return f"{count}, within rows {_span(rows)} and columns {_span(columns)}"
+
+
+def _span(lines: tuple[int, ...]) -> str:
+    return f"{min(lines) + 1}-{max(lines) + 1}"
 
 
 def _without_source(row: Row, message: str) -> str:

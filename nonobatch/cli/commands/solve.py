@@ -59,5 +59,10 @@ def _show(row: dict[str, Any]) -> None:
     facts += [f"{column} {row[column]}" for column in ("method", "grade", "difficulty") if row[column]]
     if row["cross_check"] == "confirmed":
         facts.append("confirmed by a second engine")
-    lines = [f"{row['name']}: {flaws.headline(row)}", *flaws.details(row), *flaws.warnings(row), ", ".join(facts)]
+    lines = [
+        f"{row['name']}: {flaws.headline(row)}",
+        *flaws.details(row),
+        *flaws.warnings(row),
+        ", ".join(facts),
+    ]
     print("\n" + "\n    ".join(map(printable, lines)))
