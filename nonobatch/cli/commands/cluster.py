@@ -1,0 +1,169 @@
+"""The commands that start, watch, collect and end a run on the cluster."""
+
+import json
+import time
+from typing import Annotated
+
+import typer
+
+from nonobatch.cli import options
+from nonobatch.cli.console import say
+from nonobatch.cli.inputs import FormatOption, Paths
+
+app = typer.Typer()
+
+RunId = Annotated[str, typer.Argument(metavar="RUN", help="The id that submit printed.", show_default=False)]
+
+
+@app.command()
+def submit(
+    paths: Paths,
+    broker: options.Broker = None,
+    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
+    max_solutions: options.MaxSolutions = options.DEFAULT_MAX_SOLUTIONS,
+    engine: options.Engine = options.DEFAULT_ENGINE,
+    cross_check: options.CrossCheck = False,
+    analyze: options.Analyze = False,
+    deadline: options.Deadline = None,
+    only: options.Only = None,
+    format: FormatOption = None,
+) -> None:
+    """Hand a collection to the cluster and print the run's id. The work goes on without this command.
+
+    Example: RUN=$(nonobatch submit puzzles/ --deadline 07:00)
+    """
+    from nonobatch.cli.batch_run import tune_process
+
+    tune_process()
+    from nonobatch.batch.intake import open_jobs
+    from nonobatch.batch.units import Settings
+    from nonobatch.batch.work import checked
+    from nonobatch.cli.summary import plural
+    from nonobatch.cluster import submit_run
+    from nonobatch.cluster.ledger import Ledger
+    from nonobatch.cluster.status import NO_WORKER
+
+    settings = checked(Settings(timeout, max_solutions, engine, cross_check, analyze), is_local=False)
+    with Ledger.open(broker) as ledger:
+        jobs = open_jobs(paths, settings, format=format, only=only or (), on_skip=say)
+        run = submit_run(jobs, settings, broker=broker or "", deadline=deadline, on_message=say)
+        print(run, flush=True)
+        status = ledger.status(run)
+    say(
+        f"Submitted {plural(status.count('submitted'), 'puzzle')}. Next: nonobatch collect {run} -o DIR"
+    )
+    if not status.slots:
+        say(NO_WORKER)
+
+
+@app.command()
+def status(
+    run: Annotated[
+        str | None, typer.Argument(metavar="[RUN]", help="Without it, list all runs.", show_default=False)
+    ] = None,
+    broker: options.Broker = None,
+    watch: Annotated[bool, typer.Option("--watch", help="Keep showing it, until the run has ended.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, on one line each time.")] = False,
+) -> None:
+    """Show the cluster's runs and workers, or the progress of one run.
+
+    Example: nonobatch status $RUN --watch
+    """
+    from nonobatch.cli.run_status import Screen, cluster_report, describe, run_report
+    from nonobatch.cluster.ledger import Ledger
+
+    with Ledger.open(broker) as ledger, Screen(redraw=watch and not as_json) as screen:
+        if watch:
+            ledger.store.outlast_outages(say)
+        while True:
+            report = cluster_report(ledger) if run is None else run_report(ledger, run)
+            screen.show(json.dumps(report) if as_json else describe(report))
+            if not watch or report.get("ended"):
+                return
+            time.sleep(1)
+
+
+@app.command()
+def collect(
+    run: RunId,
+    output: options.Output,
+    broker: options.Broker = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Keep collecting until the run has ended.")] = False,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Move a run's finished results from Redis to a folder of Parquet files, as often as you like.
+
+    The first collect binds the run to its folder.
+
+    Example: nonobatch collect $RUN -o night1 --wait
+    """
+    from nonobatch.cli.batch_run import tune_process
+
+    tune_process()
+    from nonobatch.batch.runner import Tally
+    from nonobatch.cli.progress import Progress
+    from nonobatch.cli.summary import say_summary
+    from nonobatch.cluster import collector
+    from nonobatch.cluster.ledger import Ledger
+    from nonobatch.cluster.status import RunStatus
+
+    def show(status: RunStatus) -> None:
+        tally.counts.clear()
+        tally.counts.update(status.verdicts)
+        tally.read = status.count("submitted")
+        tally.total = tally.read if status.sealed else None
+        progress.update(tally)
+
+    with (
+        Ledger.open(broker) as ledger,
+        collector.folder_of_run(ledger, run, output, overwrite=overwrite) as folder,
+        Progress() as progress,
+    ):
+        tally = Tally(resumed=ledger.status(run).count("done"))
+        status = collector.collect(
+            ledger, run, folder, wait=wait, on_status=show, on_message=progress.message
+        )
+    say_summary(folder.counts, output)
+    if status.finished:
+        say(f"That is all of the run. To forget it: nonobatch purge {run}")
+    else:
+        say(
+            f"The run is {status.state}, with {status.count('submitted'):,} puzzles submitted. "
+            "Collect again later, or add --wait."
+        )
+
+
+@app.command()
+def cancel(run: RunId, broker: options.Broker = None) -> None:
+    """Stop a run. Finished results are kept, and every other puzzle gets the verdict cancelled.
+
+    Example: nonobatch cancel $RUN
+    """
+    from nonobatch.cluster.closing import end_stopped_run
+    from nonobatch.cluster.ledger import Ledger
+
+    with Ledger.open(broker) as ledger:
+        if ledger.status(run).finished:
+            say(f"Run {run} has already ended.")
+            return
+        ledger.cancel(run)
+        end_stopped_run(ledger, run)
+    say(f"Run {run} is cancelled. Its results: nonobatch collect {run} -o DIR")
+
+
+@app.command()
+def purge(run: RunId, broker: options.Broker = None) -> None:
+    """Delete all that Redis holds of a run, uncollected results included. Collected results stay.
+
+    Example: nonobatch purge $RUN
+    """
+    from nonobatch.cli.summary import plural
+    from nonobatch.cluster.ledger import Ledger
+
+    with Ledger.open(broker) as ledger:
+        status = ledger.status(run)
+        ledger.purge(run)
+    dropped = status.count("submitted") - status.count("collected")
+    say(
+        f"Purged run {run}" + (f", with {plural(dropped, 'puzzle')} never collected." if dropped > 0 else ".")
+    )

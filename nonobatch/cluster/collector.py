@@ -1,0 +1,163 @@
+"""Moving results from Redis to a folder.
+
+Rows leave Redis only after their part is synced to disk, and the folder drops rows whose positions it
+has. So a collector may die at any step, and Redis may deliver a row twice, and each is stored once.
+"""
+
+from __future__ import annotations
+
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from nonobatch.batch.runner import PART_CELLS, PART_ROWS, PART_SECONDS
+from nonobatch.batch.units import Row
+from nonobatch.cluster.closing import sweep
+from nonobatch.cluster.ledger import Ledger
+from nonobatch.cluster.status import NO_WORKER, RunStatus
+from nonobatch.errors import BrokerError, ResultsError
+from nonobatch.results.folder import ResultsFolder
+from nonobatch.results.manifest import find_manifest
+
+POLL = 0.1  # seconds
+WORKER_PATIENCE = 3.0  # before saying that there is none
+
+
+class Collector:
+    def __init__(
+        self,
+        ledger: Ledger,
+        run: str,
+        folder: ResultsFolder,
+        on_message: Callable[[str], None],
+        on_rows: Callable[[list[Row]], None] = lambda rows: None,
+    ) -> None:
+        self._ledger = ledger
+        self._run = run
+        self._folder = folder
+        self._on_message = on_message
+        self._on_rows = on_rows
+        self._began = self._moved_at = self._worker_seen_at = time.monotonic()
+        self._said_no_worker = False
+
+    def step(self, status: RunStatus, *, urgent: bool = False) -> bool:
+        """One round of following a run. True if there is more to do at once."""
+        more = bool(status.stop) and not status.drained and sweep(self._ledger, self._run)
+        waiting = status.count("done") - self._folder.counts.total()
+        if status.drained or urgent or waiting >= PART_ROWS or self._is_due():
+            while self._move_part() and self._folder.counts.total() < status.count("done"):
+                pass
+            self._moved_at = time.monotonic()
+        self._watch_for_workers(status)
+        return more
+
+    def has_more_coming(self) -> bool:
+        """Whether a run that looked drained has work or results after all, as after a restart."""
+        return not self._ledger.status(self._run).drained or bool(self._ledger.results(self._run, None, 1))
+
+    def check_nothing_is_missing(self, status: RunStatus) -> None:
+        expected = max(status.count("collected"), status.count("done") if status.drained else 0)
+        if (missing := expected - self._folder.counts.total()) > 0:
+            raise ResultsError(
+                f"{missing:,} results of run {self._run} were collected earlier, but are not in "
+                f"{self._folder.path}; `nonobatch run --broker` with its input and folder solves them again"
+            )
+
+    def _move_part(self) -> bool:
+        """True if the part was full, so that more may be waiting."""
+        ids: list[str] = []
+        rows: list[Row] = []
+        branch_rows: list[Row] = []
+        cells, full = 0, False
+        while not full and (entries := self._ledger.results(self._run, ids[-1] if ids else None, limit=8)):
+            for id, new_rows, new_branch_rows in entries:
+                ids.append(id)
+                rows += new_rows
+                branch_rows += new_branch_rows
+                cells += sum([row["width"] * row["height"] for row in new_rows if row["width"]])
+            full = len(rows) >= PART_ROWS or cells >= PART_CELLS
+        if ids:
+            stored = self._folder.write_part(rows, branch_rows)
+            self._ledger.trim(self._run, ids, self._folder.counts.total())
+            self._on_rows(stored)
+        return full
+
+    def _is_due(self) -> bool:
+        """A long run writes less often, so that a night makes few files."""
+        now, (soonest, latest) = time.monotonic(), PART_SECONDS
+        return now - self._moved_at > min(max(soonest, (now - self._began) / 20), latest)
+
+    def _watch_for_workers(self, status: RunStatus) -> None:
+        if status.slots or status.stop or status.drained:
+            self._worker_seen_at, self._said_no_worker = time.monotonic(), False
+        elif time.monotonic() - self._worker_seen_at > WORKER_PATIENCE and not self._said_no_worker:
+            self._on_message(NO_WORKER)
+            self._said_no_worker = True
+
+
+def collect(
+    ledger: Ledger,
+    run: str,
+    folder: ResultsFolder,
+    *,
+    wait: bool,
+    on_status: Callable[[RunStatus], None],
+    on_message: Callable[[str], None],
+) -> RunStatus:
+    """Store the results so far, or with `wait` all of them. Returns how the run stood just before."""
+    collector = Collector(ledger, run, folder, on_message)
+    if wait:
+        ledger.store.outlast_outages(on_message)
+    while True:
+        status = ledger.status(run)
+        is_settled = status.drained and not status.submitting
+        # A stopped run is ended here and now, workers or not.
+        is_last_round = is_settled or not (wait or (status.stop and not status.drained))
+        more = collector.step(status, urgent=is_last_round)
+        on_status(status)
+        if is_last_round and not (is_settled and collector.has_more_coming()):
+            break
+        time.sleep(0 if more else POLL)
+    collector.check_nothing_is_missing(status)
+    if wait and not status.finished:
+        raise BrokerError(
+            f"run {run} is incomplete: its submission stopped after {status.count('submitted'):,} puzzles, "
+            f"whose results are in {folder.path}; `nonobatch run --broker` with the same input, "
+            "settings and folder finishes it"
+        )
+    return status
+
+
+@contextmanager
+def folder_of_run(
+    ledger: Ledger, run: str, path: Path, *, overwrite: bool = False
+) -> Iterator[ResultsFolder]:
+    """Lock the folder and bind the run to it. A run has one folder, though that may be moved."""
+    status = ledger.status(run)
+    is_own = (find_manifest(path) or {}).get("run_id") == run
+    if not is_own:
+        _refuse_another_folder(status, path)
+    # Collected results have no other copy, so a run never overwrites its own.
+    with ResultsFolder(path, status.settings, overwrite=overwrite and not is_own) as folder:
+        if folder.run_id != run and (folder.run_id or folder.counts):
+            raise folder.refusal(
+                f"they are from {f'run {folder.run_id}' if folder.run_id else 'a local run'}"
+            )
+        ledger.bind(run, place_of(path), moved=is_own and folder.counts.total() >= status.count("collected"))
+        _refuse_another_folder(ledger.status(run), path)
+        if not is_own:
+            folder.bind(run)
+        yield folder
+
+
+def place_of(path: Path) -> str:
+    return f"{socket.gethostname()}:{path.resolve()}".encode(errors="backslashreplace").decode()
+
+
+def _refuse_another_folder(status: RunStatus, path: Path) -> None:
+    if status.folder not in (None, place_of(path)):
+        raise ResultsError(
+            f"run {status.run} is being collected into {status.folder}, so it cannot go to {path}"
+        )

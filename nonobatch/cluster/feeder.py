@@ -1,0 +1,145 @@
+"""Putting puzzles into a run, so that a Redis which forgets its last moments loses none in silence.
+
+Each chunk says how many puzzles came before it, and the seal says how many there are in all. Redis
+accepts either only if its own count agrees. So a gap is noticed, and filled from the chunks last
+sent; and a run whose submitter is gone stays incomplete.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+
+from nonobatch.batch.intake import chunks
+from nonobatch.batch.units import Chunk, Job
+from nonobatch.cluster.ledger import Ledger, Parcel, pack
+from nonobatch.cluster.status import FEEDER_SILENCE
+from nonobatch.cluster.store import BrokerFull, Store
+from nonobatch.errors import BrokerError
+
+WATERMARK = 0.6  # of maxmemory; the rest is room for results, which are larger than their puzzles
+KEPT_BYTES = 4_000_000  # of chunks last sent: many seconds' worth
+ID_SIZE = 8
+
+
+class Feeder:
+    def __init__(self, ledger: Ledger, run: str, jobs: Iterable[Job], submitted: int = 0) -> None:
+        self.total = submitted  # puzzles taken from the input so far
+        self.is_blocked = False  # by a Redis that is nearly full
+        self._ledger = ledger
+        self._run = run
+        self._chunks = chunks(jobs)
+        self._accepted = submitted
+        self._kept: deque[Parcel] = deque()
+        self._kept_bytes = 0
+
+    def feed(self, limit: int) -> bool:
+        """Send up to `limit` chunks, if there is room. True once the whole input is in and sealed."""
+        self.is_blocked = is_nearly_full(self._ledger.store)
+        try:
+            for _ in range(limit):
+                if (parcel := self._next_parcel()) is None:
+                    return self._seal()
+                if self.is_blocked:
+                    break
+                self._accepted = self._ledger.feed(self._run, parcel)
+        except BrokerFull:
+            self.is_blocked = True
+        return False
+
+    def _seal(self) -> bool:
+        self._ledger.seal(self._run, self.total)
+        status = self._ledger.status(self._run)
+        self._accepted = status.count("submitted")
+        return status.sealed and self._accepted == self.total
+
+    def _next_parcel(self) -> Parcel | None:
+        if self._accepted == self.total:
+            if (chunk := next(self._chunks, None)) is None:
+                return None
+            self._keep(_parcel(chunk, self.total))
+        for parcel in reversed(self._kept):
+            if parcel.after == self._accepted:
+                return parcel
+        raise BrokerError(
+            f"Redis holds {self._accepted:,} of the {self.total:,} puzzles sent to run {self._run}, "
+            "so it has lost data; repeat the command"
+        )
+
+    def _keep(self, parcel: Parcel) -> None:
+        while self._kept_bytes > KEPT_BYTES:
+            self._kept_bytes -= len(self._kept.popleft().chunk)
+        self._kept.append(parcel)
+        self._kept_bytes += len(parcel.chunk)
+        self.total += parcel.puzzles
+
+
+def feed_all(ledger: Ledger, run: str, jobs: Iterable[Job], on_message: Callable[[str], None]) -> int:
+    """Submit everything, waiting whenever Redis is nearly full. Returns the number of puzzles."""
+    feeder, warned = Feeder(ledger, run, jobs), False
+    with showing_life(ledger, run):
+        while not (feeder.feed(4) and _is_on_disk(ledger, run)):
+            if feeder.is_blocked and not warned:
+                on_message(
+                    f"Redis is nearly full, so the rest waits for room. To make some: "
+                    f"nonobatch collect {run} -o DIR --wait"
+                )
+                warned = True
+            time.sleep(0.2 if feeder.is_blocked else 0)
+    return feeder.total
+
+
+def _is_on_disk(ledger: Ledger, run: str) -> bool:
+    ledger.wait_for_disk(run)
+    return ledger.status(run).sealed
+
+
+@contextmanager
+def showing_life(ledger: Ledger, run: str) -> Iterator[None]:
+    """Tell Redis that the submitter lives, even while a slow input keeps it waiting."""
+    done = threading.Event()
+
+    def pulse() -> None:
+        with closing(Store(ledger.store.broker)) as store:
+            while not done.wait(FEEDER_SILENCE / 5):
+                with suppress(BrokerError):
+                    Ledger(store).note_feeding(run)
+
+    threading.Thread(target=pulse, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def is_nearly_full(store: Store) -> bool:
+    memory = store.info("memory")
+    limit = int(memory.get("maxmemory", 0))
+    used = int(memory.get("used_memory", 0)) - int(memory.get("mem_not_counted_for_evict", 0))
+    # What an empty server needs for itself can never be freed, so it is left out on both sides.
+    floor = int(memory.get("used_memory_startup", 0))
+    return limit > 0 and used - floor > WATERMARK * (limit - floor)
+
+
+def risks_of(store: Store) -> Iterator[str]:
+    """Warnings about a Redis that is set up to forget."""
+    memory = store.info("memory")
+    if memory.get("maxmemory") and str(memory.get("maxmemory_policy")).startswith("allkeys"):
+        yield "warning: this Redis may evict a run's keys when it fills; set maxmemory-policy noeviction"
+    if store.info("persistence").get("aof_enabled") == 0:
+        yield "warning: this Redis forgets uncollected work if it restarts; set appendonly yes"
+
+
+def short_id(job: Job) -> bytes:
+    puzzle = job.entry.puzzle
+    return b"\xff" * ID_SIZE if puzzle is None else bytes.fromhex(puzzle.id)[:ID_SIZE]
+
+
+def _parcel(chunk: Chunk, after: int) -> Parcel:
+    first, ids = chunk.jobs[0].position, bytearray()
+    for job in chunk.jobs:
+        ids += bytes((job.position - first) * ID_SIZE - len(ids)) + short_id(job)
+    return Parcel(after, first, len(chunk.jobs), pack(chunk), bytes(ids))

@@ -1,0 +1,199 @@
+"""The ledger: all that Redis knows about runs, as a client sees it. `claims.py` is the workers' side.
+
+Each change is one script in `lua/`, and does nothing the second time. Keys follow the prefix:
+
+    runs                  zset    run id by time of creation, until purged
+    turns                 zset    the runs that have open units, by seconds of work received
+    backlog               set     every open unit of every run; an autoscaler reads its size
+    leases                zset    claim token by time of expiry
+    claims                hash    claim token: its run, unit and worker
+    tickets               list    the Celery queue; a ticket only says "claim the best ready unit"
+    workers               hash    live workers; expires after the last of them
+    slots                 string  their processes in all; expires likewise
+    reaper                string  the worker that reaped last; expires within a second
+    run:R                 hash    settings, counts and times, until purged
+    run:R:ids             string  eight bytes of the puzzle id at each position, until purged
+    run:R:units           hash    unit id: its puzzles or its decisions, until committed
+    run:R:ready           zset    the units that nobody holds, in the order to claim them
+    run:R:strikes         hash    unit id: the deaths that it is blamed for, and the last cause
+    run:R:results         stream  finished rows, until collected
+    run:R:hard            zset    position of each open hard puzzle, by CPU seconds spent
+    run:R:puzzle:P        hash    a hard puzzle and why its search ended, until its row is made
+    run:R:puzzle:P:open, :solutions, :outcomes    two sets and a list, likewise
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import secrets
+import time
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import redis
+
+from nonobatch.batch import wire
+from nonobatch.batch.units import Row, Settings
+from nonobatch.cluster.broker import Broker
+from nonobatch.cluster.status import RunStatus, Worker
+from nonobatch.cluster.store import Store
+from nonobatch.errors import BrokerError
+from nonobatch.version import VERSION
+
+_RUN_ID = re.compile(r"[\w-]+", re.ASCII)
+
+
+class UnknownRun(BrokerError):
+    """Redis has no such run."""
+
+
+class Parcel(NamedTuple):
+    """A chunk on its way into a run."""
+
+    after: int  # puzzles submitted before it
+    position: int  # of its first puzzle
+    puzzles: int
+    chunk: bytes
+    ids: bytes
+
+
+def new_run_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S', time.gmtime())}-{secrets.token_hex(3)}"
+
+
+def pack(value: object) -> bytes:
+    """Compressed JSON, for the bulk of what Redis holds."""
+    return zlib.compress(wire.dumps(value), 1)
+
+
+class Ledger:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+
+    @classmethod
+    def open(cls, url: str | None) -> Ledger:
+        """Connect, or fail at once."""
+        store = Store(Broker.parse(url))
+        store.check()
+        return cls(store)
+
+    def __enter__(self) -> Ledger:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.store.close()
+
+    def create(self, run: str, settings: Settings, deadline: float | None = None) -> None:
+        self.store.script(
+            "create",
+            run=run,
+            version=VERSION,
+            settings=wire.dumps(settings).decode(),
+            timeout=min(settings.timeout, 1e9),
+            max_solutions=min(settings.max_solutions, 2**40),
+            seconds_allowed=_seconds_until(deadline),
+        )
+
+    def feed(self, run: str, parcel: Parcel) -> int:
+        """Add a chunk if it follows straight on, and return how many puzzles the run holds."""
+        place = {"after": parcel.after, "position": parcel.position, "count": parcel.puzzles}
+        return int(self._known(run, self.store.script("feed", parcel.chunk, parcel.ids, run=run, **place)))
+
+    def ids(self, run: str) -> bytes:
+        stored: Any = self.store.ask(lambda client: client.get(self.store.key("run", run, "ids")))
+        return bytes(stored or b"")
+
+    def note_feeding(self, run: str) -> None:
+        self._amend(run, feeding=True)
+
+    def seal(self, run: str, total: int) -> None:
+        """Declare the input complete, unless Redis holds another number of puzzles."""
+        self._amend(run, seal_at=total)
+
+    def wait_for_disk(self, run: str) -> None:
+        """Wait until all writes so far are in the append-only file, if the server can tell (7.2 and up)."""
+
+        def wait(client: redis.Redis) -> None:
+            # WAITAOF covers the writes of its own connection, so one goes with it.
+            steps: Any = client.pipeline(transaction=False)
+            steps.zadd(self.store.key("runs"), {run: 1e-6}, xx=True, incr=True)
+            steps.execute_command("WAITAOF", 1, 0, 3000)
+            with suppress(redis.ResponseError):
+                steps.execute()
+
+        self.store.ask(wait)
+
+    def set_deadline(self, run: str, deadline: float) -> None:
+        self._amend(run, seconds_allowed=_seconds_until(deadline))
+
+    def cancel(self, run: str) -> None:
+        self._amend(run, cancel=True)
+
+    def bind(self, run: str, folder: str, *, moved: bool = False) -> None:
+        self._amend(run, folder=folder, moved=moved)
+
+    def recall(self, run: str) -> None:
+        self.store.script("recall", run=run)
+
+    def purge(self, run: str) -> None:
+        while not self.store.script("purge", run=run):
+            pass
+
+    def status(self, run: str, *, longest: int = 0, any_format: bool = False) -> RunStatus:
+        """Raises `UnknownRun`, and `BrokerError` for a run that this version cannot read."""
+        answer = self.store.script("status", run=run, longest=longest) if _RUN_ID.fullmatch(run) else None
+        status = RunStatus.from_ledger(run, json.loads(self._known(run, answer)))
+        if not (status.readable or any_format):
+            raise BrokerError(f"run {run} was submitted by nonobatch {status.version}, {too_new()}")
+        return status
+
+    def runs(self) -> list[RunStatus]:
+        """Every run, oldest first."""
+        found = []
+        ids: Any = self.store.ask(lambda client: client.zrange(self.store.key("runs"), 0, -1))
+        for run in ids:
+            with suppress(UnknownRun):
+                found.append(self.status(run.decode(), any_format=True))
+        return found
+
+    def workers(self) -> list[Worker]:
+        """The live workers, by name."""
+        now, microseconds = self.store.ask(lambda client: client.time())
+        records: Any = self.store.ask(lambda client: client.hvals(self.store.key("workers")))
+        return sorted(
+            Worker(*(record[field] for field in Worker._fields))
+            for record in map(json.loads, records)
+            if record["expires"] >= now + microseconds / 1e6
+        )
+
+    def results(self, run: str, after: str | None, limit: int) -> list[tuple[str, list[Row], list[Row]]]:
+        """Uncollected results: the id, rows and branch rows of each commit."""
+        key, start = self.store.key("run", run, "results"), f"({after}" if after else "-"
+        entries: Any = self.store.ask(lambda client: client.xrange(key, start, "+", count=limit))
+        return [(id.decode(), *json.loads(zlib.decompress(fields[b"rows"]))) for id, fields in entries]
+
+    def trim(self, run: str, ids: Sequence[str], stored: int) -> None:
+        self.store.script("trim", run=run, ids=ids, stored=stored)
+
+    def _amend(self, run: str, **change: object) -> None:
+        self._known(run, self.store.script("amend", run=run, **change))
+
+    def _known(self, run: str, answer: Any) -> Any:
+        if answer is None:
+            raise UnknownRun(
+                f"Redis at {self.store.broker} has no run {run}: it was purged, or Redis lost its data, "
+                "or the id is wrong (nonobatch status lists the runs)"
+            )
+        return answer
+
+
+def too_new() -> str:
+    return f"in a format that nonobatch {VERSION} cannot read: upgrade it here"
+
+
+def _seconds_until(deadline: float | None) -> float | None:
+    """Deadlines travel as durations, since only the clock of Redis counts there."""
+    return None if deadline is None else deadline - time.time()

@@ -1,0 +1,36 @@
+#!lua flags=allow-oom
+-- Close a branch and record its outcome. On a split, open both children; the caller may keep the first.
+-- Returns 1 if the commit was accepted and, after a split, the first child is now the caller's.
+
+local _, position = kind_and_position(request.unit)
+local children = request.children
+local kept = children and request.keep and 'branch:' .. position .. ':' .. children[1].digest
+if kept and (claim_of(request.token) or {}).unit == kept then return 1 end -- the retry of a lost reply
+
+local claim = held_claim()
+if not claim then return 0 end
+local run = claim.run
+if request.cut_short and not ending_of(run, position) then -- Redis has forgotten why it said to stop
+  hand_back(request.token, claim, 0)
+  return 0
+end
+charge(claim, math.max(0, request.cpu_seconds - claim.seconds))
+if request.outcome then call('RPUSH', puzzle_key(run, position, 'outcomes'), request.outcome) end
+for _, grid in ipairs(request.solutions) do call('SADD', puzzle_key(run, position, 'solutions'), grid) end
+if request.ending and not ending_of(run, position) then
+  call('HSET', puzzle_key(run, position), 'ending', request.ending)
+end
+close_unit(run, claim.unit)
+for _, child in ipairs(children or {}) do open_branch(run, position, child.digest, child.path) end
+
+if kept and not ending_of(run, position) then
+  call('ZREM', run_key(run, 'ready'), kept)
+  claim.unit, claim.seconds = kept, 0
+  call('HSET', CLAIMS, request.token, cjson.encode(claim))
+  wake_workers(0)
+  return 1
+end
+drop_claim(request.token, claim)
+settle(run, position)
+wake_workers(1)
+return children and 0 or 1

@@ -1,0 +1,11 @@
+#!lua
+-- Start a run. Without `allow-oom`, a full Redis refuses this before anything is written.
+
+local key = run_key(request.run)
+if call('EXISTS', key) == 0 then
+  call('HSET', key, 'format', caller_format, 'version', request.version, 'settings', request.settings,
+    'timeout', request.timeout, 'max_solutions', request.max_solutions,
+    'created_at', now, 'fed_at', now, 'submitted', 0, 'done', 0, 'collected', 0)
+  if request.seconds_allowed then call('HSET', key, 'deadline', now + request.seconds_allowed) end
+  call('ZADD', RUNS, now, request.run)
+end

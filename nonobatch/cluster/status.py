@@ -1,0 +1,132 @@
+"""How a run stands, worked out from the ledger's counters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from nonobatch.batch import wire
+from nonobatch.batch.units import Settings
+from nonobatch.cluster.store import FORMAT
+
+FEEDER_SILENCE = 15.0  # seconds after which a submitter counts as dead
+NO_WORKER = "No worker is alive. The run waits until one starts: nonobatch worker"
+
+State = Literal["incomplete", "queued", "running", "stopping", "finished", "cancelled", "unreadable"]
+
+
+class Worker(NamedTuple):
+    name: str
+    slots: int
+    busy: int
+    version: str
+    format: int
+
+
+class HardPuzzle(NamedTuple):
+    position: int
+    name: str
+    cpu_seconds: float
+    open_branches: int
+
+
+@dataclass(frozen=True)
+class RunStatus:
+    """Times are seconds since the epoch, on the clock of Redis."""
+
+    run: str
+    now: float
+    fields: dict[str, str]
+    slots: int  # worker processes alive, over all runs
+    waiting_chunks: int
+    hard: int
+    longest: list[HardPuzzle]
+
+    @classmethod
+    def from_ledger(cls, run: str, view: dict[str, Any]) -> RunStatus:
+        longest = [HardPuzzle(**puzzle) for puzzle in view["longest"]]
+        return cls(run, view["now"], view["fields"], view["slots"], view["chunks"], view["hard"], longest)
+
+    def count(self, field: Literal["submitted", "done", "collected", "next_position", "format"]) -> int:
+        return int(self.fields.get(field, 0))
+
+    def time(self, field: str) -> float | None:
+        return float(self.fields[field]) if field in self.fields else None
+
+    @property
+    def readable(self) -> bool:
+        return self.count("format") <= FORMAT
+
+    @property
+    def version(self) -> str:
+        return self.fields["version"]
+
+    @property
+    def settings(self) -> Settings:
+        return wire.load_settings(self.fields["settings"])
+
+    @property
+    def folder(self) -> str | None:
+        return self.fields.get("folder")
+
+    @property
+    def sealed(self) -> bool:
+        """Whether all the input is in."""
+        return "sealed" in self.fields
+
+    @property
+    def submitting(self) -> bool:
+        return not self.sealed and self.now - (self.time("fed_at") or 0) < FEEDER_SILENCE
+
+    @property
+    def drained(self) -> bool:
+        """Whether every puzzle submitted so far has its row."""
+        return self.count("done") >= self.count("submitted")
+
+    @property
+    def finished(self) -> bool:
+        return self.sealed and self.drained
+
+    @property
+    def stop(self) -> str | None:
+        """`cancelled`, or `timeout` if the deadline cut the run short."""
+        deadline = self.time("deadline")
+        overdue = deadline is not None and self.now >= deadline and not self.finished
+        return self.fields.get("stop", "timeout" if overdue else None)
+
+    @property
+    def state(self) -> State:
+        if not self.readable:
+            return "unreadable"
+        if not self.sealed:
+            return "incomplete"
+        if self.finished:
+            return "cancelled" if self.stop == "cancelled" else "finished"
+        if self.stop:
+            return "stopping"
+        return "running" if "started_at" in self.fields else "queued"
+
+    @property
+    def verdicts(self) -> dict[str, int]:
+        counts = {name: int(count) for name, count in self.fields.items() if name.startswith("verdict:")}
+        return {name.removeprefix("verdict:"): counts[name] for name in sorted(counts)}
+
+    @property
+    def rate(self) -> float:
+        """Puzzles a second: lately while the run goes on, and over all of it afterwards."""
+        since, done = self.time("started_at"), self.count("done")
+        if not self.finished and "window_at" in self.fields:
+            since, done = self.time("window_at"), done - int(self.fields["window_done"])
+        elapsed = (self.time("finished_at") or self.now) - (since or self.now)
+        return done / elapsed if elapsed > 0 else 0.0
+
+    @property
+    def seconds_left(self) -> float | None:
+        """At the present rate; None if there is no telling."""
+        if self.finished:
+            return 0.0
+        if not (self.sealed and self.slots and self.rate):
+            return None
+        left = (self.count("submitted") - self.count("done")) / self.rate
+        deadline = self.time("deadline")
+        return left if deadline is None else min(left, max(0.0, deadline - self.now))

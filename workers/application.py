@@ -1,0 +1,95 @@
+"""The Celery app and its one task."""
+
+from __future__ import annotations
+
+import logging
+import sys
+from typing import Any
+
+from celery import Celery, signals
+from celery.worker.consumer import Consumer
+from celery.worker.state import maybe_shutdown
+from kombu import Queue
+
+from nonobatch.cluster.broker import SOCKET_TIMEOUT
+from nonobatch.errors import NonobatchError
+from workers import environment
+from workers.keeper import KeeperStep
+from workers.shift import work_while_there_is_work
+
+log = logging.getLogger(__name__)
+
+
+class Application(Celery):  # type: ignore[misc]
+    """Connects where the ledger is, whatever CELERY_BROKER_URL says, and never to a default address."""
+
+    def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
+        try:
+            broker = environment.broker()
+            environment.lease()
+        except NonobatchError as error:
+            print(f"error: {error}", file=sys.stderr)
+            sys.exit(2)
+        options["ssl"] = broker.tls or False
+        options["transport_options"] = {
+            "global_keyprefix": broker.prefix,
+            "ack_emulation": False,  # with it, a busy worker exits when Redis restarts
+            "socket_timeout": SOCKET_TIMEOUT,
+            "socket_connect_timeout": SOCKET_TIMEOUT,
+            "health_check_interval": SOCKET_TIMEOUT,
+            "priority_steps": [0],
+        }
+        return super().connection_for_read(broker.celery_url(), **options)
+
+    connection = connection_for_write = connection_for_read
+
+
+class LoneConsumer(Consumer):  # type: ignore[misc]
+    """Talks to no other worker, and reconnects promptly however long Redis was away."""
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        options |= {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+        super().__init__(*args, **options)
+
+    def ensure_connected(self, connection: Any) -> Any:
+        # Failures are not logged here, as the keeper says once that Redis is away.
+        return connection.ensure_connection(interval_start=1, interval_step=0, callback=maybe_shutdown)
+
+
+app = Application("nonobatch")
+app.conf.update(
+    accept_content=["json"],
+    task_serializer="json",
+    task_ignore_result=True,
+    task_default_queue="tickets",
+    task_queues=[Queue("tickets", no_declare=True)],  # declaring is a write, which a full Redis refuses
+    task_acks_late=True,
+    worker_prefetch_multiplier=1,
+    worker_enable_prefetch_count_reduction=False,
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+    worker_enable_remote_control=False,
+    worker_consumer=LoneConsumer,
+    worker_pool="workers.pool:Pool",
+    worker_proc_alive_timeout=60,
+    worker_log_format="%(asctime)s %(levelname)s %(processName)s %(message)s",
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+    broker_channel_error_retry=True,
+)
+app.steps["worker"].add(KeeperStep)
+
+
+def _work(task: Any) -> None:
+    work_while_there_is_work(task.request.hostname)
+
+
+def _hush_tickets(loglevel: int, **_: Any) -> None:
+    """Tickets say nothing about the work, and the keeper reports a dead process better than Celery does."""
+    if loglevel > logging.DEBUG:
+        logging.getLogger("celery.worker.strategy").setLevel(logging.WARNING)
+        logging.getLogger("celery.app.trace").setLevel(logging.WARNING)
+        logging.getLogger("celery.worker.request").setLevel(logging.CRITICAL)
+
+
+app.task(name="nonobatch.work", bind=True)(_work)
+signals.after_setup_logger.connect(_hush_tickets)
