@@ -96,7 +96,9 @@ class Service:
 class RedisServer(Service):
     """A Redis with an append-only file, which listens only on a socket in its folder unless told more."""
 
-    def __init__(self, folder: Path, *options: object, program: str = "redis-server", login: str = "") -> None:
+    def __init__(
+        self, folder: Path, *options: object, program: str = "redis-server", login: str = ""
+    ) -> None:
         if (path := find_tool(program)) is None:
             raise SystemExit(f"error: {program} is missing; deploy/install_tools.sh installs it")
         self.folder = folder
@@ -127,7 +129,13 @@ class RedisServer(Service):
 
 class Worker(Service):
     def __init__(
-        self, url: str, folder: Path, name: str, processes: int = 1, before: Sequence[str] = (), **environment: str
+        self,
+        url: str,
+        folder: Path,
+        name: str,
+        processes: int = 1,
+        before: Sequence[str] = (),
+        **environment: str,
     ) -> None:
         self.name = name
         command = [*before, *NONOBATCH, "worker", "--concurrency", str(processes), "--name", name]
@@ -139,7 +147,9 @@ def wait_for_workers(url: str, workers: Sequence[Worker]) -> None:
         for worker in workers:
             if not worker.is_running:
                 raise RuntimeError(f"worker {worker.name} did not start:\n{worker.output()}")
-        return {worker.name for worker in workers} <= {live.name.partition("@")[0] for live in ledger.workers()}
+        return {worker.name for worker in workers} <= {
+            live.name.partition("@")[0] for live in ledger.workers()
+        }
 
     with Ledger.open(url) as ledger:
         wait_for(have_all_joined, "the workers to start", 600)
@@ -173,7 +183,9 @@ def _show_fan_out(output: str) -> None:
     names = read_table(output)["name"].to_pylist()
     shares = read_table(output, "branches").group_by(["position", "worker"]).aggregate([("path", "count")])
     for share in shares.sort_by([("position", "ascending"), ("worker", "ascending")]).to_pylist():
-        print(f"  {names[share['position']]!r} fanned out: {share['path_count']} branches on {share['worker']}")
+        print(
+            f"  {names[share['position']]!r} fanned out: {share['path_count']} branches on {share['worker']}"
+        )
 
 
 if __name__ == "__main__":

@@ -49,9 +49,7 @@ def submit(
         run = submit_run(jobs, settings, broker=broker or "", deadline=deadline, on_message=say)
         print(run, flush=True)
         status = ledger.status(run)
-    say(
-        f"Submitted {plural(status.count('submitted'), 'puzzle')}. Next: nonobatch collect {run} -o DIR"
-    )
+    say(f"Submitted {plural(status.count('submitted'), 'puzzle')}. Next: nonobatch collect {run} -o DIR")
     if not status.slots:
         say(NO_WORKER)
 

@@ -1,0 +1,34 @@
+import pytest
+
+from nonobatch import solver
+from tests.cluster.puzzles import noise
+from tests.cluster.rig import Rig
+
+
+@pytest.fixture(autouse=True)
+def _no_outside_broker(monkeypatch):
+    monkeypatch.delenv("NONOBATCH_BROKER", raising=False)
+
+
+@pytest.fixture
+def bare_rig():
+    with Rig() as rig:
+        yield rig
+
+
+@pytest.fixture
+def rig(bare_rig):
+    return bare_rig.start_redis()
+
+
+@pytest.fixture(scope="session")
+def easy():
+    return list(noise(300))
+
+
+@pytest.fixture(scope="session")
+def easy_verdicts(easy):
+    """Straight from the solver, with no batch machinery in between."""
+    verdicts = ["unique" if len(solver.solve(puzzle).solutions) == 1 else "multiple" for puzzle in easy]
+    assert len(set(verdicts)) == 2
+    return verdicts

@@ -1,0 +1,225 @@
+"""The ledger's promises, with the test playing the workers against a real Redis."""
+
+import random
+import time
+
+import pytest
+
+from deploy.local_cluster import wait_for
+from nonobatch.batch.fold import fold, unfinished_row
+from nonobatch.batch.units import Branch, Chunk, Conclusion, Outcome, Yield
+from nonobatch.cluster.claims import Claim, heartbeat, new_token, release
+from nonobatch.cluster.closing import CRASH_STRIKES, KILL_STRIKES, STRIKE_LIMIT, close_unworked
+from nonobatch.solver.attempt import Decision
+from tests.cluster.puzzles import noise, titled
+from tests.cluster.rig import journal_of, restart_forgetting
+
+GRID, OTHER_GRID = ("##.", ".##", "..#"), ("#..", "##.", ".##")
+
+
+def take(rig, lease=60):
+    return Claim.take(rig.ledger.store, new_token(), "test", lease)
+
+
+def beat(rig, slots=1, tokens=(), may_reap=False):
+    store = rig.ledger.store
+    return heartbeat(store, "id", "test", slots=slots, tokens=list(tokens), lease=60, may_reap=may_reap)
+
+
+def rows_for(jobs):
+    return Yield([unfinished_row(job, "timeout", "").rows[0] for job in jobs], [], [], [])
+
+
+def hard_root(rig, **settings):
+    rig.submit([titled("hard")], **settings)
+    chunk = take(rig)
+    chunk.commit_rows(Yield([], [], list(chunk.unit().jobs), []))
+    return take(rig)
+
+
+def cell(number):
+    return Decision("cell", number, 0, 1, True)
+
+
+def split(path, number, solutions=()):
+    return Outcome(path, "split", cell(number), solutions)
+
+
+def verdict_of(claim):
+    conclusion = claim.unit()
+    assert isinstance(conclusion, Conclusion)
+    return fold(conclusion.outcomes, claim.settings.max_solutions, conclusion.stop).verdict
+
+
+def test_a_repeated_commit_counts_once(rig):
+    run = rig.submit(noise(3))
+    claim = take(rig)
+    result = rows_for(claim.unit().jobs)
+    assert [claim.commit_rows(result), claim.commit_rows(result)] == [True, False]
+    assert rig.ledger.status(run).count("done") == 3
+    assert len(rig.ledger.results(run, None, 10)) == 1
+
+
+def test_a_commit_after_the_lease_was_reaped_does_nothing(rig):
+    run = rig.submit(noise(3))
+    late = take(rig, lease=0)
+    assert len(beat(rig, may_reap=True)[0]) == 1
+    heir = take(rig)
+    assert not late.commit_rows(rows_for(late.unit().jobs))
+    assert heir.commit_rows(rows_for(heir.unit().jobs))
+    assert rig.ledger.status(run).count("done") == 3
+
+
+def test_a_renewed_lease_is_not_reaped(rig):
+    rig.submit(noise(3))
+    claim = take(rig, lease=0)
+    assert beat(rig, tokens=[claim.token], may_reap=True)[0] == []
+
+
+def test_a_claim_repeated_after_a_lost_reply_strands_no_unit(rig):
+    rig.submit(noise(3))
+    first = take(rig)
+    again = Claim.take(rig.ledger.store, first.token, "test")
+    assert (again.unit_id, again.strikes) == (first.unit_id, 0)
+
+
+def test_a_split_repeated_after_a_lost_reply_opens_its_children_once(rig):
+    claim = hard_root(rig)
+    root = claim.unit_id
+    assert claim.commit_split(split((), 1), keep=True)
+    claim.unit_id = root
+    assert claim.commit_split(split((), 1), keep=True)
+    assert take(rig).unit().path == (cell(1).opposite(),)
+    assert take(rig) is None
+
+
+def test_a_split_that_redis_forgot_cannot_close_the_parent(rig):
+    claim = hard_root(rig)
+    before = journal_of(rig.redis).stat().st_size
+    claim.commit_split(split((), 1), keep=True)
+    restart_forgetting(rig.redis, before)
+    assert not claim.commit_outcome(Outcome((cell(1),), "exhausted"))
+    assert take(rig).unit().path == ()
+
+
+def test_a_stop_that_redis_forgot_does_not_cancel_the_branch(rig):
+    claim = hard_root(rig)
+    before = journal_of(rig.redis).stat().st_size
+    rig.ledger.cancel(claim.run)
+    assert claim.check_in(0.1).stop
+    restart_forgetting(rig.redis, before)
+    assert not claim.commit_outcome(Outcome((), "cancelled"))
+    assert isinstance(take(rig).unit(), Branch)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_order_of_splits_losses_and_commits_ends_in_one_proof(rig, seed):
+    rng, numbers = random.Random(seed), iter(range(40))
+    held = [(hard_root(rig), ())]
+    while True:
+        if (claim := take(rig)) is not None:
+            if isinstance(claim.unit(), Conclusion):
+                break
+            held.append((claim, claim.unit().path))
+        claim, path = held.pop(rng.randrange(len(held)))
+        if rng.random() < 0.2:
+            release(rig.ledger.store, claim.token)
+        elif (len(path) < 2 or rng.random() < 0.5) and (number := next(numbers, None)) is not None:
+            if claim.commit_split(split(path, number), keep=rng.random() < 0.5):
+                held.append((claim, (*path, cell(number))))
+        else:
+            claim.commit_outcome(Outcome(path, "exhausted", solutions=(GRID,)))
+    assert (held, verdict_of(claim), take(rig)) == ([], "unique", None)
+
+
+def test_enough_solutions_stop_the_other_branches_and_keep_their_outcomes(rig):
+    first = hard_root(rig)
+    first.commit_split(split((), 1, (GRID,)), keep=True)
+    second, second_path = take(rig), (cell(1).opposite(),)
+    assert second.unit().known == (GRID,)
+    first.commit_split(split((cell(1),), 2), keep=True)
+    first.commit_outcome(Outcome((cell(1), cell(2)), "exhausted", solutions=(OTHER_GRID,)))
+    assert take(rig) is None
+    assert second.check_in(0.1).stop
+    assert second.commit_outcome(Outcome(second_path, "cancelled"))
+    conclusion = take(rig)
+    assert verdict_of(conclusion) == "multiple"
+    assert second_path in [outcome.path for outcome in conclusion.unit().outcomes]
+
+
+def test_time_is_summed_over_branches_and_refunded_when_work_is_lost(rig):
+    first = hard_root(rig, timeout=10)
+    first.commit_split(split((), 1), keep=True)
+    second = take(rig)
+    first.check_in(4)
+    assert second.check_in(5).seconds == 9
+    release(rig.ledger.store, second.token, KILL_STRIKES, "killed")
+    assert first.check_in(1)[::3] == (False, 5)
+    assert first.check_in(5).stop
+
+
+def test_a_branch_is_asked_to_split_only_while_a_process_would_be_idle(rig):
+    claim = hard_root(rig)
+    beat(rig, slots=1)
+    assert not claim.check_in(0).idle
+    beat(rig, slots=2)
+    assert claim.check_in(0).idle
+    claim.commit_split(split((), 1), keep=True)
+    assert not claim.check_in(0).idle
+
+
+def test_chunks_are_claimed_before_branches_and_a_branch_makes_way_for_them(rig):
+    rig.submit(noise(2))
+    chunk = take(rig)
+    hard, rest = chunk.unit().jobs
+    chunk.commit_rows(Yield([], [], [hard], [rest]))
+    chunk, branch = take(rig), take(rig)
+    assert (type(chunk.unit()), type(branch.unit())) == (Chunk, Branch)
+    beat(rig, slots=1)
+    release(rig.ledger.store, chunk.token)
+    wait_for(lambda: branch.check_in(0).make_way, "the branch to make way")
+
+
+def test_runs_share_the_workers_equally(rig):
+    large, small = rig.submit(noise(500)), rig.submit(noise(30))
+    runs = [take(rig).run for _ in range(6)]
+    assert (runs[0], runs.count(small), runs.count(large)) == (small, 3, 3)
+
+
+def test_many_kills_are_forgiven_where_a_few_crashes_are_not(rig):
+    claim = hard_root(rig)
+    for _ in range(STRIKE_LIMIT - 1):
+        release(rig.ledger.store, claim.token, KILL_STRIKES, "killed")
+        claim = take(rig)
+        assert not close_unworked(claim)
+    claim.commit_split(split((), 1), keep=True)
+    assert claim.commit_outcome(Outcome((cell(1),), "exhausted", solutions=(GRID,)))
+    for _ in range(3):
+        claim = take(rig)
+        assert not close_unworked(claim)
+        release(rig.ledger.store, claim.token, CRASH_STRIKES, "crashed")
+    assert close_unworked(take(rig))
+    assert verdict_of(take(rig)) == "error"
+
+
+def test_tickets_never_outnumber_idle_processes(rig):
+    beat(rig, slots=3)
+    rig.submit(noise(500))
+    beat(rig, slots=3, may_reap=True)
+    assert rig.redis.ask("LLEN", "nonobatch:tickets") == 3
+
+
+def test_purge_in_mid_run_leaves_no_key_and_late_commits_make_none(rig):
+    branch = hard_root(rig)
+    branch.commit_split(split((), 1, (GRID,)), keep=True)
+    other = rig.submit(noise(30), deadline=time.time() + 600)
+    claims = [take(rig), take(rig), take(rig)]
+    finished, late = (claim for claim in claims if claim.run == other)
+    finished.commit_rows(rows_for(finished.unit().jobs))
+    release(rig.ledger.store, take(rig).token, KILL_STRIKES, "killed")
+    rig.ledger.purge(branch.run)
+    rig.ledger.purge(other)
+    assert branch.check_in(1).stop
+    assert not branch.commit_split(split((cell(1),), 2), keep=True)
+    assert not late.commit_rows(rows_for(late.unit().jobs))
+    assert rig.redis_keys() == []
