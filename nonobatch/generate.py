@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from random import Random
+from typing import NamedTuple
 
 from nonobatch.errors import InputError
 from nonobatch.formats.colors import BLACK, SPARE_SHADES
 from nonobatch.puzzle import BLANK, MAX_COLORS, MAX_SIDE, Puzzle, symbols_for
 
-TOURNAMENT_DENSITIES = (0.50, 0.35)
 MAX_DOMINO = (MAX_SIDE - 1) // 2
 
-_DRAWS = 10_000  # for one puzzle, before a filter is given up as hopeless
-_SECONDS_A_DRAW = 10.0
+# How long one puzzle is searched for before a filter is given up as hopeless.
+_CELLS_DRAWN = 4_000_000
+_FEWEST_DRAWS, _MOST_DRAWS = 20, 20_000
+_SECONDS_A_DRAW = 600.0
 
 
 def random_puzzle(width: int, height: int, density: float, colors: int, rng: Random) -> Puzzle:
@@ -35,37 +37,50 @@ def domino(n: int) -> Puzzle:
     return Puzzle(rows, columns, title=f"{n}-Dom")
 
 
-def random_puzzles(
-    count: int,
-    width: int,
-    height: int,
-    *,
-    densities: tuple[float, float] = (0.5, 0.5),
-    colors: int = 1,
-    seed: int = 0,
-    unique: bool = False,
-    line_solvable: bool = False,
-) -> Iterator[Puzzle]:
-    """Puzzles whose density moves evenly from the first to the second. Each has a stream of its own."""
-    for density in densities:
-        _check(width, height, density, colors)
-    first, last = densities
+class Recipe(NamedTuple):
+    width: int
+    height: int
+    densities: tuple[float, float] = (0.5, 0.5)  # of the first puzzle and of the last
+    colors: int = 1
+    unique: bool = False
+    line_solvable: bool = False
+
+
+def random_puzzles(recipe: Recipe, count: int, seed: int) -> Iterator[Puzzle]:
+    """A collection whose density moves evenly. Each puzzle is drawn from a random stream of its own."""
+    first, last = recipe.densities
+    for density in recipe.densities:
+        _check(recipe.width, recipe.height, density, recipe.colors)
     for index in range(count):
-        rng = Random(f"{seed}/{index}")
         density = first + (last - first) * index / max(1, count - 1)
-        draws = (random_puzzle(width, height, density, colors, rng) for _ in range(_DRAWS))
-        puzzle = next((puzzle for puzzle in draws if _passes(puzzle, unique, line_solvable)), None)
-        if puzzle is None:
-            wanted = "line-solvable" if line_solvable else "unique"
-            raise InputError(
-                f"none of {_DRAWS} random {width}x{height} grids of density {density:.2f} was {wanted}; "
-                "raise the density, add colours or make the grid smaller"
-            )
+        puzzle = _draw(recipe, density, Random(f"{seed}/{index}"))
         yield replace(puzzle, title=f"random-{seed}-{index + 1}")
 
 
-def _passes(puzzle: Puzzle, unique: bool, line_solvable: bool) -> bool:
-    return not (unique or line_solvable)
+def _draw(recipe: Recipe, density: float, rng: Random) -> Puzzle:
+    """The first draw that passes the filters."""
+    width, height = recipe.width, recipe.height
+    draws = max(_FEWEST_DRAWS, min(_MOST_DRAWS, _CELLS_DRAWN // (width * height)))
+    for _ in range(draws):
+        puzzle = random_puzzle(width, height, density, recipe.colors, rng)
+        if not (recipe.unique or recipe.line_solvable) or _passes(puzzle, recipe.line_solvable):
+            return puzzle
+    raise InputError(
+        f"none of {draws} random {width}x{height} grids of density {density:.2f} was "
+        f"{'line-solvable' if recipe.line_solvable else 'unique'}; raise the density or make the grid smaller"
+    )
+
+
+def _passes(puzzle: Puzzle, line_solvable: bool) -> bool:
+    from nonobatch import solver
+    from nonobatch.solver.attempt import Progress
+    from nonobatch.solver.logic import deduce
+
+    if (solved := deduce(puzzle).solved) or line_solvable:
+        return solved
+    # The grid is one solution already, and a second is most often a small change to it.
+    attempt = solver.start(puzzle, known=[puzzle.goal] if puzzle.goal else [])
+    return attempt.advance(_SECONDS_A_DRAW) is Progress.EXHAUSTED and len(attempt.solutions) == 1
 
 
 def _check(width: int, height: int, density: float, colors: int) -> None:

@@ -1,4 +1,4 @@
-"""The arguments and options that name puzzles. Paths stay strings, so `-` and a missing one reach the reader."""
+"""Arguments that name puzzles. Paths stay strings, so that `-` and a missing one reach the reader."""
 
 from typing import Annotated
 
@@ -26,3 +26,13 @@ PuzzleNumber = Annotated[
     int | None,
     typer.Option("--puzzle", metavar="N", help="Which puzzle of a pack, from 1.", show_default=False),
 ]
+Destination = Annotated[
+    str,
+    typer.Option(
+        "-o",
+        "--output",
+        metavar="PATH",
+        help="A file, a folder/ for one file a puzzle, or - for standard output.",
+    ),
+]
+OverwriteFiles = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]

@@ -76,10 +76,6 @@ def decompressed(document: Document) -> Read:
     return _guarded(read, "zlib data")
 
 
-def is_workbook(names: list[str]) -> bool:
-    return "xl/workbook.xml" in names
-
-
 def zip_members(archive: Any) -> Iterator[tuple[str, Read]]:
     """Each file of an open `ZipFile`, in the order in which a folder of them would be read."""
     for member in sorted(archive.infolist(), key=lambda member: parts_of(member.filename)):

@@ -112,7 +112,8 @@ def fit(lines: Lines, size: int, what: str, line: int) -> tuple[Lines, Flaw | No
     """The `size` lines that are clues. Blank ones count only if there are too few without them.
 
     A blank line after the last clue may be an empty clue, or spacing after a list that lost a
-    line. Where one had to be counted, the flaw comes too: raise it unless the totals agree.
+    line; so may any blank line in a list that writes 0 for an empty clue. Where such a line had to
+    be counted, the flaw comes too: raise it unless the totals agree.
     """
     filled = lines.filled()
     if len(filled) == size:
@@ -128,7 +129,8 @@ def fit(lines: Lines, size: int, what: str, line: int) -> tuple[Lines, Flaw | No
     if end - first > size or (first > 0 and end > size and end - first < size < len(lines.texts) - first):
         raise doubt
     start = max(0, end - size)
-    return lines.cut(start, start + size), doubt if end - first < size else None
+    is_sure = end - first == size and not any(text.strip(PADDING) == "0" for text in lines.texts)
+    return lines.cut(start, start + size), None if is_sure else doubt
 
 
 def total(clues: Sequence[Clue]) -> int:

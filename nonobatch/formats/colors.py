@@ -45,13 +45,14 @@ def any_shade(text: str) -> str | None:
     return "#" + bytes(ImageColor.getrgb(name)[:3]).hex()
 
 
+def suffixed_block(word: str) -> tuple[int, str]:
+    match = _SUFFIXED.fullmatch(word)
+    return (parse_length(match[1]), match[2]) if match else (parse_length(word), PLAIN)
+
+
 def suffixed_blocks(text: str) -> Blocks:
     """A clue such as `2a 1b`, where one character after a count names its colour."""
-    blocks = []
-    for word in words_of(text):
-        match = _SUFFIXED.fullmatch(word)
-        blocks.append((parse_length(match[1]), match[2]) if match else (parse_length(word), PLAIN))
-    return without_empty(blocks)
+    return without_empty([suffixed_block(word) for word in words_of(text)])
 
 
 def without_empty(blocks: Blocks) -> Blocks:

@@ -3,13 +3,13 @@
 import codecs
 import io
 import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from typing import IO, NamedTuple
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.found import Flaw
-from nonobatch.formats.limits import MAX_LINES, MAX_MEMBER, MAX_PASSED_OVER, MAX_TEXT, MIB, TOO_LONG
+from nonobatch.formats.limits import MAX_LINES, MAX_MEMBER, MAX_PASSED_OVER, MAX_TEXT, MIB, too_long
 
 CHUNK = 1 << 16
 
@@ -19,6 +19,18 @@ _MARKS = (
     (codecs.BOM_UTF32_BE, "utf-32-be"),
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]* encoding=["']([\w-]+)""")
+_OTHER_ENCODINGS = (
+    b"iso-8859-2",
+    b"iso-8859-15",
+    b"windows-1250",
+    b"windows-1251",
+    b"koi8",
+    b"shift",
+    b"euc",
+    b"gb",
+    b"big5",
 )
 
 
@@ -41,7 +53,8 @@ class Section(NamedTuple):
 class Document:
     """`head` holds the first bytes, and most often all of them. The rest can be read only once."""
 
-    def __init__(self, read: Callable[[int], bytes], path: str | None = None) -> None:
+    def __init__(self, read: Callable[[int], bytes], path: str | None = None, by_name: bool = True) -> None:
+        self.by_name = by_name  # false if it was only met in a folder or an archive
         self.path = path  # set if the same bytes can be had by opening this file
         self._read = read
         head = read(CHUNK)
@@ -104,28 +117,11 @@ class Document:
         for chunk in self.chunks():
             pieces.append(chunk)
             if (size := size + len(chunk)) > MAX_TEXT:
-                raise PuzzleError(TOO_LONG)
+                raise PuzzleError(too_long())
         return checked_text("".join(pieces))
 
     def sections(self, divider: re.Pattern[str]) -> Iterator[Section]:
-        """The text cut at each match. A divider lies within a line, or ends with one."""
-        line, opener, lines, size = 1, "", 0, 0
-        held: list[str] = []
-        for block in self.whole_lines():
-            position = 0
-            for match in divider.finditer(block):
-                held.append(text := block[position : match.start()])
-                yield Section(line, opener, "".join(held) if size + len(text) <= MAX_TEXT else None)
-                opener, position = match[0], match.end()
-                line += lines + text.count("\n") + opener.count("\n")
-                held, lines, size = [], 0, 0
-            size += len(block) - position
-            lines += block.count("\n", position)
-            if size > MAX_PASSED_OVER:
-                raise Flaw(f"{TOO_LONG}; the rest of the file was not read", line)
-            if size <= MAX_TEXT:
-                held.append(block[position:])
-        yield Section(line, opener, "".join(held) if size <= MAX_TEXT else None)
+        return sections_of(self.whole_lines(), divider)
 
     @contextmanager
     def seekable(self, limit: int = MAX_MEMBER) -> Iterator[IO[bytes]]:
@@ -147,10 +143,31 @@ class Document:
                 yield copy
 
 
+def sections_of(blocks: Iterable[str], divider: re.Pattern[str], limit: int = MAX_TEXT) -> Iterator[Section]:
+    """The text cut at each match of the divider, which must never straddle two blocks."""
+    line, opener, lines, size = 1, "", 0, 0
+    held: list[str] = []
+    for block in blocks:
+        position = 0
+        for match in divider.finditer(block):
+            held.append(text := block[position : match.start()])
+            yield Section(line, opener, "".join(held) if size + len(text) <= limit else None)
+            opener, position = match[0], match.end()
+            line += lines + text.count("\n") + opener.count("\n")
+            held, lines, size = [], 0, 0
+        size += len(block) - position
+        lines += block.count("\n", position)
+        if size > MAX_PASSED_OVER * limit:
+            raise Flaw(f"{too_long(limit)}; the rest of the file was not read", line)
+        if size <= limit:
+            held.append(block[position:])
+    yield Section(line, opener, "".join(held) if size <= limit else None)
+
+
 def checked_text(text: str | None) -> str:
     """One puzzle's text, if it is within the limits."""
     if text is None:
-        raise PuzzleError(TOO_LONG)
+        raise PuzzleError(too_long())
     if len(text) > MAX_LINES and text.count("\n") > MAX_LINES:
         raise PuzzleError(f"the puzzle's text has more than the limit of {MAX_LINES} lines")
     return text
@@ -170,6 +187,9 @@ def _encoding_of(head: bytes) -> tuple[str, str]:
         even, odd = sample[::2].count(0), sample[1::2].count(0)
         if max(even, odd) > len(sample) // 4 > 4 * min(even, odd):
             return "utf-16-be" if even > odd else "utf-16-le", "replace"
+    if (match := _XML_ENCODING.match(head)) and match[1].lower().startswith(_OTHER_ENCODINGS):
+        with suppress(LookupError):
+            return codecs.lookup(match[1].decode()).name, "replace"
     return "utf-8", "nonobatch-1252"
 
 

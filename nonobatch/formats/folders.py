@@ -16,16 +16,14 @@ def is_clutter(name: str) -> bool:
 
 
 def is_results_folder(folder: str) -> bool:
+    if not os.path.isfile(manifest := os.path.join(folder, "run.json")):
+        return False
     try:
-        with open(os.path.join(folder, "run.json"), "rb", opener=open_without_waiting) as file:
-            return b'"format_version"' in (file.read(1 << 20) or b"")
+        with open(manifest, "rb") as file:
+            text = file.read(1 << 20)
     except OSError:
         return False
-
-
-def open_without_waiting(path: str, flags: int) -> int:
-    """Opening a named pipe would otherwise wait for a writer."""
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+    return b'"format_version"' in text and b'"nonobatch"' in text
 
 
 def walk(top: str, skip: Callable[[str], None]) -> Iterator[tuple[str, OSError | None]]:

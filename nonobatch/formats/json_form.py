@@ -1,6 +1,6 @@
 """Our JSON form, which holds all of a puzzle, and the forms of other programs."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 from nonobatch.errors import PuzzleError
@@ -13,16 +13,17 @@ from nonobatch.puzzle import MAX_COLORS, Clue, Grid, Puzzle, symbols_for
 
 # Keys are compared in lower case, without `_`, `-` or spaces. In the teal solver's form `ver` is the rows.
 CLUE_KEYS = (
-    ("rows", "columns"),
-    ("rows", "cols"),
-    ("row", "column"),
-    ("row", "col"),
     ("rowclues", "columnclues"),
     ("rowclues", "colclues"),
     ("rowhints", "columnhints"),
     ("rowhints", "colhints"),
+    ("rows", "columns"),
+    ("rows", "cols"),
+    ("row", "column"),
+    ("row", "col"),
     ("ver", "hor"),
 )
+ANY_CLUE_KEY = frozenset(key for pair in CLUE_KEYS for key in pair)
 _TEXTS = {"title": ("title", "name"), "author": ("author", "by"), "copyright": ("copyright",)}
 _CONTENT = {1: "#", -1: ".", 0: "?"}
 
@@ -52,8 +53,7 @@ def from_json(form: Mapping[str, Any]) -> Puzzle:
 
 def parse(form: object) -> Found:
     fields = fields_of(form)
-    keys = next((keys for keys in CLUE_KEYS if keys[0] in fields and keys[1] in fields), None)
-    if keys is None:
+    if (keys := clue_keys(fields)) is None:
         raise PuzzleError('a puzzle needs "rows" and "columns", each a list of clues')
     rows, columns = _clues(fields[keys[0]], "row"), _clues(fields[keys[1]], "column")
     check_size(len(columns), len(rows))
@@ -72,8 +72,22 @@ def parse(form: object) -> Found:
     )
 
 
+def clue_keys(keys: Container[str]) -> tuple[str, str] | None:
+    """Which of these plain keys hold the row clues and the column clues."""
+    return next((pair for pair in CLUE_KEYS if pair[0] in keys and pair[1] in keys), None)
+
+
+def has_clues(form: object) -> bool:
+    return isinstance(form, Mapping) and clue_keys(fields_of(form)) is not None
+
+
+def names_clues(form: Mapping[str, Any]) -> bool:
+    """Whether it has at least half of a puzzle."""
+    return not ANY_CLUE_KEY.isdisjoint(fields_of(form))
+
+
 def plain_key(key: object) -> str:
-    return str(key).lower().replace("_", "").replace("-", "").replace(" ", "")
+    return str(key).strip().lower().replace("_", "").replace("-", "").replace(" ", "")
 
 
 def fields_of(form: object) -> dict[str, Any]:

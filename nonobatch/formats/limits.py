@@ -8,12 +8,16 @@ MIB = 1 << 20
 MAX_TEXT = 16 * MIB  # one puzzle; 1,000 by 1,000 cells of noise in 32 colours take 12 MiB as JSON
 MAX_XML_TEXT = 64 * MIB  # the same puzzle spends an element on every block
 MAX_LINES = 50_000  # of one puzzle's text
-MAX_PASSED_OVER = 256 * MIB  # how far a pack is searched for the end of a puzzle that is too long
+MAX_PASSED_OVER = 3  # times its limit: how far a pack is searched for the end of a puzzle that is too long
+MAX_JSON_LISTS = 1_000_000  # in one value, which is parsed whole
+MAX_WORKBOOK_PART = 256 * MIB  # what is not a sheet is parsed whole
 MAX_PIXELS = 25_000_000
 MAX_MEMBER = 2048 * MIB
 MAX_NESTING = 4
 
-TOO_LONG = f"the puzzle's text is longer than the limit of {MAX_TEXT // MIB} MiB"
+
+def too_long(limit: int = MAX_TEXT) -> str:
+    return f"the puzzle's text is longer than the limit of {limit // MIB} MiB"
 
 
 def check_size(width: int, height: int) -> None:

@@ -1,32 +1,28 @@
 """Steve Simpson's `.non`, with the colour dialects of nonogram-db and nonny, and packs of them."""
 
 import re
-from collections.abc import Iterator
-from html.entities import html5
+from collections.abc import Iterator, Mapping
 from itertools import chain
-from string import ascii_lowercase
+from typing import Any
 
 from nonobatch.errors import PuzzleError
-from nonobatch.formats import colors
-from nonobatch.formats.clues import PADDING, Lines, fit, is_blank, parse_clue, spell, total, words_of
-from nonobatch.formats.clues import parse_length as _length
-from nonobatch.formats.colors import BLACK, PLAIN, WHITE, Blocks, Painter
+from nonobatch.formats.clues import PADDING, Lines, fit, is_blank, parse_clue, total
+from nonobatch.formats.colors import BLACK_AND_WHITE, goal_of
 from nonobatch.formats.document import Document, Section, checked_text
+from nonobatch.formats.entities import unescape
 from nonobatch.formats.found import Flaw, Found, excerpt, failure
 from nonobatch.formats.limits import check_size
-from nonobatch.puzzle import BLANK, Clue, Puzzle
+from nonobatch.formats.non_colors import Inks
+from nonobatch.puzzle import MAX_SIDE, Clue, Grid, Puzzle
 
 _DIVIDER = re.compile(r"^[ \t]*={4,}[ \t,;]*$\n?", re.M)
 _UNDERLINED_TITLE = re.compile(r"\s*.+\n={5,}\s")
 _KEY_LINE = re.compile(r'\n(?![0-9])[ \t"]*([^\W\d][\w-]*|[#%=]|//)[ \t\xa0:=,;]*(.*)')
-_ENTITY = re.compile(r"&(?:#([0-9]{1,7})|#[xX]([0-9a-fA-F]{1,6})|(\w{1,32}));")
-_NEEDS_ENTITY = re.compile(r'&(?=#?\w+;)|["\x00-\x1f\x7f-\x9f\u2028\u2029\ufeff]')
-_LETTERS = re.compile(r"[0-9][A-Za-z]")
 
 _SIDE = {"rows": "height", "columns": "width"}
 _SYNONYMS = {"author": "by", "colour": "color", "cols": "columns"}
-_TEXTS = {"title": "title", "by": "author", "copyright": "copyright"}
-_KEYS = {*_SIDE, *_SIDE.values(), *_TEXTS, "color", "goal", "saved"}
+TEXTS = {"title": "title", "by": "author", "copyright": "copyright"}
+_KEYS = {*_SIDE, *_SIDE.values(), *TEXTS, "color", "goal", "saved"}
 _COMMENTS = {"#", "%", "//"}
 
 
@@ -54,23 +50,21 @@ class _Text:
 
     def __init__(self, line: int) -> None:
         self.line = line
-        self.details: dict[str, str] = {}
+        self.details: dict[str, Any] = {}
         self.sizes: dict[str, int] = {}
         self.sections: dict[str, tuple[int, list[str]]] = {}
         self.ended_by: dict[str, Flaw] = {}  # an unknown key that may be a mistyped clue or section
-        self.shades: dict[str, str | None] = {PLAIN: BLACK}
-        self.symbols: dict[str, str] = {}
+        self.inks = Inks()
         self.goal: list[str] = []
         self.goal_line = 0
 
     def scan(self, text: str) -> None:
         parts = _KEY_LINE.split("\n" + text)
-        names = self._color_names(parts[1::3], parts[2::3])
         line, within = self.line + parts[0].count("\n"), ""
         for word, value, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
             key = word.lower()
             key = _SYNONYMS.get(key, key)
-            if within in _SIDE and key in names:
+            if within in _SIDE and key not in _KEYS and self.inks.is_name(key):
                 self.sections[within][1].append(f"\n{word} {value}{body}")
             elif within in _SIDE and key in _COMMENTS:
                 self.sections[within][1].append(f"\n#{body}")
@@ -80,22 +74,13 @@ class _Text:
                 within = self._take(key, value, body, line, within)
             line += 1 + body.count("\n")
 
-    def _color_names(self, words: list[str], values: list[str]) -> set[str]:
-        """In nonny's dialect these open clue lines, where they are not keys."""
-        pairs = zip(words, values, strict=True)
-        names = {
-            value.split()[0].lower() for word, value in pairs if word[:4].lower() == "colo" and value.strip()
-        }
-        return (names | {"black"}) - _KEYS
-
     def _goal_is_open(self) -> bool:
-        if (text := "".join(self.goal)).count('"'):
-            return text.count('"') == 1
-        return (
-            len("".join(text.split()))
-            < self.sizes.get("width", 0) * self.sizes.get("height", 0)
-            > len(self.goal) / 3
-        )
+        """Whether a line of letters carries on a colour goal, which may take a line for each row."""
+        if len(self.goal) > 3 * self.sizes.get("height", 0) or len(self.goal) > 3 * MAX_SIDE:
+            return False
+        if quotes := (text := "".join(self.goal)).count('"'):
+            return quotes == 1
+        return len("".join(text.split())) < self.sizes.get("width", 0) * self.sizes["height"]
 
     def _take(self, key: str, value: str, body: str, line: int, within: str) -> str:
         """Note one key. Returns the key that the following lines belong to."""
@@ -105,10 +90,10 @@ class _Text:
             self.goal, self.goal_line = [value, body], line
         elif key in ("width", "height"):
             self._set_size(key, value.strip(PADDING), line)
-        elif key in _TEXTS:
-            self.details[_TEXTS[key]] = _unquote(value)
-        elif key == "color":
-            self._declare_color(value, line)
+        elif key in TEXTS:
+            self.details[TEXTS[key]] = _unquote(value)
+        elif key == "color" and (self.sizes or " " in value.strip() or "\t" in value.strip()):
+            self.inks.declare(value, line)
         elif key != "saved" and within in _SIDE:
             self.ended_by[within] = Flaw(f"{excerpt(f'{key} {value}')} is not a clue", line)
         if body and key not in ("goal", "saved") and (self.sections or key not in _KEYS):
@@ -122,7 +107,9 @@ class _Text:
             if meant := get_close_matches(key, set(_SIDE) - set(self.sections), 1):
                 raise Flaw(f"{excerpt(key)} is not a section: did you mean {meant[0]!r}?", body.numbers[0])
             if self.sections or self.sizes:
-                raise Flaw(f"{excerpt(f'{key} {value}')} is not a clue, `rows` or `columns`", body.numbers[0])
+                raise Flaw(
+                    f"{excerpt(f'{key} {value}')} is neither a clue nor `rows` or `columns`", body.numbers[0]
+                )
 
     def _open_section(self, key: str, count: str, body: str, line: int) -> str:
         if count:
@@ -142,44 +129,30 @@ class _Text:
         if self.sizes.setdefault(side, int(value)) != int(value):
             raise Flaw(f"the {side} is given as both {self.sizes[side]} and {value}", line)
 
-    def _declare_color(self, value: str, line: int) -> None:
-        words = value.split()
-        if len(words) < 2 or (shade := colors.hex_shade(words[1].strip(PADDING))) is None:
-            if self.sizes or len(words) > 1:
-                raise Flaw(f"expected a colour such as `color a #cc0000`, not {excerpt(value)}", line)
-            return
-        name = words[0] if len(words[0]) == 1 else words[0].lower()
-        self.shades[name] = shade
-        self.symbols[words[2][0] if len(words) > 2 and len(name) > 1 else name] = name
-
     def found(self) -> Found:
-        for key in (*_SIDE, *_SIDE.values()):
+        for key in ("rows", "columns", "width", "height"):
             if key not in self.sections and key not in self.sizes:
                 raise PuzzleError(f"there is no `{key}` line")
-        width, height = self.sizes["width"], self.sizes["height"]
-        check_size(width, height)
+        check_size(self.sizes["width"], self.sizes["height"])
         (rows, row_doubt), (columns, column_doubt) = self._clue_lines("rows"), self._clue_lines("columns")
-        painter, key = None, colors.BLACK_AND_WHITE
-        if len(self.shades) == 1 and (plain := _plain_clues(rows, columns)):
-            pass
+        if not self.inks.shades and (clues := _plain_clues(rows, columns)):
+            goal, warning = self._goal(BLACK_AND_WHITE)
+            puzzle = Puzzle(*clues, goal=goal, **self.details)
         else:
-            painter, key = self._paint(rows, columns)
-        goal, warning = None, ""
-        if self.goal:
-            cells = "".join("".join(self.goal).replace('"', "").split()).strip(",;")
-            goal, warning = colors.goal_of(cells, key, width, height)
-        if painter is None:
-            assert plain is not None
-            puzzle = Puzzle(*plain, None, None, (BLACK,), WHITE, None, goal, **self.details)
-        else:
-            puzzle = painter.puzzle(
-                goal=goal, background=self.shades.get("background", WHITE), **self.details
-            )
+            painter = self.inks.painter(rows, columns)
+            goal, warning = self._goal(self.inks.goal_key(painter))
+            puzzle = painter.puzzle(goal=goal, background=self.inks.background, **self.details)
         if doubt := row_doubt or column_doubt:
             spells_empty_clues = any(text.strip() == "0" for text in chain(rows.texts, columns.texts))
             if spells_empty_clues or total(puzzle.rows) != total(puzzle.columns):
                 raise doubt
         return Found(puzzle, warning, self.goal_line)
+
+    def _goal(self, key: Mapping[str, str | None]) -> tuple[Grid | None, str]:
+        if not self.goal:
+            return None, ""
+        cells = "".join("".join(self.goal).replace('"', "").split()).strip(",;")
+        return goal_of(cells, key, self.sizes["width"], self.sizes["height"])
 
     def _clue_lines(self, key: str) -> tuple[Lines, Flaw | None]:
         line, pieces = self.sections[key]
@@ -202,63 +175,6 @@ class _Text:
                 raise self.ended_by[key] from None
             raise
 
-    def _paint(self, rows: Lines, columns: Lines) -> tuple[Painter, dict[str, str]]:
-        """The colours, and what each character of the goal stands for."""
-        painter = Painter(self._blocks(rows), self._blocks(columns), self.shades)
-        self._refuse_stray_letters(rows, columns)
-        names = {
-            "1": self._plain_name(),
-            **{char: self._name(char) for char in "".join(self.goal) if char.isalpha()},
-        }
-        key = {char: painter.symbol(name) or "" for char, name in (names | self.symbols).items()}
-        if len(painter.palette) == 1:
-            key["1"] = "#"
-        return painter, {"0": BLANK, ".": BLANK} | key
-
-    def _refuse_stray_letters(self, rows: Lines, columns: Lines) -> None:
-        """An undeclared letter that only one direction uses is a slip such as `1O`, not a colour."""
-        for these, those in ((rows, columns), (columns, rows)):
-            known = {name for blocks in self._blocks(those) for _, name in blocks} | set(self.shades)
-            for blocks, text, line in zip(self._blocks(these), *these, strict=True):
-                if stray := [name for _, name in blocks if name not in known]:
-                    raise Flaw(
-                        f"{stray[0]!r} in {excerpt(text)} is neither a digit nor a declared colour", line
-                    )
-
-    def _plain_name(self) -> str:
-        return "black" if "black" in self.shades else PLAIN
-
-    def _name(self, word: str) -> str:
-        if word == PLAIN or word.lower() == "black":
-            return self._plain_name()
-        if word in self.shades:
-            return word
-        return word.upper() if word.upper() in self.shades else word.lower()
-
-    def _blocks(self, lines: Lines) -> list[Blocks]:
-        clues = []
-        for text, line in zip(*lines, strict=True):
-            try:
-                blocks = (
-                    colors.suffixed_blocks(text)
-                    if _LETTERS.search(text) and text.strip(PADDING)[0].isdigit()
-                    else self._prefixed(text)
-                )
-            except PuzzleError as error:
-                raise Flaw(str(error), line) from None
-            clues.append([(length, self._name(name)) for length, name in blocks])
-        return clues
-
-    def _prefixed(self, text: str) -> Blocks:
-        """nonny's clue: a name colours the counts after it."""
-        blocks, name = [], PLAIN
-        for word in words_of(text.replace(":", " ")):
-            if not word[0].isdigit() and self._name(word) in self.shades:
-                name = word
-            else:
-                blocks.append((_length(word), name))
-        return colors.without_empty(blocks)
-
 
 def _plain_clues(rows: Lines, columns: Lines) -> tuple[tuple[Clue, ...], tuple[Clue, ...]] | None:
     try:
@@ -267,54 +183,8 @@ def _plain_clues(rows: Lines, columns: Lines) -> tuple[tuple[Clue, ...], tuple[C
         return None
 
 
-def _quote(text: str) -> str:
-    return '"' + _NEEDS_ENTITY.sub(lambda match: f"&#{ord(match[0])};", text) + '"'
-
-
 def _unquote(value: str) -> str:
     value = value.strip()
     if value.startswith('"') and (quoted := value.rstrip(",;\t ")).endswith('"') and len(quoted) > 1:
         value = quoted[1:-1]
-    return _ENTITY.sub(_decode_entity, value) if "&" in value else value
-
-
-def _decode_entity(match: re.Match[str]) -> str:
-    if match[3]:
-        return html5.get(match[3] + ";", match[0])
-    code = int(match[1]) if match[1] else int(match[2], 16)
-    return chr(code) if code < 0xD800 or 0xDFFF < code < 0x110000 else "\ufffd"
-
-
-def dumps(puzzle: Puzzle) -> str:
-    """nonogram-db's dialect where it can hold the colours, and nonny's where it cannot."""
-    lines = [f"{key} {_quote(text)}" for key, field in _TEXTS.items() if (text := getattr(puzzle, field))]
-    lines += [f"width {puzzle.width}", f"height {puzzle.height}"]
-    declarations, clues, cells = _spell_clues(puzzle)
-    lines += [*declarations, "", "rows", *clues[: puzzle.height], "", "columns", *clues[puzzle.height :]]
-    if puzzle.goal is not None:
-        goal = "".join(puzzle.goal).translate(str.maketrans(puzzle.symbols, cells))
-        lines += ["", f'goal "{goal}"']
-    return "\n".join(lines) + "\n"
-
-
-def _spell_clues(puzzle: Puzzle) -> tuple[list[str], list[str], str]:
-    """The `color` lines, each clue, and the goal's character for each value."""
-    if puzzle.palette == (BLACK,) and puzzle.background == WHITE:
-        return [], [spell(clue, ",") for clue in puzzle.clues], "01"
-    if puzzle.colors <= len(ascii_lowercase) and puzzle.background == WHITE:
-        cells, block, separator = "0" + ascii_lowercase[: puzzle.colors], "{0}{1}", ","
-        declarations = [
-            f"color {cell} {shade}" for cell, shade in zip(cells[1:], puzzle.palette, strict=True)
-        ]
-    else:
-        cells, block, separator = "0" + puzzle.symbols[1:].replace("#", "a"), "c{2} {0}", " "
-        declarations = [
-            f"color c{color} {shade[1:]} {cells[color]}" for color, shade in enumerate(puzzle.palette, 1)
-        ]
-        declarations.append(f"color background {puzzle.background[1:]}")
-    clues = [
-        separator.join(block.format(length, cells[color], color) for length, color in zip(*line, strict=True))
-        or "0"
-        for line in zip(puzzle.clues, puzzle.clue_colors, strict=True)
-    ]
-    return declarations, clues, cells
+    return unescape(value)

@@ -13,7 +13,7 @@ from nonobatch.formats.document import Document, encodable
 from nonobatch.formats.entry import Entry
 from nonobatch.formats.found import Found, NotAPuzzle, counted, failure
 from nonobatch.formats.limits import MAX_NESTING
-from nonobatch.formats.registry import PUZZLE_EXTENSIONS, input_format, reader
+from nonobatch.formats.registry import OTHER_EXTENSIONS, PUZZLE_EXTENSIONS, input_format, reader
 from nonobatch.formats.sniff import sniff
 from nonobatch.puzzle import Puzzle
 
@@ -49,10 +49,13 @@ def read_entries(
 
 def read_one(path: str | os.PathLike[str], *, number: int | None = None, format: str | None = None) -> Entry:
     """The only puzzle at `path`, or the one with this number, from 1. Its `puzzle` is never None."""
-    name = encodable(os.fspath(path))
+    return pick(read_entries([path], format=format), number, encodable(os.fspath(path)))
+
+
+def pick(entries: Iterator[Entry], number: int | None, name: str) -> Entry:
     if number is not None and number < 1:
         raise InputError(f"--puzzle counts from 1, so there is no puzzle {number}")
-    entries, count = read_entries([path], format=format), 0
+    count = 0
     for count, entry in enumerate(entries, 1):
         if number is None and next(entries, None) is not None:
             raise InputError(f"{name} holds several puzzles: choose one with --puzzle N")
@@ -128,11 +131,14 @@ class _Reading:
     ) -> Iterator[Entry]:
         stem, extension = _split_name(source)
         try:
-            document = Document(read, path)
+            document = Document(read, path, by_name)
             wrapping = archives.wrapping_of(document.head)
             if wrapping is None:
                 format = self._format or sniff(document, extension)
-                yield from _entries(reader(format)(document), source, stem)
+                founds = reader(format)(document)
+                if extension in OTHER_EXTENSIONS and not by_name:
+                    founds = _if_readable(founds)
+                yield from _entries(founds, source, stem)
             elif depth >= MAX_NESTING:
                 raise PuzzleError(f"archives are nested deeper than the limit of {MAX_NESTING}")
             elif wrapping == "compressed":
@@ -142,13 +148,11 @@ class _Reading:
             else:
                 yield from self._zip(source, stem, document, depth)
         except NotAPuzzle as error:
-            entry = _entry(failure(error), source, stem)
-            if extension in PUZZLE_EXTENSIONS and not by_name:
-                yield entry
+            if extension in PUZZLE_EXTENSIONS:
+                yield _entry(failure(error), source, stem)
             elif by_name:
-                if extension not in PUZZLE_EXTENSIONS:
-                    self._strangers.append(entry)
-                yield entry
+                self._strangers.append(_entry(failure(error), source, stem))
+                yield self._strangers[-1]
             else:
                 self._skip(source)
         except PuzzleError as error:
@@ -166,7 +170,7 @@ class _Reading:
             if "xl/workbook.xml" in names:
                 from nonobatch.formats.table_files import read_workbook
 
-                yield from _entries(read_workbook(file), source, stem)
+                yield from _entries(read_workbook(file, document.by_name), source, stem)
             elif "[Content_Types].xml" in names or "mimetype" in names:
                 raise NotAPuzzle("the file is an office document; save a table of puzzles as xlsx or CSV")
             else:
@@ -182,6 +186,17 @@ class _Reading:
                 self._skip(member)
             else:
                 yield from self._stream(member, read, None, False, depth + 1)
+
+
+def _if_readable(founds: Iterator[Found]) -> Iterator[Found]:
+    """Code and prose can look like a broken puzzle, so they count only if they start with a whole one."""
+    try:
+        first = next(founds, None)
+    except PuzzleError as error:
+        raise NotAPuzzle(str(error)) from None
+    if first is not None and first.puzzle is not None:
+        yield first
+        yield from founds
 
 
 def _entries(founds: Iterator[Found], source: str, stem: str) -> Iterator[Entry]:

@@ -21,8 +21,8 @@ READERS = {
     "tournament": "tournament.read",
     "xml": "webpbn.read",
     "g": "olsak.read",
-    "pattern": "links.read_pattern",
-    "puzzlink": "links.read_puzzlink",
+    "pattern": "links.read",
+    "puzzlink": "links.read",
     "json": "json_text.read",
     "jsonl": "json_text.read_lines",
     "grid": "grid.read",
@@ -39,6 +39,22 @@ _ALIASES |= {"riscos-picture": "riscos", "tsv": "csv", "png": "image", "gif": "i
 # A file with one of these is meant as a puzzle, so it is never skipped, however broken.
 PUZZLE_EXTENSIONS = {name: name for name in ("non", "nonpack", "nin", "mk", "cwd", "g", "pbm", "riscos")}
 PUZZLE_EXTENSIONS |= {"nonopack": "nonpack", "pbn": "xml"}
+OTHER_EXTENSIONS = {
+    "md",
+    "rst",
+    "html",
+    "htm",
+    "css",
+    "js",
+    "py",
+    "ipynb",
+    "sh",
+    "yml",
+    "yaml",
+    "toml",
+    "ini",
+    "log",
+}
 
 
 def input_format(name: str) -> str:

@@ -2,27 +2,128 @@
 
 import re
 
-from nonobatch.formats import sized
+from nonobatch.errors import PuzzleError
+from nonobatch.formats import grid, sized, table
+from nonobatch.formats.clues import PADDING
 from nonobatch.formats.document import Document
 from nonobatch.formats.found import NotAPuzzle
 from nonobatch.formats.registry import PUZZLE_EXTENSIONS
+from nonobatch.formats.table_files import delimiter_of
 
-_NON_SECTION = re.compile(r'^[ \t"]*(rows|columns|cols)[ \t,;:"\xa0]*$', re.M | re.I)
-_NON_SIZE = re.compile(r'^[ \t"]*(width|height)[ \t,;:="\xa0]+[0-9]+[ \t,;"\xa0]*$', re.M | re.I)
-_TOURNAMENT = re.compile(r'(?:.*\n){0,10}?[ \t"]*\$[ \t]*[0-9]+[ \t,;"\xa0]*$', re.M)
+_SIGNATURE = re.compile(
+    rb"(?P<image>\x89PNG|GIF8[79]a|BM....\0\0\0\0)|(?P<pbm>P4[\s#])|(?P<parquet>PAR1)"
+    rb"|(?P<photo>\xff\xd8\xff|II\*\0|MM\0\*|RIFF....WEBP|%PDF-)|(?P<office>\xd0\xcf\x11\xe0)",
+    re.S,
+)
+_ADVICE = {
+    "photo": "the file is a photograph or a PDF; `nonobatch scan` makes a puzzle from a picture of a grid",
+    "office": "the file is an old or encrypted Office document; save a table of puzzles as xlsx or CSV",
+}
+_OPENING = re.compile(
+    r"\s*+(?:(?P<xml><[?!A-Za-z])|(?P<jsonl>\{.*\}[ \t]*+\n\s*+\{|\{.*+\n\s*+\{.*\}[ \t]*+$)"
+    r"|(?P<json>\{|\[\s*[\[\]{])|(?P<pbm>[Pp]1[\s#]))",
+    re.M,
+)
+_END = r'[ \t,;:"\xa0]*+$'
+_NON_SECTION = re.compile(rf'^[ \t"]*+(?:rows|columns|cols)(?: ++[0-9]++)?{_END}\s*+[0-9]', re.M | re.I)
+_NON_KEY = re.compile(rf'^[ \t"]*+(?:(rows|columns)|(width|height)[ \t,;:\xa0]++\S+?){_END}', re.M | re.I)
+_TOURNAMENT = re.compile(rf'(?:.*+\n){{0,10}}?[ \t"]*+\$[ \t]*+[0-9]++{_END}', re.M)
+_PUZZLINK = re.compile(r"\?nonogram(?:_edit)?/", re.I)
+_PATTERN = re.compile(r'(?:^[ \t"]*+|\.html#)[0-9]++x[0-9]++(?:[:#]|%3A|%23)[0-9/%]', re.M | re.I)
+_COLON = re.compile(r'^[ \t"]*+:', re.M)
+_CLUE_LINE = re.compile(r'^[ \t"]*+[0-9][0-9 \t,;"\xa0]*+$', re.M)
+_COLORED_CLUE = re.compile(r"^(?:[ \t,;]*+[0-9]++[^\s0-9]?)++[ \t]*+$", re.M)
+_MK_DIVIDER = re.compile(r"^[ \t]*+#[ \t,;]*+$", re.M)
+_SIZED = ("nin", "mk", "cwd", "riscos")
 
 
 def sniff(document: Document, extension: str) -> str:
-    """The format's name. Raises `NotAPuzzle` if there is none."""
+    """The format's name. Raises `NotAPuzzle` for a file that is plainly something else."""
+    if signature := _SIGNATURE.match(document.head):
+        if signature.lastgroup in _ADVICE:
+            raise NotAPuzzle(_ADVICE[signature.lastgroup])
+        return str(signature.lastgroup)
     text = document.start
+    if match := _OPENING.match(text):
+        return "jsonl" if extension in ("jsonl", "ndjson") and _is_one_a_line(text) else str(match.lastgroup)
+    if "\nrows\n" in text and not text.startswith('"'):  # the usual case, at once
+        return "non"
     if not text.strip():
         raise NotAPuzzle("the file is empty")
-    if "\nrows\n" in text or _NON_SECTION.search(text) or _NON_SIZE.search(text):
-        return "non"
+    if text.count("\0") > len(text) // 100 and not _NON_KEY.search(text):
+        raise NotAPuzzle("the file is not text, nor in a binary format that nonobatch knows")
+    if format := _by_words(text) or _by_numbers(text, extension) or PUZZLE_EXTENSIONS.get(extension):
+        return format
+    if _is_mostly_clues(text):
+        raise PuzzleError("the file holds lines of numbers, but no size or header says which are rows")
+    if extension in ("csv", "tsv", "jsonl"):
+        return extension.replace("tsv", "csv")
+    raise NotAPuzzle("the file is in no format that nonobatch knows")
+
+
+def _is_one_a_line(text: str) -> bool:
+    return text.lstrip().partition("\n")[0].strip() not in ("{", "[")
+
+
+def _by_words(text: str) -> str | None:
+    names_clues = "row" in (start := text[:20_000].lower()) or "ver" in start
+    if names_clues and delimiter_of(text, table.is_header):
+        return "csv"
     if _TOURNAMENT.match(text):
         return "tournament"
-    if sized.TWO_SIZES.match(text):
-        return "nin"
-    if extension in PUZZLE_EXTENSIONS:
-        return PUZZLE_EXTENSIONS[extension]
-    raise NotAPuzzle("the file is in no format that nonobatch knows")
+    if _NON_SECTION.search(text) or len({"".join(keys).lower() for keys in _NON_KEY.findall(text)}) > 1:
+        return "non"
+    if (colon := _COLON.search(text)) and _COLORED_CLUE.search(text, colon.end()):
+        return "g"
+    if _PUZZLINK.search(text):
+        return "puzzlink"
+    if _PATTERN.search(text):
+        return "pattern"
+    return (
+        "csv"
+        if names_clues and delimiter_of(text, table.is_half_a_header) and not _is_mostly_clues(text)
+        else None
+    )
+
+
+def _by_numbers(text: str, extension: str) -> str | None:
+    """Formats with no words. Most open with their sizes."""
+    lines = sized.body_of(text)[1]
+    first, second, *_ = [*lines.pick(lines.cut(0, 20).filled()).texts, "", ""]
+    sizes = sized.TWO_SIZES.match(first)
+    if sizes and sized.RISCOS_PICTURE.fullmatch(second.strip(PADDING)):
+        return "riscos"
+    if extension not in _SIZED:
+        if _is_an_unnumbered_tournament_puzzle(text):
+            return "tournament"
+        if grid.looks_like_one(text) and not _has_sizes_of_its_own(text):
+            return "grid"
+        if not _is_mostly_clues(text):
+            return None
+    if sizes and _MK_DIVIDER.search(text):
+        return "mk"
+    if sizes:
+        return "riscos" if extension == "riscos" or ("," in sizes[2] and extension != "nin") else "nin"
+    is_cwd = sized.ONE_SIZE.match(first) and sized.ONE_SIZE.match(second) and extension not in ("nin", "mk")
+    return "cwd" if is_cwd else None
+
+
+def _is_an_unnumbered_tournament_puzzle(text: str) -> bool:
+    """Fifty uneven lines of numbers and tabs, the first two of which are too small to be their sizes."""
+    lines = text.removesuffix("\n").split("\n")
+    if len(lines) != 50 or len({line.count("\t") for line in lines}) < 2 or not _is_mostly_clues(text):
+        return False
+    return sum(map(int, re.findall("[0-9]{1,9}", text)[:2])) < 40
+
+
+def _has_sizes_of_its_own(text: str) -> bool:
+    """A 10x10 puzzle whose clues are all 0, 1 and 10 could pass for a picture in digits."""
+    return len({len(line.strip()) for line in text.split("\n", 40)[:40] if line.strip()}) > 1 and bool(
+        re.match(r"\s*(?:1[01]?)[ \t,\n]+(?:1[01]?)[ \t]*\n", text)
+    )
+
+
+def _is_mostly_clues(text: str) -> bool:
+    return 2 * len(_CLUE_LINE.findall(text)) > max(
+        2, len([line for line in text.split("\n") if line.strip()])
+    )

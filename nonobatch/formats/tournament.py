@@ -11,7 +11,7 @@ from nonobatch.puzzle import BLANK, Grid, Puzzle
 
 NUMBER = re.compile(r'\$[ \t]*([0-9]+)[ \t,;"\xa0]*$\n?', re.M)
 
-_SIDE = 25
+USUAL_SIDE = 25
 _CLUE_LINE = re.compile(r"^[ \t]*[0-9][0-9 \t,;]*$", re.M)
 
 
@@ -22,8 +22,8 @@ def read(document: Document) -> Iterator[Found]:
         if divider or text is None or _CLUE_LINE.search(text):
             if side is None and text is not None and _is_answer(text):
                 raise NotAPuzzle("the file holds tournament answers, not puzzles")
-            puzzle, message, where, _ = attempt(max(1, line - 1), _parse, text, line, side or _SIDE)
-            side = puzzle.width if puzzle else side or _SIDE
+            puzzle, message, where, _ = attempt(max(1, line - 1), _parse, text, line, side or USUAL_SIDE)
+            side = puzzle.width if puzzle else side or USUAL_SIDE
             yield Found(puzzle, message, where, divider.strip('$ \t,;"\xa0\n'))
 
 
@@ -67,12 +67,12 @@ def _is_answer(text: str) -> bool:
     return all(len(words_of(row)) == len(rows) for row in rows)
 
 
-def dumps(puzzle: Puzzle, number: int) -> str:
+def dumps(puzzle: Puzzle) -> str:
     if puzzle.width != puzzle.height:
         raise PuzzleError(
             f"it is {puzzle.width}x{puzzle.height}, and tournament files hold only square grids"
         )
-    return "\n".join([f"${number}", *(spell(clue, "\t", "") for clue in puzzle.columns + puzzle.rows), ""])
+    return "\n".join([*(spell(clue, "\t", "") for clue in puzzle.columns + puzzle.rows), ""])
 
 
 def dumps_answer(grid: Grid, number: int) -> str:

@@ -1,21 +1,24 @@
-"""Write puzzles to a file, whole or not at all, in a format that can hold them."""
+"""Write puzzles, whole or not at all, in a format that can hold them."""
 
+import csv
+import io
 import json
 import os
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple
 
 from nonobatch.errors import InputError, PuzzleError
-from nonobatch.formats import non, sized, tournament
+from nonobatch.formats import non_writer, output, sized, table, tournament, webpbn_writer
+from nonobatch.formats.found import excerpt
 from nonobatch.formats.json_form import to_json
 from nonobatch.puzzle import Puzzle
-
-STDOUT = "-"
 
 
 class Writer(NamedTuple):
     extension: str
-    dumps: Callable[[Puzzle, int], str]  # the puzzle and its number
+    dumps: Callable[[Puzzle], str]
     holds_many: bool = False
     holds_colors: bool = False
     holds_givens: bool = False
@@ -24,36 +27,128 @@ class Writer(NamedTuple):
     closing: str = ""
 
 
-def _json(puzzle: Puzzle, _: int) -> str:
-    return json.dumps(to_json(puzzle), ensure_ascii=False, separators=(",", ":")) + "\n"
+def csv_line(cells: Iterable[object]) -> str:
+    """Text is always quoted, so that a spreadsheet that divides cells at `;` cannot start a formula in it."""
+    csv.writer(line := io.StringIO(), quoting=csv.QUOTE_NONNUMERIC).writerow(cells)
+    return line.getvalue()
 
 
+def _json(puzzle: Puzzle) -> str:
+    return json.dumps(to_json(puzzle), ensure_ascii=False, separators=(",", ":"))
+
+
+CSV_MARK = "\ufeff"  # without it, Excel does not read UTF-8
 WRITERS = {
-    "non": Writer("non", lambda puzzle, _: non.dumps(puzzle), holds_colors=True),
-    "nonpack": Writer("nonpack", lambda puzzle, _: non.dumps(puzzle), True, True, between="====\n"),
-    "json": Writer("json", _json, True, True, True, "[\n", ",", "]\n"),
-    "jsonl": Writer("jsonl", _json, True, True, True),
-    "nin": Writer("nin", lambda puzzle, _: sized.dumps_nin(puzzle)),
+    "non": Writer("non", non_writer.dumps, holds_colors=True),
+    "nonpack": Writer("nonpack", non_writer.dumps, True, True, between="====\n"),
+    "xml": Writer(
+        "xml", webpbn_writer.dumps, True, True, False, webpbn_writer.OPENING, "", webpbn_writer.CLOSING
+    ),
+    "json": Writer("json", _json, True, True, True, "[\n", ",\n", "\n]\n"),
+    "jsonl": Writer("jsonl", _json, True, True, True, "", "\n", "\n"),
+    "csv": Writer(
+        "csv",
+        lambda puzzle: csv_line(table.cells_of(puzzle)),
+        True,
+        True,
+        True,
+        CSV_MARK + csv_line(table.COLUMNS),
+    ),
+    "nin": Writer("nin", sized.dumps_nin),
     "tournament": Writer("txt", tournament.dumps, holds_many=True),
-    "riscos": Writer("riscos", lambda puzzle, _: sized.dumps_riscos(puzzle)),
-    "riscos-picture": Writer("riscos", lambda puzzle, _: sized.dumps_riscos_picture(puzzle)),
+    "riscos": Writer("riscos", sized.dumps_riscos),
+    "riscos-picture": Writer("riscos", sized.dumps_riscos_picture),
 }
+
+_EXTENSIONS = {writer.extension: name for name, writer in reversed(WRITERS.items())}
+_EXTENSIONS |= {"pbn": "xml", "nonopack": "nonpack", "ndjson": "jsonl"}
+_NOT_IN_A_NAME = re.compile(r"[\W_]+")
+
+
+def output_format(path: str, format: str | None) -> str:
+    """The format asked for, or else the one that the extension stands for."""
+    if format is None:
+        extension = os.path.splitext(path.lower().removesuffix(".gz"))[1][1:]
+        if extension not in _EXTENSIONS:
+            raise InputError(
+                f"cannot tell a format from the name {path}: use .non, .nonpack, .xml, .json or the like"
+            )
+        return _EXTENSIONS[extension]
+    if format.lower() not in WRITERS:
+        raise InputError(f"{format!r} is not an output format; choose from {', '.join(WRITERS)}")
+    return format.lower()
 
 
 def write_puzzles(
     puzzles: Iterable[Puzzle], path: str | os.PathLike[str], *, format: str | None = None
 ) -> None:
-    """Write the puzzles to one file, which is replaced only once all are written."""
+    """Write the puzzles to one file, which appears only once all are written; `-` is standard output.
+
+    Raises `PuzzleError` if the format would lose a puzzle's colours or given cells.
+    """
     path = os.fspath(path)
-    format = format or path.rpartition(".")[2].lower()
-    if format not in WRITERS:
-        raise InputError(f"{format!r} is not an output format; choose from {', '.join(WRITERS)}")
-    writer = WRITERS[format]
-    with open(path + ".tmp", "w", encoding="utf-8") as file:
-        file.write(writer.opening)
-        for number, puzzle in enumerate(puzzles, 1):
-            if (puzzle.colors > 1 and not writer.holds_colors) or (puzzle.givens and not writer.holds_givens):
-                raise PuzzleError(f"{format} cannot hold this puzzle's colours or given cells; use json")
-            file.write(writer.between * (number > 1) + writer.dumps(puzzle, number))
-        file.write(writer.closing)
-    os.replace(path + ".tmp", path)
+    output.write_file(path, _pieces(puzzles, output_format(path, format)))
+
+
+def save(named: Iterable[tuple[str, Puzzle]], path: str, format: str | None, overwrite: bool) -> None:
+    """Write to one file, or a file a puzzle if `path` is a folder or can only be meant as one."""
+    if path == output.STDOUT:
+        format = format or "nonpack"
+    elif output.is_folder(path) or _is_a_bare_name(path, format):
+        _write_each(named, path, output_format(path, format or "non"), overwrite)
+        return
+    if not overwrite:
+        output.refuse_to_replace(path)
+    write_puzzles((puzzle for _, puzzle in named), path, format=format)
+
+
+def _is_a_bare_name(path: str, format: str | None) -> bool:
+    if os.path.splitext(path)[1] or os.path.exists(path):
+        return False
+    return not WRITERS[output_format(path, format or "non")].holds_many
+
+
+def _write_each(named: Iterable[tuple[str, Puzzle]], folder: str, format: str, overwrite: bool) -> None:
+    """A puzzle's number leads its file's name, which keeps the order and tells equal titles apart."""
+    extension = WRITERS[format].extension
+    files = (
+        (
+            f"{number:06}-{_slug(name)}".rstrip("-") + f".{extension}",
+            "".join(_pieces([puzzle], format, number)),
+        )
+        for number, (name, puzzle) in enumerate(named, 1)
+    )
+    output.write_folder(folder, files, overwrite)
+
+
+def _slug(name: str) -> str:
+    return _NOT_IN_A_NAME.sub("-", name.lower()).strip("-")[:50]
+
+
+def _pieces(puzzles: Iterable[Puzzle], format: str, first: int = 1) -> Iterator[str]:
+    writer, puzzles = WRITERS[format], iter(puzzles)
+    start = list(islice(puzzles, 2))
+    if not start:
+        raise InputError("there are no puzzles to write")
+    if len(start) > 1 and not writer.holds_many:
+        raise InputError(
+            f"a {format} file holds one puzzle and there are several: write a .nonpack or a folder"
+        )
+    if len(start) == 1 and format == "json":
+        writer = WRITERS["jsonl"]
+    for number, puzzle in enumerate(chain(start, puzzles), first):
+        try:
+            _check_fits(puzzle, writer)
+            text = f"${number}\n" * (format == "tournament") + writer.dumps(puzzle)
+        except PuzzleError as error:
+            name = excerpt(puzzle.title) if puzzle.title else number
+            raise PuzzleError(f"puzzle {name} cannot be written as {format}: {error}") from None
+        yield (writer.between if number > first else writer.opening) + text
+    yield writer.closing
+
+
+def _check_fits(puzzle: Puzzle, writer: Writer) -> None:
+    if puzzle.givens is not None and not writer.holds_givens:
+        raise PuzzleError("its given cells would be lost; json holds them")
+    if puzzle.colors > 1 and not writer.holds_colors:
+        raise PuzzleError("its colours would be lost; non, xml and json hold them")

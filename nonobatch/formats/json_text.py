@@ -1,0 +1,133 @@
+"""JSON and JSON Lines files. A top-level list is cut into its objects, so that it streams too."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from nonobatch.errors import PuzzleError
+from nonobatch.formats import json_form
+from nonobatch.formats.document import Document
+from nonobatch.formats.found import Flaw, Found, NotAPuzzle, excerpt, failure
+from nonobatch.formats.limits import MAX_JSON_LISTS, MAX_TEXT, too_long
+
+_NEWLINES = re.compile(r"\n+")
+_TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.?)*+"?|[{}]')
+_CLUE_KEY = re.compile(
+    r'"(?:rows?|col(?:umn)?s?|ver|hor)(?:[_ -]?(?:clues|hints))?"\s*:\s*\[\s*[\["0-9]', re.I
+)
+_BETWEEN = " \t\n,[]"
+
+
+def read(document: Document) -> Iterator[Found]:
+    _require_clues(document)
+    for line, text in _objects(document.chunks()):
+        yield from _value(text, line)
+
+
+def read_lines(document: Document) -> Iterator[Found]:
+    _require_clues(document)
+    for line, _, text in document.sections(_NEWLINES):
+        if text is None:
+            yield Found(None, too_long(), line)
+        elif text.strip() and not text.lstrip().startswith(("#", "//")):
+            yield from _value(text, line)
+
+
+def _require_clues(document: Document) -> None:
+    """Most JSON in a folder is something else. Any that names a list of clues is meant as a puzzle."""
+    text = document.start
+    if not document.by_name and '"verdict"' in text and '"puzzle_id"' in text:
+        raise NotAPuzzle("the file holds results")
+    if not document.by_name and not _CLUE_KEY.search(text) and '"rows"' not in text:
+        raise NotAPuzzle('the JSON has no "rows" and "columns"')
+
+
+def _objects(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
+    """Each outermost object with its line, and any other value that stands between them."""
+    chunks = iter(chunks)
+    text, line, start, position, depth, ended, unclosed = "", 1, 0, 0, 0, False, 0
+    while not ended:
+        pieces, wanted = [text[start:]], len(text) - position
+        while wanted >= 0 and not (ended := (chunk := next(chunks, None)) is None):
+            pieces.append(chunk or "")
+            wanted -= len(pieces[-1])
+        text, position, start = "".join(pieces), position - start, 0
+        for token in _TOKEN.finditer(text, position):
+            if token.end() == len(text) and not ended:
+                position = token.start()  # it may go on in the next chunk
+                break
+            depth += (token[0] == "{") - (token[0] == "}" and depth > 0)
+            if (token[0], depth) in (("{", 1), ("}", 0)):
+                end = token.start() if depth else token.end()
+                piece = text[start:end]
+                unclosed += piece.count("[") - piece.count("]") if depth else 0
+                yield from _trimmed(piece, line) if depth else [(line, piece)]
+                line, start = line + piece.count("\n"), end
+        else:
+            position = len(text)
+        if len(text) - start > MAX_TEXT:
+            raise Flaw(f"{too_long()}; the rest of the file was not read", line)
+    rest = text[start:]
+    yield from [(line, rest)] if depth else _trimmed(rest, line)
+    if not depth and unclosed + rest.count("[") > rest.count("]"):
+        raise Flaw("the list never ends, so puzzles may be missing", line + rest.count("\n"))
+
+
+def _trimmed(gap: str, line: int) -> Iterator[tuple[int, str]]:
+    if stray := gap.strip(_BETWEEN):
+        yield line + gap.count("\n", 0, gap.index(stray)), stray
+
+
+def loads(text: str) -> Any:
+    """One JSON value, within the limits. The line of a fault counts from 1."""
+    if len(text) > MAX_JSON_LISTS and text.count("[") + text.count("{") > MAX_JSON_LISTS:
+        raise PuzzleError(f"one JSON value holds more than the limit of {MAX_JSON_LISTS} lists")
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        raise Flaw(f"the JSON is malformed: {error.msg.removesuffix(' at').lower()}", error.lineno) from None
+    except PuzzleError:
+        raise
+    except (RecursionError, ValueError):
+        raise PuzzleError("the JSON is nested too deeply or holds an enormous number") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        if fields.setdefault(key, value) != value:
+            raise PuzzleError(f"the key {excerpt(key)} is given twice")
+    return fields
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_without_repeats)
+
+
+def _value(text: str, line: int) -> Iterator[Found]:
+    try:
+        value = loads(text.rstrip(", \t\n"))
+    except PuzzleError as error:
+        yield Found(None, str(error), line + (error.line - 1 if isinstance(error, Flaw) else 0))
+        return
+    for label, form in _forms(value):
+        try:
+            puzzle, message, *_ = json_form.parse(form)
+            yield Found(puzzle, message, line, label)
+        except PuzzleError as error:
+            title = json_form.text_of(json_form.fields_of(form), "title") if isinstance(form, dict) else ""
+            yield failure(error, line, title or label)
+
+
+def _forms(value: Any) -> list[tuple[str, Any]]:
+    """The puzzle itself, or those that it wraps: `{"puzzles": [...]}` or `{"cat": {...}, ...}`."""
+    if not isinstance(value, dict) or json_form.has_clues(value):
+        return [("", value)]
+    forms: list[tuple[str, Any]] = []
+    is_keyed = any(map(json_form.has_clues, value.values()))
+    for key, inner in value.items():
+        if isinstance(inner, list) and any(map(json_form.has_clues, inner)):
+            forms += [("", form) for form in inner]
+        elif is_keyed and isinstance(inner, dict) and json_form.names_clues(inner):
+            forms.append((key, inner))
+    return forms or [("", value)]

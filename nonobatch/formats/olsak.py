@@ -1,0 +1,79 @@
+"""Mirek and Petr Olsak's `.g`: a palette, then rows and columns between lines that start with `:`."""
+
+import re
+from collections.abc import Iterator
+
+from nonobatch.errors import PuzzleError
+from nonobatch.formats.clues import PADDING, TRIANOGRAM, TRIDDLER, Lines, is_blank
+from nonobatch.formats.colors import BLACK, PLAIN, WHITE, Blocks, Painter, any_shade, suffixed_blocks
+from nonobatch.formats.document import Document
+from nonobatch.formats.found import Flaw, Found, excerpt
+from nonobatch.formats.limits import check_size
+
+_ENTRY = re.compile(r"\s*(\S):.\s*(\S+)\s*(.*)")
+
+
+def read(document: Document) -> Iterator[Found]:
+    lines = Lines.of(document.text())
+    marks = [place for place, text in enumerate(lines.texts) if text.lstrip(' \t"').startswith(":")]
+    shades = _palette(lines.cut(0, marks[0] if marks else None))
+    if len(marks) < 2:
+        raise PuzzleError("the rows and the columns must each follow a line that starts with a colon")
+    if len(marks) > 3 and any(text.strip()[:1].isdigit() for text in lines.texts[marks[3] :]):
+        raise Flaw("more clues follow the end of the puzzle; a .g file holds one", lines.numbers[marks[3]])
+    rows = lines.cut(marks[0] + 1, marks[1])
+    columns = lines.cut(marks[1] + 1, marks[2] if len(marks) > 2 else None)
+    if len(marks) == 2:
+        columns = columns.cut(0, max(columns.filled(), default=0) + 1)
+    if _blanks_are_spacing(rows, columns):
+        rows, columns = rows.pick(rows.filled()), columns.pick(columns.filled())
+    check_size(len(columns.texts), len(rows.texts))
+    background = shades.pop("0", None) or WHITE
+    shades = {PLAIN: shades.pop("1", BLACK)} | shades
+    yield Found(
+        Painter(_blocks(rows, shades), _blocks(columns, shades), shades).puzzle(background=background)
+    )
+
+
+def _palette(lines: Lines) -> dict[str, str | None]:
+    shades: dict[str, str | None] = {}
+    is_open = False
+    for text, line in zip(*lines, strict=True):
+        if text[:2].lower() == "#t":
+            raise Flaw(TRIDDLER, line)
+        if text[:2].lower() == "#d":
+            is_open = True
+        elif is_open and (entry := _ENTRY.match(text)):
+            if entry[3].startswith(("<", ">")):
+                raise Flaw(TRIANOGRAM, line)
+            shades[entry[1]] = any_shade(entry[2])
+    return shades
+
+
+def _blanks_are_spacing(rows: Lines, columns: Lines) -> bool:
+    """A blank line is an empty clue, unless those are spelt `0` or every other line is blank.
+
+    Were every other row and column really empty, no block could be longer than one cell.
+    """
+    texts = [text.strip(PADDING) for text in (*rows.texts, *columns.texts)]
+    if "0" in texts:
+        return True
+    alternate = all(
+        is_blank(first) or is_blank(second)
+        for lines in (rows, columns)
+        for first, second in zip(lines.texts, lines.texts[1:], strict=False)
+    )
+    return alternate and any(re.search("[2-9]|[0-9]{2}", text) for text in texts)
+
+
+def _blocks(lines: Lines, shades: dict[str, str | None]) -> list[Blocks]:
+    clues = []
+    for text, line in zip(*lines, strict=True):
+        try:
+            blocks = suffixed_blocks(text)
+        except PuzzleError as error:
+            raise Flaw(str(error), line) from None
+        clues.append([(size, key if key in shades else key.swapcase()) for size, key in blocks])
+        if unknown := [key.swapcase() for _, key in clues[-1] if key not in shades]:
+            raise Flaw(f"{unknown[0]!r} in {excerpt(text)} is not a colour of the palette", line)
+    return clues

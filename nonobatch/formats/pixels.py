@@ -1,0 +1,110 @@
+"""Pixel art as PNG, GIF or BMP: one pixel a cell, or enlarged by a whole factor."""
+
+import warnings
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, UnidentifiedImageError
+
+from nonobatch.errors import PuzzleError
+from nonobatch.formats.archives import damage_as_error
+from nonobatch.formats.colors import BLACK, WHITE
+from nonobatch.formats.document import Document
+from nonobatch.formats.found import Found, NotAPuzzle
+from nonobatch.formats.limits import MAX_PIXELS, check_size
+from nonobatch.puzzle import MAX_COLORS, Puzzle, symbols_for
+
+Pixels = NDArray[np.uint32]  # (height, width): 0xBBGGRR, or _CLEAR
+
+_CLEAR = 1 << 24
+_PAPER = 225  # a colour this light is taken for the background
+_SMOOTH = 2 * MAX_COLORS  # more shades than this mean a photograph or smoothed lettering
+_PLAUSIBLE_SIDE = 40  # an image this small may have been meant at one pixel a cell
+_TOO_LARGE = f"the image has more than the limit of {MAX_PIXELS:,} pixels"
+_USE_SCAN = "for a photograph, a scan or a grid with lines, use `nonobatch scan`"
+
+
+def read(document: Document) -> Iterator[Found]:
+    with document.seekable(limit=8 * MAX_PIXELS) as file:
+        pixels, frames = _load(file)
+    scale = _scale(pixels)
+    cells = pixels[::scale, ::scale]
+    height, width = cells.shape
+    if not document.by_name and len(np.unique(cells)) > _SMOOTH:
+        raise NotAPuzzle("the image is not pixel art")
+    try:
+        check_size(width, height)
+    except PuzzleError as error:
+        raise PuzzleError(f"{error}; {_USE_SCAN}") from None
+    puzzle, notes = _puzzle(cells)
+    if scale > 1 and max(pixels.shape) <= _PLAUSIBLE_SIDE:
+        notes.append(f"the image was read as {width}x{height} cells of {scale} pixels a side")
+    if frames:
+        notes.append("only the first frame was read")
+    yield Found(puzzle, "; ".join(notes))
+
+
+def _load(file: IO[bytes]) -> tuple[Pixels, bool]:
+    """The first frame, and whether there are more. The size is checked before a pixel is decoded."""
+    with damage_as_error("image"), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        try:
+            image: Image.Image = Image.open(file, formats=("PNG", "GIF", "BMP"))
+        except Image.DecompressionBombError:
+            raise PuzzleError(_TOO_LARGE) from None
+        except UnidentifiedImageError:
+            raise PuzzleError("the image is damaged, or is not a PNG, GIF or BMP file") from None
+        if str(image.info.get("Software", "")).startswith("nonobatch"):
+            raise NotAPuzzle("the image is one that nonobatch drew, not pixel art")
+        if image.width * image.height > MAX_PIXELS:
+            raise PuzzleError(_TOO_LARGE)
+        is_animated = bool(getattr(image, "is_animated", False))
+        if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
+            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+        pixels = np.array(image.convert("RGBA")).view("<u4")[:, :, 0]
+    is_clear = pixels < 0x80000000
+    pixels &= 0xFFFFFF
+    pixels[is_clear] = _CLEAR
+    return pixels, is_animated
+
+
+def _scale(pixels: Pixels) -> int:
+    """The largest square that every edge in the picture lines up with."""
+    across = np.flatnonzero((pixels[:, 1:] != pixels[:, :-1]).any(axis=0)) + 1
+    down = np.flatnonzero((pixels[1:] != pixels[:-1]).any(axis=1)) + 1
+    return int(np.gcd.reduce([*across, *down, *pixels.shape])) if len(across) + len(down) else 1
+
+
+def _puzzle(cells: Pixels) -> tuple[Puzzle, list[str]]:
+    values, firsts = np.unique(cells, return_index=True)
+    if len(values) > MAX_COLORS + 1:
+        raise PuzzleError(f"the image has {len(values)} colours, but the limit is {MAX_COLORS}; {_USE_SCAN}")
+    colors: list[int] = values[np.argsort(firsts)].tolist()
+    background, is_guess = _background(cells, colors)
+    inks = [color for color in colors if color != background]
+    symbols = dict(zip([background, *inks], symbols_for(len(inks)), strict=False))
+    grid = ["".join(map(symbols.__getitem__, row)) for row in cells.tolist()]
+    paper = WHITE if background == _CLEAR else _shade(background)
+    puzzle = Puzzle.from_grid(grid, palette=tuple(map(_shade, inks)) or (BLACK,), background=paper)
+    return puzzle, [f"nothing is white or transparent, so {paper} was taken as the background"] * is_guess
+
+
+def _background(cells: Pixels, colors: list[int]) -> tuple[int, bool]:
+    """The blank colour, and whether that is a guess."""
+    lightest = max(colors, key=_lightness)
+    if _CLEAR in colors or (len(colors) == 1 and _lightness(lightest) < _PAPER):
+        return _CLEAR, False
+    if _lightness(lightest) >= _PAPER or len(colors) == 2:
+        return lightest, _lightness(lightest) < _PAPER
+    border = np.concatenate([cells[0], cells[-1], cells[:, 0], cells[:, -1]]).tolist()
+    return max(colors, key=border.count), True
+
+
+def _lightness(color: int) -> float:
+    return 0.3 * (color & 0xFF) + 0.5 * (color >> 8 & 0xFF) + 0.2 * (color >> 16 & 0xFF)
+
+
+def _shade(color: int) -> str:
+    return "#" + color.to_bytes(3, "little").hex()

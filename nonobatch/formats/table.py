@@ -1,0 +1,165 @@
+"""A table with one puzzle a row. Its columns have the names of the JSON form's keys."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, time
+from itertools import islice
+from typing import Any
+
+from nonobatch.errors import PuzzleError
+from nonobatch.formats import json_form, json_text
+from nonobatch.formats.clues import spell
+from nonobatch.formats.colors import BLACK, PLAIN, WHITE, suffixed_blocks
+from nonobatch.formats.found import Flaw, Found, NotAPuzzle, failure
+from nonobatch.puzzle import COLOR_SYMBOLS, MAX_SIDE, Clue, Puzzle
+
+HEADER_WITHIN = 20  # rows
+COLUMNS = (
+    "title",
+    "row_clues",
+    "column_clues",
+    "palette",
+    "background",
+    "givens",
+    "goal",
+    "author",
+    "copyright",
+)
+KNOWN_KEYS = json_form.ANY_CLUE_KEY | {*COLUMNS, "name", "by", "width", "height", "rowcolors", "columncolors"}
+
+_LINE_BREAKS = "/|\n;,"  # the first that is met divides the lines; any later one divides blocks
+_LETTERED = re.compile("[0-9][A-Za-z]")
+_FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+@\uff1d\uff0b\uff0d\uff20-])")
+_NO_HEADER = "the table has no header that names `row clues` and `column clues`"
+
+Row = tuple[int, Sequence[Any]]
+
+
+def is_header(cells: Sequence[Any]) -> bool:
+    return json_form.clue_keys(set(map(json_form.plain_key, cells))) is not None
+
+
+def is_half_a_header(cells: Sequence[Any]) -> bool:
+    return any(key in json_form.ANY_CLUE_KEY and "clues" in key for key in map(json_form.plain_key, cells))
+
+
+def check_header(cells: Sequence[Any], by_name: bool) -> None:
+    keys = list(map(json_form.plain_key, cells))
+    if not is_header(cells):
+        raise (PuzzleError if is_half_a_header(cells) else NotAPuzzle)(_NO_HEADER)
+    if not by_name and {"verdict", "puzzleid"} <= set(keys):
+        raise NotAPuzzle("the table holds results")
+    if repeated := [key for key in keys if key in KNOWN_KEYS and keys.count(key) > 1]:
+        raise PuzzleError(f"two columns are both named {repeated[0]!r}")
+
+
+def read(rows: Iterable[Row], by_name: bool) -> Iterator[Found]:
+    """The puzzles below the header; titles and notes may stand above it."""
+    rows = iter(rows)
+    header: Sequence[Any] = ()
+    for _, cells in islice(rows, HEADER_WITHIN):
+        if is_header(cells) or is_half_a_header(cells):
+            header = cells
+        if is_header(cells):
+            break
+    check_header(header, by_name)
+    keys = list(map(json_form.plain_key, header))
+    for line, cells in rows:
+        if cells != header and not all(map(_is_empty, cells)):
+            yield puzzle_in(keys, cells, line)
+
+
+def puzzle_in(keys: list[str], cells: Sequence[Any], line: int) -> Found:
+    fields = {key: cell for key, cell in zip(keys, cells, strict=False) if not _is_empty(cell)}
+    for key in ("title", "name", "author", "copyright"):
+        if key in fields:
+            text = str(fields[key]).strip()
+            fields[key] = text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+    try:
+        if not all(map(_is_empty, cells[len(keys) :])):
+            raise PuzzleError("the row has more cells than the header; put quotes round a cell with commas")
+        return json_form.parse(_form(fields, keys))._replace(line=line)
+    except Flaw as error:
+        return Found(None, str(error), line, json_form.text_of(fields, "title"))
+    except PuzzleError as error:
+        return failure(error, line, json_form.text_of(fields, "title"))
+
+
+def _is_empty(cell: object) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def _form(fields: dict[str, Any], keys: list[str]) -> dict[str, Any]:
+    pair = json_form.clue_keys(keys) or ("", "")
+    for key, kind in zip(pair, ("row", "column"), strict=True):
+        if key not in fields:
+            raise PuzzleError(f"the {kind} clues are missing")
+        if isinstance(fields[key], date | time):
+            raise PuzzleError(f"the spreadsheet made a date of the {kind} clues; divide their lines with |")
+    form = {key: cell for key, cell in fields.items() if key not in json_form.ANY_CLUE_KEY}
+    for key in ("palette", "givens", "goal", "rowcolors", "columncolors"):
+        if isinstance(cell := form.get(key), str):
+            form[key] = (
+                json_text.loads(cell)
+                if cell.lstrip().startswith("[")
+                else re.split(r"[\s/|,;]+", cell.strip(" \n'"))
+            )
+    rows, columns = _lines(fields[pair[0]], fields[pair[1]])
+    if any(
+        isinstance(line, str) and _LETTERED.search(line)
+        for lines in (rows, columns)
+        if isinstance(lines, list)
+        for line in lines
+    ):
+        rows, form["rowcolors"] = _lettered(rows)
+        columns, form["columncolors"] = _lettered(columns)
+    return form | {"rows": rows, "columns": columns}
+
+
+def _lines(rows: Any, columns: Any) -> tuple[Any, Any]:
+    if isinstance(rows, list) or isinstance(columns, list):
+        return rows, columns
+    rows, columns = str(rows).strip(), str(columns).strip()
+    if rows.startswith("[") or columns.startswith("["):
+        return json_text.loads(rows), json_text.loads(columns)
+    divider = next((char for char in _LINE_BREAKS if char in rows or char in columns), None)
+    if divider is None and " " in rows + columns:
+        raise PuzzleError("nothing divides one line's clue from the next: write them as 2 1|0|3")
+    if any(other in rows + columns for other in "/|" if other != divider):
+        rows, columns = (re.sub("[/|]", divider or "", cell) for cell in (rows, columns))
+    return rows.split(divider, MAX_SIDE), columns.split(divider, MAX_SIDE)
+
+
+def _lettered(lines: Any) -> tuple[list[Clue], list[Clue]]:
+    """Clues such as `2a 1b`, where a letter is a place in the palette."""
+    clues = [suffixed_blocks(str(line)) for line in (lines if isinstance(lines, list) else [lines])]
+    if any(letter == PLAIN or letter not in COLOR_SYMBOLS for blocks in clues for _, letter in blocks):
+        raise PuzzleError("a clue holds a letter; in a colour puzzle every block needs one, a to z or A to F")
+    return (
+        [tuple(size for size, _ in blocks) for blocks in clues],
+        [tuple(COLOR_SYMBOLS.index(letter) + 1 for _, letter in blocks) for blocks in clues],
+    )
+
+
+def cells_of(puzzle: Puzzle) -> list[str]:
+    """The puzzle under `COLUMNS`. Lines are divided by `|`, which no spreadsheet takes for a date."""
+    clues = list(map(spell, puzzle.clues))
+    if puzzle.colors > 1:
+        lines = (zip(*line, strict=True) for line in zip(puzzle.clues, puzzle.clue_colors, strict=True))
+        clues = [" ".join(f"{size}{puzzle.symbols[color]}" for size, color in line) or "0" for line in lines]
+    return [
+        as_text(puzzle.title),
+        "|".join(clues[: puzzle.height]),
+        "|".join(clues[puzzle.height :]),
+        "" if puzzle.palette == (BLACK,) else " ".join(puzzle.palette),
+        "" if puzzle.background == WHITE else puzzle.background,
+        "|".join(puzzle.givens or ()),
+        "|".join(puzzle.goal or ()),
+        as_text(puzzle.author),
+        as_text(puzzle.copyright),
+    ]
+
+
+def as_text(text: str) -> str:
+    """A leading apostrophe keeps a spreadsheet from running the text as a formula."""
+    return "'" + text if _FORMULA.match(text) else text

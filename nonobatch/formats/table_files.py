@@ -1,0 +1,115 @@
+"""The rows of CSV, xlsx and Parquet files, one at a time."""
+
+import csv
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from typing import IO
+
+from nonobatch.errors import PuzzleError
+from nonobatch.formats import json_form, table
+from nonobatch.formats.archives import check_member, damage_as_error
+from nonobatch.formats.document import CHUNK, Document
+from nonobatch.formats.found import Flaw, Found, NotAPuzzle
+from nonobatch.formats.limits import MAX_TEXT, MAX_WORKBOOK_PART, MIB, too_long
+
+_DELIMITERS = ",;\t|"
+_BATCH = 256
+
+
+def delimiter_of(text: str, is_header: Callable[[list[str]], bool]) -> str | None:
+    """What divides the cells of the header, if the text starts with a table of puzzles."""
+    lines = [
+        line[:4096].replace('"', "") for line in text.split("\n", table.HEADER_WITHIN)[: table.HEADER_WITHIN]
+    ]
+    for line in lines:
+        for delimiter in _DELIMITERS:
+            if delimiter in line and is_header(line.split(delimiter)):
+                return delimiter
+    return None
+
+
+def read_csv(document: Document) -> Iterator[Found]:
+    return table.read(_csv_rows(document), document.by_name)
+
+
+def _csv_rows(document: Document) -> Iterator[table.Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_TEXT))
+    delimiter = (
+        delimiter_of(document.start, table.is_header)
+        or delimiter_of(document.start, table.is_half_a_header)
+        or ","
+    )
+    line, size, ended = 1, 0, False
+
+    def lines() -> Iterator[str]:
+        nonlocal size, ended
+        for block in document.whole_lines():
+            for text in block.removesuffix("\n").split("\n"):
+                size += len(text) + 1
+                if size > MAX_TEXT or text.count(delimiter) > MAX_TEXT // 8:
+                    raise Flaw(f"{too_long()}; the rest of the file was not read", line)
+                yield text + "\n"
+        ended = True
+
+    reader = csv.reader(lines(), delimiter=delimiter, skipinitialspace=delimiter != "\t")
+    try:
+        for cells in reader:
+            if ended:
+                raise Flaw("a quote is never closed, so the rest of the file was not read", line)
+            yield line, cells
+            line, size = reader.line_num + 1, 0
+    except csv.Error as error:
+        raise Flaw(f"the CSV is malformed: {error}", line) from None
+
+
+def read_xlsx(document: Document) -> Iterator[Found]:
+    with document.seekable() as file:
+        yield from read_workbook(file, document.by_name)
+
+
+def read_workbook(file: IO[bytes], by_name: bool) -> Iterator[Found]:
+    """Every sheet that has the header. A message's line is the sheet's row."""
+    from openpyxl import load_workbook
+
+    with damage_as_error("workbook"):
+        for part in zipfile.ZipFile(file).infolist():
+            check_member(part.file_size)
+            if part.file_size > MAX_WORKBOOK_PART and not part.filename.startswith("xl/worksheets/"):
+                raise PuzzleError(
+                    f"the workbook's text is larger than the limit of {MAX_WORKBOOK_PART // MIB} MiB"
+                )
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            sheets = load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
+        strangers = []
+        for sheet in sheets:
+            sheet.reset_dimensions()  # some programs record too few rows
+            try:
+                for found in table.read(enumerate(sheet.iter_rows(values_only=True), 1), by_name):
+                    where = f"sheet {sheet.title!r}: " if len(sheets) > 1 and found.message else ""
+                    yield found._replace(message=where + found.message)
+            except NotAPuzzle as error:
+                strangers.append(error)
+            except PuzzleError as error:
+                yield Found(None, f"sheet {sheet.title!r}: {error}")
+        if strangers and len(strangers) == len(sheets):
+            raise strangers[0]
+
+
+def read_parquet(document: Document) -> Iterator[Found]:
+    import pyarrow.parquet as pq
+
+    with document.seekable() as file, damage_as_error("Parquet file"):
+        parquet = pq.ParquetFile(file, buffer_size=CHUNK, pre_buffer=False)
+        table.check_header(parquet.schema_arrow.names, document.by_name)
+        for group in map(parquet.metadata.row_group, range(parquet.num_row_groups)):
+            if group.total_byte_size > group.num_rows * MAX_TEXT + MAX_TEXT:
+                raise PuzzleError(too_long())
+        names = [name for name in parquet.schema_arrow.names if json_form.plain_key(name) in table.KNOWN_KEYS]
+        keys, number = list(map(json_form.plain_key, names)), 0
+        for batch in parquet.iter_batches(_BATCH, columns=names, use_threads=False):
+            for cells in zip(*(batch.column(name).to_pylist() for name in names), strict=True):
+                number += 1
+                found = table.puzzle_in(keys, cells, 0)
+                yield found._replace(message=found.message and f"table row {number}: {found.message}")

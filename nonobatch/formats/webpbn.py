@@ -1,0 +1,228 @@
+"""webpbn's XML.
+
+Each `<puzzle>` is cut out and parsed alone. So a set streams, a malformed puzzle costs no other,
+and the parser never sees a DOCTYPE: no DTD is loaded and no declared entity is expanded.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from html import escape
+from typing import Any
+from xml.parsers import expat
+
+from nonobatch.errors import PuzzleError
+from nonobatch.formats.clues import BLOTTED, TRIANOGRAM, TRIDDLER, parse_length
+from nonobatch.formats.colors import BLACK, WHITE, Blocks, Painter, any_shade, goal_of
+from nonobatch.formats.document import Document, sections_of
+from nonobatch.formats.entities import unescape
+from nonobatch.formats.found import Flaw, Found, NotAPuzzle, excerpt, failure
+from nonobatch.formats.limits import MAX_TEXT, MAX_XML_TEXT, check_size, too_long
+from nonobatch.puzzle import BLANK, MAX_SIDE, blocks_of, columns_of
+
+_OPENING = re.compile(r"<(?:\w{1,20}:)?puzzle(?=[\s>/])", re.I)
+_CLOSING = re.compile(r"</(?:\w{1,20}:)?puzzle\s*>", re.I)
+_ASIDE = re.compile(r"<!--|<!\[CDATA\[")
+_SET_TEXT = re.compile(r"<(author|copyright)>([^<]*)</", re.I)
+_STRAY_CLUES = re.compile(r"<(?:clues|line|count)\b", re.I)
+_REFERENCE = re.compile(r"&(?:#?\w{1,32};)?")
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+TEXTS = ("title", "author", "copyright")
+_DEEPEST = 50
+
+
+def read(document: Document) -> Iterator[Found]:
+    fallbacks: dict[str, str] = {}
+    is_set = False
+    for line, opening, text in sections_of(_without_asides(document.chunks()), _OPENING, MAX_XML_TEXT):
+        if text is None:
+            yield Found(None, too_long(MAX_XML_TEXT), line)
+            continue
+        end = 0
+        if opening:
+            end = closing.end() if (closing := _CLOSING.search(text)) else len(text)
+            yield _Element(line).parse(opening + text[:end], fallbacks)
+        else:
+            is_set = "<puzzleset" in text.lower()
+            fallbacks = {tag.lower(): unescape(value).strip() for tag, value in _SET_TEXT.findall(text)}
+        if (is_set or opening) and (stray := _STRAY_CLUES.search(text, end)):
+            yield Found(
+                None, "these clues are outside any <puzzle>", line + text.count("\n", 0, stray.start())
+            )
+    if not opening:
+        raise PuzzleError("the set holds no <puzzle>") if is_set else NotAPuzzle("the XML holds no <puzzle>")
+    if is_set and text is not None and closing and "</puzzleset" not in text.lower():
+        yield Found(
+            None, "the file ends before </puzzleset>, so puzzles may be missing", line + text.count("\n")
+        )
+
+
+def _without_asides(chunks: Iterable[str]) -> Iterator[str]:
+    """The text in pieces that split no tag, with comments blanked and CDATA made ordinary text."""
+    held = ""
+    for chunk in chunks:
+        held += chunk
+        position = 0
+        while aside := _ASIDE.search(held, position):
+            is_comment = aside[0] == "<!--"
+            if (end := held.find("-->" if is_comment else "]]>", aside.end())) < 0:
+                break
+            inner = held[aside.end() : end]
+            yield held[position : aside.start()] + ("\n" * inner.count("\n") if is_comment else escape(inner))
+            position = end + 3
+        cut = aside.start() if aside else held.rfind("<", max(position, len(held) - 40))
+        cut = len(held) if cut < 0 else cut
+        yield held[position:cut]
+        if len(held := held[cut:]) > MAX_TEXT // 4:
+            raise PuzzleError("a comment or a CDATA section never ends")
+    if _ASIDE.match(held):
+        raise PuzzleError("a comment or a CDATA section never ends")
+    yield held
+
+
+def _reference(match: re.Match[str]) -> str:
+    """An HTML entity as XML knows it. An unknown one, or a bare `&`, stays as text."""
+    return "".join(f"&#{ord(char)};" for char in NOT_XML.sub("\ufffd", unescape(match[0])))
+
+
+class _Element:
+    """One `<puzzle>`, gathered as the parser goes, so that no tree is built."""
+
+    def __init__(self, line: int) -> None:
+        self.line = line
+        self.details: dict[str, Any] = {}
+        self.attributes: dict[str, str] = {}
+        self.shades: dict[str, str | None] = {}
+        self.chars: dict[str, str] = {}
+        self.clues: dict[str, list[Blocks]] = {}
+        self.image: tuple[str, int] | None = None
+        self._lines: list[Blocks] = []
+        self._open: list[tuple[str, dict[str, str]]] = []
+        self._text: list[str] = []
+        self._parser = expat.ParserCreate()
+
+    def parse(self, text: str, fallbacks: dict[str, str]) -> Found:
+        parser = self._parser
+        parser.buffer_text = True
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler = self._text.append
+        try:
+            parser.Parse(_REFERENCE.sub(_reference, NOT_XML.sub("\ufffd", text)), True)
+        except expat.ExpatError as error:
+            cause = "it ends before </puzzle>" if self._open and "no element" in str(error) else None
+            message = f"the XML is malformed: {cause or expat.ErrorString(error.code)}"
+            return Found(None, message, self.line + error.lineno - 1, self.details.get("title", ""))
+        except PuzzleError as error:
+            return failure(error, self.line + parser.CurrentLineNumber - 1, self.details.get("title", ""))
+        finally:
+            del self._parser  # it refers back to this object
+        try:
+            return self._found(fallbacks | self.details)
+        except PuzzleError as error:
+            return failure(error, self.line, self.details.get("title", ""))
+
+    def _start(self, tag: str, attributes: dict[str, str]) -> None:
+        tag = tag.rpartition(":")[2].lower()
+        attributes = {name.lower(): value for name, value in attributes.items()}
+        parent = self._open[-1][0] if self._open else ""
+        if not parent:
+            self.attributes = {name: value.strip().lower() for name, value in attributes.items()}
+        elif parent in ("clues", "line", "count") and (parent, tag) not in (
+            ("clues", "line"),
+            ("line", "count"),
+        ):
+            raise PuzzleError(f"<{tag}> does not belong in <{parent}>")
+        elif tag == "clues":
+            if (kind := attributes.get("type", "").strip().lower()) in self.clues:
+                raise PuzzleError(f"there is a second set of {excerpt(kind)} clues")
+            self.clues[kind] = self._lines = []
+        elif parent == "clues":
+            self._lines.append([])
+        if len(self._lines) > MAX_SIDE or (self._lines and len(self._lines[-1]) > MAX_SIDE):
+            raise PuzzleError(f"the clues need a grid of more than the limit of {MAX_SIDE} cells a side")
+        if len(self._open) > _DEEPEST:
+            raise PuzzleError("the elements are nested too deeply")
+        if parent not in TEXTS:
+            self._take_text(parent)
+        self._open.append((tag, attributes))
+
+    def _take_text(self, tag: str) -> str:
+        text = "".join(self._text).strip()
+        self._text.clear()
+        if text and tag in ("clues", "line"):
+            raise PuzzleError(f"{excerpt(text)} is outside any <count>")
+        return text
+
+    def _end(self, _: str) -> None:
+        tag, attributes = self._open.pop()
+        parent, above = self._open[-1] if self._open else ("", {})
+        if parent in TEXTS:
+            return
+        text = self._take_text(tag)
+        if tag == "count" and parent == "line":
+            if (length := parse_length(text)) == 0:
+                raise PuzzleError(BLOTTED)
+            color = attributes.get("color", "").strip().lower() or self.attributes.get(
+                "defaultcolor", "black"
+            )
+            self._lines[-1].append((length, color))
+        elif tag == "color":
+            name = attributes.get("name", "").strip().lower()
+            self.shades[name] = any_shade(text)
+            self.chars[attributes.get("char", "")] = name
+        elif tag == "image" and self.image is None and above.get("type", "goal").strip().lower() == "goal":
+            self.image = text, self.line + self._parser.CurrentLineNumber - 1 - text.count("\n")
+        elif tag in TEXTS and len(self._open) == 1 and text:
+            self.details[tag] = text
+
+    def _found(self, details: dict[str, Any]) -> Found:
+        if (kind := self.attributes.get("type", "grid")) != "grid":
+            named = {"triddler": TRIDDLER, "trianogram": TRIANOGRAM}
+            raise PuzzleError(named.get(kind, f"puzzles of type {excerpt(kind)} are unsupported"))
+        background = self.attributes.get("backgroundcolor", "white")
+        text, line = self.image or ("", 0)
+        if len(text) > MAX_TEXT // 4:
+            raise Flaw(f"the picture is larger than the limit of {MAX_SIDE} cells a side", line)
+        spaces = "\n\t" + " " * (" " not in self.chars)
+        picture = [row.translate(dict.fromkeys(map(ord, spaces))) for row in text.split("|")[1::2]]
+        chars = {".": "white", "X": "black"} | self.chars
+        rows, columns = (
+            self._clues_of(picture, chars, background) if picture and not self.clues else self._both()
+        )
+        used = {name for blocks in rows + columns for _, name in blocks}
+        if background in used:
+            raise PuzzleError(f"a clue has the background's colour, {excerpt(background)}")
+        if unknown := sorted(name for name in used - set(self.shades) if not any_shade(name)):
+            raise PuzzleError(f"the colour {excerpt(unknown[0])} is not declared")
+        undeclared = {name: any_shade(name) for name in sorted(used - set(self.shades))}
+        painter = Painter(rows, columns, self.shades | undeclared)
+        key = {char: BLANK if name == background else painter.symbol(name) for char, name in chars.items()}
+        goal, warning = goal_of("".join(picture), key, len(columns), len(rows)) if self.image else (None, "")
+        paper = self.shades.get(background) or (BLACK if background == "black" else WHITE)
+        return Found(painter.puzzle(goal=goal, background=paper, **details), warning, line)
+
+    def _both(self) -> tuple[list[Blocks], list[Blocks]]:
+        for kind in ("rows", "columns"):
+            if kind not in self.clues:
+                raise PuzzleError(f'there is no <clues type="{kind}">')
+        return self.clues["rows"], self.clues["columns"]
+
+    @staticmethod
+    def _clues_of(
+        picture: list[str], chars: dict[str, str], background: str
+    ) -> tuple[list[Blocks], list[Blocks]]:
+        check_size(len(picture[0]), len(picture))
+        if len(set(map(len, picture))) > 1:
+            raise PuzzleError("the picture's rows differ in length")
+        if strange := set("".join(picture)) - set(chars):
+            raise PuzzleError(f"{min(strange)!r} in the picture is no colour's character")
+        names = list(dict.fromkeys(chars.values()))
+        codes = {
+            char: BLANK if name == background else chr(256 + names.index(name))
+            for char, name in chars.items()
+        }
+        grid = ["".join(map(codes.__getitem__, row)) for row in picture]
+        lines = [
+            [(size, names[ord(code) - 256]) for size, code in blocks_of(line)]
+            for line in (*grid, *columns_of(grid))
+        ]
+        return lines[: len(grid)], lines[len(grid) :]
