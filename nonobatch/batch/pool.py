@@ -15,7 +15,6 @@ from nonobatch.batch.schedule import Schedule, Task
 from nonobatch.batch.spool import Backlog
 from nonobatch.batch.units import Job, Settings, Yield
 from nonobatch.batch.work import warm_up
-from nonobatch.errors import InputError
 
 TICK = 0.1
 LAST_CALL = 0.6  # seconds before the deadline at which branches are asked for what they have found
@@ -36,8 +35,6 @@ def solve_locally(
     on_compile: Callable[[], None] | None = None,
 ) -> Generator[Yield, None, None]:
     """One row for each job, as they come. An empty yield every tick lets the caller keep time."""
-    if processes is not None and processes < 1:
-        raise InputError(f"at least 1 process is needed, not {processes}")
     with (
         closing(Backlog(jobs)) as backlog,
         closing(Schedule(backlog, settings)) as schedule,

@@ -71,6 +71,10 @@ class Run:
     on_progress: Callable[[Tally], None] = lambda tally: None
     on_message: Callable[[str], None] = lambda message: None
 
+    def __post_init__(self) -> None:
+        if self.processes is not None and self.processes < 1:
+            raise InputError(f"at least 1 process is needed, not {self.processes}")
+
 
 def check_apart(paths: Paths, output: Path) -> None:
     """A results folder is read as its rows, so it cannot also be one of the run's input folders."""

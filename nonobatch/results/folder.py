@@ -165,7 +165,7 @@ class ResultsFolder:
         """What earlier runs wrote, bar the manifest. Refuses a folder where others' files are in the way."""
         parts = [part for table in TABLES for part in list_parts(self.path, table)]
         foreign = [
-            part for part in parts if not (part.name.startswith("part-") if earlier else is_marked(part))
+            part for part in parts if not self._is_ours(part, earlier)
         ]
         foreign += [self.path / table for table in TABLES if (self.path / table).is_file()]
         if earlier is None and not parts and (self.path / MANIFEST).exists():
@@ -179,6 +179,16 @@ class ResultsFolder:
         if self._overwrite and parts and report.is_file() and b"nonobatch" in report.read_bytes():
             parts.append(report)
         return parts
+
+    def _is_ours(self, part: Path, earlier: Manifest | None) -> bool:
+        """Before deleting, ask the file itself. One too damaged to answer is judged by its name."""
+        is_named_so = earlier is not None and part.name.startswith("part-")
+        if is_named_so and not self._overwrite:
+            return True
+        try:
+            return is_marked(part)
+        except ResultsError:
+            return is_named_so
 
     def _resume(self, earlier: Manifest) -> None:
         for setting, value in self._manifest["settings"].items():

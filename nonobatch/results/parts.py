@@ -42,11 +42,8 @@ def read_part(part: Path, columns: Sequence[str] | None = None) -> Any:
 
 def is_marked(part: Path) -> bool:
     """Whether the file itself says that nonobatch wrote it."""
-    try:
-        with _opened(part) as file:
-            return MARK in (file.schema_arrow.metadata or {})
-    except ResultsError:
-        return False
+    with _opened(part) as file:
+        return MARK in (file.schema_arrow.metadata or {})
 
 
 @contextmanager

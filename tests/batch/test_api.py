@@ -1,0 +1,75 @@
+import re
+import subprocess
+import sys
+
+import pytest
+
+import nonobatch
+from nonobatch.batch.units import Conclusion, Outcome, Settings
+from nonobatch.batch.work import conclude
+from tests.batch.support import job_of, ENDLESS, MULTIPLE, NEEDS_GUESSING, UNIQUE, UNSOLVABLE, write_files
+from tests.conftest import ROOT
+
+pytestmark = pytest.mark.usefixtures("warm")
+
+
+def test_importing_the_package_loads_nothing_else():
+    script = "import sys, nonobatch; print(*sorted(m for m in sys.modules if m.startswith(('nono', 'num', 'pyarr'))))"
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"nonobatch", b"nonobatch.version"]
+
+
+def test_every_public_name_exists_and_is_documented():
+    page = (ROOT / "docs/python.md").read_text()
+    for name in nonobatch.__all__:
+        assert getattr(nonobatch, name).__name__ == name and f"`{name}" in page
+    assert not hasattr(nonobatch, "Settings")
+
+
+def test_the_examples_in_the_manual_run(tmp_path):
+    write_files(tmp_path / "puzzles", [UNIQUE, MULTIPLE])
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    script = "".join(example for example in examples if "broker=" not in example)
+    printed = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    assert "unique ('##.#', '....', '.###')" in printed and "'multiple': 1" in printed
+
+
+def test_solve_takes_a_puzzle_an_entry_or_a_file(tmp_path):
+    file = write_files(tmp_path, [NEEDS_GUESSING]) / "000.json"
+    for given in (NEEDS_GUESSING, next(nonobatch.read(file)), file):
+        result = nonobatch.solve(given)
+        assert (result.verdict, result.solution) == ("unique", ("..##.", "##..#", ".#..#"))
+
+
+def test_solve_stops_at_its_timeout():
+    result = nonobatch.solve(ENDLESS, timeout=0.1)
+    assert (result.verdict, result.exhausted) == ("timeout", False)
+
+
+@pytest.mark.parametrize(("puzzle", "status"), [(UNIQUE, "confirmed"), (UNSOLVABLE, "confirmed"), (MULTIPLE, None)])
+def test_only_proofs_are_cross_checked(puzzle, status):
+    assert nonobatch.solve(puzzle, cross_check=True).row["cross_check"] == status
+
+
+def test_a_false_proof_is_caught_by_the_cross_check():
+
+
+
+
+    claim = Outcome((), "exhausted", solutions=(nonobatch.solve(MULTIPLE).solution,))
+    (row,) = conclude(Conclusion(job_of(MULTIPLE), (claim,)), Settings(cross_check=True), None).rows
+    assert (row["verdict"], row["cross_check"], row["exhausted"]) == ("error", "disagreed", False)
+
+
+def test_a_run_of_puzzles_loads_as_a_table(tmp_path):
+    summary = nonobatch.run(iter([UNIQUE, MULTIPLE]), tmp_path, jobs=1)
+    assert summary.counts == {"unique": 1, "multiple": 1}
+    assert nonobatch.load_results(summary.folder)["verdict"].to_pylist() == ["unique", "multiple"]
+    assert nonobatch.load_results(tmp_path, "branches").num_rows == 0
+    assert [entry.puzzle for entry in nonobatch.read(tmp_path)] == [UNIQUE, MULTIPLE]
+
+
+@pytest.mark.parametrize("options", [{"timeout": -1}, {"max_solutions": 0}, {"engine": "abacus"}, {"jobs": 0}])
+def test_a_bad_option_is_refused_before_anything_is_written(tmp_path, options):
+    with pytest.raises(nonobatch.NonobatchError):
+        nonobatch.run(UNIQUE, tmp_path / "out", **options)
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,155 @@
+import json
+import os
+import pty
+import re
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from datetime import datetime
+
+import pytest
+import typer
+
+from nonobatch.cli.options import parse_deadline
+from nonobatch.cli.progress import describe_progress
+from nonobatch.results.reader import read_manifest, read_rows
+from nonobatch.results.schema import RESULT_COLUMNS
+from tests.batch.support import (
+    ENDLESS,
+    MULTIPLE,
+    NEEDS_GUESSING,
+    SIX_WAYS,
+    UNIQUE,
+    UNSOLVABLE,
+    bar,
+    verdicts,
+    write_files,
+)
+
+pytestmark = pytest.mark.usefixtures("warm")
+
+WRONG_GOAL = 'title "Dot\x1b[2J"\nwidth 2\nheight 1\nrows\n1\ncolumns\n1\n0\ngoal "01"\n'
+
+
+def test_run_writes_a_row_for_every_puzzle_whatever_its_verdict(cli, tmp_path):
+    folder = write_files(tmp_path / "in", [UNIQUE, MULTIPLE, UNSOLVABLE])
+    (folder / "broken.non").write_text("width 1\nheight 1\nrows\n-1\ncolumns\n1\n")
+    (folder / "notes.md").write_text("Not a puzzle")
+    done = cli("run", folder, "-o", tmp_path / "out", "--engine", "sat")
+    assert (done.returncode, done.stdout) == (0, "")
+    assert all(text in done.stderr for text in ("4 puzzles", "1 invalid", str(tmp_path / "out"), "notes.md"))
+    unique, multiple, unsolvable, invalid = read_rows(tmp_path / "out")
+    assert (unique["solution"], unique["method"], unique["grade"]) == (["##.#", "....", ".###"], "sat", None)
+    assert multiple["solution"] != multiple["second_solution"] is not None
+    assert re.search(r"4.*3", unsolvable["message"]) and "broken.non, line 4" in invalid["message"]
+    assert read_manifest(tmp_path / "out")["settings"]["engine"] == "sat"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["missing"], "missing"),
+        (["empty"], "no puzzles"),
+        (["in", "--engine", "abacus"], "abacus"),
+        (["in", "--timeout", "0"], "timeout"),
+        (["in", "--timeout", "nan"], "timeout"),
+        (["in", "--only", "timeout"], "results folder"),
+        (["in", "--only", "slow"], "not a verdict"),
+    ],
+)
+def test_bad_input_is_one_line_and_makes_no_folder(cli, tmp_path, arguments, cause):
+    write_files(tmp_path / "in", [UNIQUE])
+    (tmp_path / "empty").mkdir()
+    done = cli("run", *arguments, "-o", "out", cwd=tmp_path)
+    assert done.returncode == 2 and cause in done.stderr and done.stderr.count("\n") == 1
+    assert not (tmp_path / "out").exists()
+
+
+def test_verify_lists_each_flaw_and_keeps_nothing(cli, tmp_path):
+    write_files(tmp_path / "in", [UNIQUE, MULTIPLE, UNSOLVABLE])
+    (tmp_path / "temp").mkdir()
+    done = cli("verify", "in", cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path / "temp")})
+    assert done.returncode == 1 and "2 of 3" in done.stderr and "000.json" not in done.stdout
+    assert "in/001.json: multiple" in done.stdout and "(1,1) (1,2) (2,1) (2,2)" in done.stdout
+    assert "in/002.json: unsolvable" in done.stdout and done.stdout.count("fix: ") == 2
+    assert not list(tmp_path.rglob("*.parquet"))
+
+
+def test_duplicates_and_wrong_goals_are_only_warnings(cli, tmp_path):
+    mirrored = type(UNIQUE).from_grid(["#.##", "....", "###."])
+    (write_files(tmp_path / "in", [UNIQUE, bar(3), mirrored]) / "dot.non").write_text(WRONG_GOAL)
+    done = cli("verify", "in", "-o", "out", cwd=tmp_path)
+    assert done.returncode == 0 and "in/002.json: warning: duplicate of in/000.json" in done.stdout
+    assert "warning: the goal breaks" in done.stdout and "\x1b" not in done.stdout
+    assert [row["duplicate_of"] for row in read_rows(tmp_path / "out")] == [None, None, 0, None]
+
+
+def test_require_line_fails_a_puzzle_that_needs_more_even_on_resuming(cli, tmp_path):
+    command = ["verify", write_files(tmp_path / "in", [UNIQUE, NEEDS_GUESSING]), "-o", tmp_path / "out"]
+    assert cli(*command).returncode == 0
+    done = cli(*command, "--require", "line")
+    assert done.returncode == 1 and "001.json: unique, but needs" in done.stdout and "000" not in done.stdout
+
+
+def test_verify_does_not_pass_what_it_has_not_proven(cli, tmp_path):
+    done = cli("verify", write_files(tmp_path, [ENDLESS]), "--timeout", 0.2)
+    assert done.returncode == 1 and "timeout" in done.stdout
+
+
+def test_solve_draws_the_picture_and_the_verdict(cli, tmp_path):
+    done = cli("solve", write_files(tmp_path, [UNIQUE]) / "000.json")
+    assert done.returncode == 0 and "2 1 │████ ·██" in done.stdout and "000: unique" in done.stdout
+
+
+def test_solve_prints_the_whole_row_as_json(cli, tmp_path):
+    row = json.loads(cli("solve", write_files(tmp_path, [SIX_WAYS]), "--json", "--max-solutions", 10).stdout)
+    assert list(row) == list(RESULT_COLUMNS)
+    assert (row["verdict"], row["solution_count"], row["exhausted"]) == ("multiple", 6, True)
+
+
+def test_a_terminal_gets_a_live_bar_and_a_pipe_gets_plain_lines(cli, tmp_path):
+    command = ["run", str(write_files(tmp_path / "in", [ENDLESS, UNIQUE])), "--timeout", "2.5", "--jobs", "1"]
+    screen, terminal = pty.openpty()
+    live = [sys.executable, "-m", "nonobatch", *command, "-o", tmp_path / "live"]
+    with subprocess.Popen(live, stderr=terminal, env=os.environ | {"TERM": "xterm"}), open(screen, "rb", 0) as file:
+        os.close(terminal)
+        piped = cli(*command, "-o", tmp_path / "piped").stderr
+        shown = b""
+        with suppress(OSError):
+            while data := file.read(4096):
+                shown += data
+    assert "━" in shown.decode() and b"1 of 2" in shown and b"1 unique" in shown
+    assert re.search(r"^[01] of 2", piped, re.MULTILINE) and "\x1b" not in piped
+    assert verdicts(tmp_path / "live") == verdicts(tmp_path / "piped") == ["timeout", "unique"]
+
+
+def test_progress_promises_a_time_only_when_the_total_is_known():
+    assert describe_progress(1000, 91000, 91000, 20.0) == "1,000 of 91,000, 20/s, 1 h 15 min left"
+    assert describe_progress(1000, None, 1500, 0.5) == "1,000 of 1,500+, 0.5/s"
+
+
+def test_a_local_run_loads_no_library_that_it_does_not_need(cli, tmp_path):
+    command = ["verify", write_files(tmp_path / "in", [UNIQUE, UNIQUE]), "-o", tmp_path / "out"]
+    for _ in ("fresh", "resumed"):
+        imports = cli(*command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+        loaded = set(re.findall(r"\| +(\w+)", imports))
+        assert "pyarrow" in loaded and not loaded & {"pandas", "duckdb", "celery", "redis"}
+
+
+@pytest.mark.parametrize(("text", "seconds"), [("8h", 28800), ("1h30m", 5400), ("0.5d", 43200), ("90", 90)])
+def test_a_deadline_may_be_a_duration(monkeypatch, text, seconds):
+    monkeypatch.setattr(time, "time", lambda: 1000.0)
+    assert parse_deadline(text) == 1000 + seconds
+
+
+def test_a_deadline_may_be_a_time():
+    morning = parse_deadline("07:00")
+    assert 0 < morning - time.time() <= 25 * 3600 and f"{datetime.fromtimestamp(morning):%H:%M}" == "07:00"
+    assert parse_deadline("2100-01-01T00:00Z") == 4102444800
+
+
+@pytest.mark.parametrize("text", ["soon", "25:00", "-5m", "2001-01-01T07:00", ""])
+def test_a_deadline_that_is_unclear_or_past_is_refused(text):
+    with pytest.raises(typer.BadParameter):
+        parse_deadline(text)

@@ -1,0 +1,128 @@
+import os
+import signal
+from datetime import timedelta
+
+import pytest
+
+import nonobatch
+from nonobatch.batch.units import Settings
+from nonobatch.errors import InputError, ResultsError
+from nonobatch.results.folder import ResultsFolder
+from nonobatch.results.reader import read_rows
+from tests.batch.support import (
+    ENDLESS,
+    MULTIPLE,
+    UNIQUE,
+    bar,
+    living_members,
+    row_at,
+    snapshot,
+    started,
+    verdicts,
+    wait_until,
+    write_files,
+)
+
+pytestmark = pytest.mark.usefixtures("warm")
+
+BARS = [bar(length) for length in range(1, 6)]
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_leaves_no_process_and_repeats_only_unfinished_puzzles(cli, tmp_path, out, stop):
+    command = ["run", write_files(tmp_path / "in", [ENDLESS, *BARS]), "-o", out, "--timeout", 40, "--jobs", 2]
+    with started(*command) as process:
+        wait_until(lambda: (out / "branches").exists() and len(list(read_rows(out))) == len(BARS))
+        assert len(living_members(process.pid)) > 1
+        (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
+        messages = process.communicate(timeout=60)[1]
+        wait_until(lambda: not living_members(process.pid), 30)
+    if stop != signal.SIGKILL:
+        assert process.returncode == 128 + stop and "resume" in messages and "Traceback" not in messages
+    before = snapshot(out)
+    again = cli(*command, "--deadline", "1s")
+    assert again.returncode == 0 and "5 already done" in again.stderr
+    assert verdicts(out) == ["timeout"] + ["unique"] * 5 and before.items() <= snapshot(out).items()
+
+
+def test_a_finished_run_is_left_as_it_is(out):
+    first = nonobatch.run(BARS, out)
+    before = snapshot(out)
+    assert nonobatch.run(BARS, out) == first and snapshot(out) == before
+
+
+def test_puzzles_added_at_the_end_are_solved(out):
+    nonobatch.run(BARS, out)
+    assert nonobatch.run([*BARS, MULTIPLE], out).counts == {"unique": 5, "multiple": 1}
+
+
+@pytest.mark.parametrize(
+    ("changed", "cause"),
+    [([*BARS[:4], MULTIPLE], "position 4"), (BARS[:4], "ends at 4"), ([UNIQUE, *BARS], "position 0")],
+    ids=["edited", "shortened", "inserted"],
+)
+def test_other_input_is_refused_until_overwrite(out, changed, cause):
+    nonobatch.run(BARS, out)
+    before = snapshot(out)
+    with pytest.raises(ResultsError, match=f"{cause}.*--overwrite"):
+        nonobatch.run(changed, out)
+    assert snapshot(out) == before
+    nonobatch.run(changed, out, overwrite=True)
+    assert [row["puzzle_id"] for row in read_rows(out)] == [puzzle.id for puzzle in changed]
+
+
+def test_no_gap_is_filled_before_the_last_stored_row_has_matched(out):
+    with ResultsFolder(out, Settings()) as folder:
+        folder.write_part([row_at(6000)], [])
+    before = snapshot(out)
+    with pytest.raises(ResultsError, match="position 6000"):
+        nonobatch.run([bar(1)] * 6001, out)
+    assert snapshot(out) == before
+    assert nonobatch.run([*[bar(1)] * 6000, UNIQUE], out).counts == {"unique": 6000, "timeout": 1}
+
+
+def test_a_corrected_file_does_not_keep_its_invalid_row(tmp_path, out):
+    folder = write_files(tmp_path / "in", [UNIQUE])
+    (folder / "001.json").write_text('{"rows": [[1]], "columns": [[-1]]}')
+    assert nonobatch.run(folder, out).counts == {"unique": 1, "invalid": 1}
+    write_files(folder, [UNIQUE, UNIQUE])
+    with pytest.raises(ResultsError, match=r"001\.json"):
+        nonobatch.run(folder, out)
+
+
+def test_results_inside_the_input_folder_are_not_input(tmp_path):
+    write_files(tmp_path, BARS)
+    for name in ("out", "out", "other", "out"):
+        assert nonobatch.run(tmp_path, tmp_path / name).counts == {"unique": 5}
+
+
+def test_a_folder_cannot_be_both_input_and_output(out):
+    nonobatch.run(BARS, out)
+    with pytest.raises(InputError, match="both input and output"):
+        nonobatch.run(out, out, overwrite=True)
+    assert len(verdicts(out)) == 5
+
+
+def test_a_local_run_does_not_take_over_from_the_cluster(out):
+    with ResultsFolder(out, Settings(), run_id="r1"):
+        pass
+    with pytest.raises(ResultsError, match="cluster run r1"):
+        nonobatch.run(BARS, out)
+
+
+def test_rows_of_a_deadline_stand_and_are_retried_into_another_folder(cli, tmp_path, out):
+    folder = write_files(tmp_path / "in", [UNIQUE])
+    nonobatch.run(folder, out)
+    write_files(folder, [UNIQUE, MULTIPLE, *BARS])
+    nonobatch.run(folder, out, deadline=timedelta(0))
+    again = cli("run", folder, "-o", out)
+    assert verdicts(out) == ["unique"] + ["timeout"] * 6 and "--only timeout" in again.stderr
+    assert cli("run", out, "--only", "timeout,error", "--timeout", 3600, "-o", tmp_path / "two").returncode == 0
+    assert verdicts(tmp_path / "two") == ["multiple"] + ["unique"] * 5
+    first, second = ([(row["source"], row["puzzle_id"]) for row in read_rows(f)] for f in (out, tmp_path / "two"))
+    assert second == first[1:]
