@@ -94,7 +94,7 @@ class _Pool:
 
     def _fork(self) -> Child:
         if not self._is_warm:
-            warm_up(self._on_compile)
+            warm_up(self._on_compile, analyze=self._settings.analyze)
             self._is_warm = True
         return Child(self._settings)
 

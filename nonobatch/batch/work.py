@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import cache
 from time import process_time
 from typing import Literal
 
@@ -38,9 +39,14 @@ COMPILING = "Compiling the solver. This happens once, and takes under a minute."
 State = Literal["split", "exhausted", "enough"] | Stop
 
 
-def warm_up(announce: Callable[[], None] | None = None) -> None:
+def warm_up(announce: Callable[[], None] | None = None, *, analyze: bool = True) -> None:
     """Compile or load the kernels. Call this before forking and before claiming work."""
-    solver.warm_up(announce)
+    announce_once = cache(announce) if announce else None
+    solver.warm_up(announce_once)
+    if analyze:
+        from nonobatch.editorial import analysis
+
+        analysis.warm_up(announce_once)
 
 
 def checked(settings: Settings, *, is_local: bool = True) -> Settings:
@@ -99,7 +105,7 @@ def work_alone(job: Job, settings: Settings) -> Row:
     """A puzzle from start to finish in this process, on one attempt that never splits."""
     if job.entry.puzzle is None:
         return invalid_row(job)
-    warm_up()
+    warm_up(analyze=settings.analyze)
     host = _NoTransport()
     outcome = work_branch(Branch(job), settings, host, checkpoint=math.inf)
     return conclude(Conclusion(job, (outcome,)), settings, host).rows[0]

@@ -1,6 +1,5 @@
 """Puzzles with known answers, an obvious solver, and ways to watch a run from outside."""
 
-import json
 import subprocess
 import sys
 import time
@@ -44,8 +43,10 @@ def row_at(position):
 def write_files(folder, puzzles):
     folder.mkdir(parents=True, exist_ok=True)
     for number, puzzle in enumerate(puzzles):
-        clues = {"rows": puzzle.rows, "columns": puzzle.columns}
-        (folder / f"{number:03}.json").write_text(json.dumps(clues))
+        clues = [",".join(map(str, clue)) or "0" for clue in puzzle.clues]
+        size = [f"width {puzzle.width}", f"height {puzzle.height}"]
+        lines = [*size, "rows", *clues[: puzzle.height], "columns", *clues[puzzle.height :]]
+        (folder / f"{number:03}.non").write_text("\n".join(lines))
     return folder
 
 

@@ -34,7 +34,7 @@ def test_the_examples_in_the_manual_run(tmp_path):
 
 
 def test_solve_takes_a_puzzle_an_entry_or_a_file(tmp_path):
-    file = write_files(tmp_path, [NEEDS_GUESSING]) / "000.json"
+    file = write_files(tmp_path, [NEEDS_GUESSING]) / "000.non"
     for given in (NEEDS_GUESSING, next(nonobatch.read(file)), file):
         result = nonobatch.solve(given)
         assert (result.verdict, result.solution) == ("unique", ("..##.", "##..#", ".#..#"))

@@ -70,9 +70,9 @@ def test_verify_lists_each_flaw_and_keeps_nothing(cli, tmp_path):
     write_files(tmp_path / "in", [UNIQUE, MULTIPLE, UNSOLVABLE])
     (tmp_path / "temp").mkdir()
     done = cli("verify", "in", cwd=tmp_path, env=os.environ | {"TMPDIR": str(tmp_path / "temp")})
-    assert done.returncode == 1 and "2 of 3" in done.stderr and "000.json" not in done.stdout
-    assert "in/001.json: multiple" in done.stdout and "(1,1) (1,2) (2,1) (2,2)" in done.stdout
-    assert "in/002.json: unsolvable" in done.stdout and done.stdout.count("fix: ") == 2
+    assert done.returncode == 1 and "2 of 3" in done.stderr and "000.non" not in done.stdout
+    assert "in/001.non: multiple" in done.stdout and "(1,1) (1,2) (2,1) (2,2)" in done.stdout
+    assert "in/002.non: unsolvable" in done.stdout and done.stdout.count("fix: ") == 2
     assert not list(tmp_path.rglob("*.parquet"))
 
 
@@ -80,7 +80,7 @@ def test_duplicates_and_wrong_goals_are_only_warnings(cli, tmp_path):
     mirrored = type(UNIQUE).from_grid(["#.##", "....", "###."])
     (write_files(tmp_path / "in", [UNIQUE, bar(3), mirrored]) / "dot.non").write_text(WRONG_GOAL)
     done = cli("verify", "in", "-o", "out", cwd=tmp_path)
-    assert done.returncode == 0 and "in/002.json: warning: duplicate of in/000.json" in done.stdout
+    assert done.returncode == 0 and "in/002.non: warning: duplicate of in/000.non" in done.stdout
     assert "warning: the goal breaks" in done.stdout and "\x1b" not in done.stdout
     assert [row["duplicate_of"] for row in read_rows(tmp_path / "out")] == [None, None, 0, None]
 
@@ -89,7 +89,7 @@ def test_require_line_fails_a_puzzle_that_needs_more_even_on_resuming(cli, tmp_p
     command = ["verify", write_files(tmp_path / "in", [UNIQUE, NEEDS_GUESSING]), "-o", tmp_path / "out"]
     assert cli(*command).returncode == 0
     done = cli(*command, "--require", "line")
-    assert done.returncode == 1 and "001.json: unique, but needs" in done.stdout and "000" not in done.stdout
+    assert done.returncode == 1 and "001.non: unique, but needs" in done.stdout and "000" not in done.stdout
 
 
 def test_verify_does_not_pass_what_it_has_not_proven(cli, tmp_path):
@@ -98,7 +98,7 @@ def test_verify_does_not_pass_what_it_has_not_proven(cli, tmp_path):
 
 
 def test_solve_draws_the_picture_and_the_verdict(cli, tmp_path):
-    done = cli("solve", write_files(tmp_path, [UNIQUE]) / "000.json")
+    done = cli("solve", write_files(tmp_path, [UNIQUE]) / "000.non")
     assert done.returncode == 0 and "2 1 │████ ·██" in done.stdout and "000: unique" in done.stdout
 
 

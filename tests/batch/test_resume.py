@@ -28,6 +28,10 @@ pytestmark = pytest.mark.usefixtures("warm")
 BARS = [bar(length) for length in range(1, 6)]
 
 
+def stored(folder):
+    return len(list(read_rows(folder))) if (folder / "branches").exists() else 0
+
+
 @pytest.fixture
 def out(tmp_path):
     return tmp_path / "out"
@@ -37,7 +41,7 @@ def out(tmp_path):
 def test_a_stopped_run_leaves_no_process_and_repeats_only_unfinished_puzzles(cli, tmp_path, out, stop):
     command = ["run", write_files(tmp_path / "in", [ENDLESS, *BARS]), "-o", out, "--timeout", 40, "--jobs", 2]
     with started(*command) as process:
-        wait_until(lambda: (out / "branches").exists() and len(list(read_rows(out))) == len(BARS))
+        wait_until(lambda: process.poll() is not None or stored(out) == len(BARS))
         assert len(living_members(process.pid)) > 1
         (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
         messages = process.communicate(timeout=60)[1]
@@ -88,10 +92,10 @@ def test_no_gap_is_filled_before_the_last_stored_row_has_matched(out):
 
 def test_a_corrected_file_does_not_keep_its_invalid_row(tmp_path, out):
     folder = write_files(tmp_path / "in", [UNIQUE])
-    (folder / "001.json").write_text('{"rows": [[1]], "columns": [[-1]]}')
+    (folder / "001.non").write_text("width 1\nheight 1\nrows\n-1")
     assert nonobatch.run(folder, out).counts == {"unique": 1, "invalid": 1}
     write_files(folder, [UNIQUE, UNIQUE])
-    with pytest.raises(ResultsError, match=r"001\.json"):
+    with pytest.raises(ResultsError, match=r"001\.non"):
         nonobatch.run(folder, out)
 
 
