@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterable
 
 from nonobatch.errors import EngineError
 from nonobatch.puzzle import Grid, Puzzle
+from nonobatch.solver import engines
 from nonobatch.solver.attempt import ENGINES, Attempt, Decision
+
+_OF_THE_STRATEGY = ("auto", "search", "sat")
 
 
 def start(
@@ -18,10 +21,12 @@ def start(
     known: Iterable[Grid] = (),
 ) -> Attempt:
     """An attempt at the branch that `decisions` select. It does nothing until it is advanced."""
-    from nonobatch.solver.strategy import Strategy
+    if engine in _OF_THE_STRATEGY:
+        from nonobatch.solver.strategy import Strategy
 
+        return Strategy(puzzle, max_solutions, known, decisions, engine)
     check_engine(engine)
-    return Strategy(puzzle, max_solutions, known, decisions, engine)
+    return engines.start(engine, puzzle, max_solutions, known)
 
 
 def solve(puzzle: Puzzle, max_solutions: int = 2, timeout: float = 600.0, engine: str = "auto") -> Attempt:
@@ -32,8 +37,11 @@ def solve(puzzle: Puzzle, max_solutions: int = 2, timeout: float = 600.0, engine
 
 
 def check_engine(name: str) -> None:
+    """Raise `EngineError` unless this engine exists and is installed."""
     if name not in ENGINES:
         raise EngineError(f"there is no engine {name!r}; choose from {', '.join(ENGINES)}")
+    if name in engines.NEED_OR_TOOLS:
+        engines.require_or_tools(name)
 
 
 def warm_up(announce: Callable[[], None] | None = None) -> None:
