@@ -107,6 +107,7 @@ def _child_main(pipe: Connection, parent: int, settings: Settings, position: mem
         host = _ParentHost(pipe, settings)
         while True:
             pipe.send(("done", _work(pickle.loads(pipe.recv_bytes()), settings, host, position)))
+            gc.collect()  # a cycle may hold a solver's native memory, which the collector cannot weigh
     except (EOFError, ConnectionError):
         pass  # the parent has gone
     except BaseException:

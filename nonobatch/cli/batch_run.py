@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import os
 import signal
+import sys
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -25,6 +26,18 @@ def tune_process() -> None:
     gc.set_threshold(200_000, 50, 100)  # clues are many small tuples that never form cycles
 
 
+def load_arrow_without_pandas() -> None:
+    """Arrow's first conversion imports pandas just to recognise its types, which takes a third of a second."""
+    import pyarrow
+
+    if "pandas" not in sys.modules:
+        sys.modules["pandas"] = None  # type: ignore[assignment]
+        try:
+            pyarrow.array([])
+        finally:
+            del sys.modules["pandas"]
+
+
 def run_batch(
     paths: list[str],
     settings: Settings,
@@ -39,6 +52,7 @@ def run_batch(
     is_kept: bool = True,
 ) -> Tally:
     tune_process()
+    load_arrow_without_pandas()
     from nonobatch.batch.intake import open_jobs
     from nonobatch.batch.runner import Run, check_apart, run_jobs
     from nonobatch.batch.work import checked

@@ -1,4 +1,4 @@
-"""Parquet parts, made and read by the few Arrow calls that do not import pandas, which is slow."""
+"""Parquet parts. Nothing here uses Arrow's dataset layer, which is slow to import and starts threads."""
 
 from __future__ import annotations
 
@@ -16,13 +16,10 @@ from nonobatch.results.schema import MARK, Row, Table, arrow_schema
 
 def encode_part(table: Table, rows: Sequence[Row]) -> bytes:
     schema = arrow_schema(table)
-    # `pa.array` would import pandas to ask whether it was given a Series; `pa.scalar` does not.
-    records = pa.scalar(rows, pa.large_list(pa.struct(schema))).values
+    records = pa.Table.from_struct_array(pa.array(rows, pa.struct(schema)))
     sink = pa.BufferOutputStream()
     pq.write_table(
-        pa.Table.from_batches([pa.RecordBatch.from_struct_array(records)]).replace_schema_metadata(
-            schema.metadata
-        ),
+        records.replace_schema_metadata(schema.metadata),
         sink,
         compression="zstd",
         write_statistics=[field.name for field in schema if not pa.types.is_nested(field.type)],
