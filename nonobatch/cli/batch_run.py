@@ -27,15 +27,20 @@ def tune_process() -> None:
 
 
 def load_arrow_without_pandas() -> None:
-    """Arrow's first conversion imports pandas just to recognise its types, which takes a third of a second."""
+    """Arrow's first conversion imports pandas just to recognise its types, which is slow. It asks once."""
     import pyarrow
 
-    if "pandas" not in sys.modules:
-        sys.modules["pandas"] = None  # type: ignore[assignment]
-        try:
-            pyarrow.array([])
-        finally:
-            del sys.modules["pandas"]
+    sys.meta_path.insert(0, finder := _NoPandas())
+    try:
+        pyarrow.array([])
+    finally:
+        sys.meta_path.remove(finder)
+
+
+class _NoPandas:
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
 
 
 def run_batch(

@@ -164,9 +164,7 @@ class ResultsFolder:
     def _files_of_ours(self, earlier: Manifest | None) -> list[Path]:
         """What earlier runs wrote, bar the manifest. Refuses a folder where others' files are in the way."""
         parts = [part for table in TABLES for part in list_parts(self.path, table)]
-        foreign = [
-            part for part in parts if not self._is_ours(part, earlier)
-        ]
+        foreign = [part for part in parts if not self._is_ours(part, earlier)]
         foreign += [self.path / table for table in TABLES if (self.path / table).is_file()]
         if earlier is None and not parts and (self.path / MANIFEST).exists():
             foreign.append(self.path / MANIFEST)

@@ -7,7 +7,7 @@ import pytest
 import nonobatch
 from nonobatch.batch.units import Conclusion, Outcome, Settings
 from nonobatch.batch.work import conclude
-from tests.batch.support import job_of, ENDLESS, MULTIPLE, NEEDS_GUESSING, UNIQUE, UNSOLVABLE, write_files
+from tests.batch.support import ENDLESS, MULTIPLE, NEEDS_GUESSING, UNIQUE, UNSOLVABLE, job_of, write_files
 from tests.conftest import ROOT
 
 pytestmark = pytest.mark.usefixtures("warm")
@@ -15,7 +15,10 @@ pytestmark = pytest.mark.usefixtures("warm")
 
 def test_importing_the_package_loads_nothing_else():
     script = "import sys, nonobatch; print(*sorted(m for m in sys.modules if m.startswith(('nono', 'num', 'pyarr'))))"
-    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"nonobatch", b"nonobatch.version"]
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [
+        b"nonobatch",
+        b"nonobatch.version",
+    ]
 
 
 def test_every_public_name_exists_and_is_documented():
@@ -45,15 +48,14 @@ def test_solve_stops_at_its_timeout():
     assert (result.verdict, result.exhausted) == ("timeout", False)
 
 
-@pytest.mark.parametrize(("puzzle", "status"), [(UNIQUE, "confirmed"), (UNSOLVABLE, "confirmed"), (MULTIPLE, None)])
+@pytest.mark.parametrize(
+    ("puzzle", "status"), [(UNIQUE, "confirmed"), (UNSOLVABLE, "confirmed"), (MULTIPLE, None)]
+)
 def test_only_proofs_are_cross_checked(puzzle, status):
     assert nonobatch.solve(puzzle, cross_check=True).row["cross_check"] == status
 
 
 def test_a_false_proof_is_caught_by_the_cross_check():
-
-
-
 
     claim = Outcome((), "exhausted", solutions=(nonobatch.solve(MULTIPLE).solution,))
     (row,) = conclude(Conclusion(job_of(MULTIPLE), (claim,)), Settings(cross_check=True), None).rows
@@ -68,7 +70,9 @@ def test_a_run_of_puzzles_loads_as_a_table(tmp_path):
     assert [entry.puzzle for entry in nonobatch.read(tmp_path)] == [UNIQUE, MULTIPLE]
 
 
-@pytest.mark.parametrize("options", [{"timeout": -1}, {"max_solutions": 0}, {"engine": "abacus"}, {"jobs": 0}])
+@pytest.mark.parametrize(
+    "options", [{"timeout": -1}, {"max_solutions": 0}, {"engine": "abacus"}, {"jobs": 0}]
+)
 def test_a_bad_option_is_refused_before_anything_is_written(tmp_path, options):
     with pytest.raises(nonobatch.NonobatchError):
         nonobatch.run(UNIQUE, tmp_path / "out", **options)

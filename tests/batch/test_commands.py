@@ -81,7 +81,7 @@ def test_duplicates_and_wrong_goals_are_only_warnings(cli, tmp_path):
     (write_files(tmp_path / "in", [UNIQUE, bar(3), mirrored]) / "dot.non").write_text(WRONG_GOAL)
     done = cli("verify", "in", "-o", "out", cwd=tmp_path)
     assert done.returncode == 0 and "in/002.non: warning: duplicate of in/000.non" in done.stdout
-    assert "warning: the goal breaks" in done.stdout and "\x1b" not in done.stdout
+    assert "warning: line 9: the goal breaks" in done.stdout and "\x1b" not in done.stdout
     assert [row["duplicate_of"] for row in read_rows(tmp_path / "out")] == [None, None, 0, None]
 
 
@@ -112,7 +112,10 @@ def test_a_terminal_gets_a_live_bar_and_a_pipe_gets_plain_lines(cli, tmp_path):
     command = ["run", str(write_files(tmp_path / "in", [ENDLESS, UNIQUE])), "--timeout", "2.5", "--jobs", "1"]
     screen, terminal = pty.openpty()
     live = [sys.executable, "-m", "nonobatch", *command, "-o", tmp_path / "live"]
-    with subprocess.Popen(live, stderr=terminal, env=os.environ | {"TERM": "xterm"}), open(screen, "rb", 0) as file:
+    with (
+        subprocess.Popen(live, stderr=terminal, env=os.environ | {"TERM": "xterm"}),
+        open(screen, "rb", 0) as file,
+    ):
         os.close(terminal)
         piped = cli(*command, "-o", tmp_path / "piped").stderr
         shown = b""

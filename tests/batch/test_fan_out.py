@@ -54,7 +54,9 @@ def deliver(puzzle, outcomes, settings, rng):
 
 def small_puzzle(rng):
     puzzle = random_puzzle(rng.randint(3, 5), rng.randint(2, 4), rng.uniform(0.25, 0.55), 1, rng)
-    shuffled = rng.sample(puzzle.columns, puzzle.width)  # the totals still agree, but a solution may not exist
+    shuffled = rng.sample(
+        puzzle.columns, puzzle.width
+    )  # the totals still agree, but a solution may not exist
     return Puzzle(puzzle.rows, shuffled if rng.random() < 0.5 else puzzle.columns)
 
 

@@ -40,7 +40,12 @@ def test_the_verdict_is_the_first_that_holds(outcomes, wanted, stop, verdict):
 
 
 def test_halves_of_two_different_splits_prove_nothing():
-    halves = [ROOT, Outcome((), "split", OTHER), Outcome((LEFT,), "exhausted"), Outcome((OTHER,), "exhausted")]
+    halves = [
+        ROOT,
+        Outcome((), "split", OTHER),
+        Outcome((LEFT,), "exhausted"),
+        Outcome((OTHER,), "exhausted"),
+    ]
     assert fold(halves, 2).verdict == "error"
     assert fold([*halves, Outcome((OTHER.opposite(),), "exhausted")], 2).verdict == "unsolvable"
 
@@ -84,7 +89,9 @@ def test_an_unfinished_row_keeps_what_was_found_and_its_branches():
 
 def test_a_proven_puzzle_stays_proven_when_its_review_never_ran():
     settings = Settings(cross_check=True, analyze=True)
-    (row,) = unfinished_row(job_of(UNIQUE), "timeout", "dawn", tree("exhausted", "exhausted", (A,)), settings).rows
+    (row,) = unfinished_row(
+        job_of(UNIQUE), "timeout", "dawn", tree("exhausted", "exhausted", (A,)), settings
+    ).rows
     assert (row["verdict"], row["cross_check"], row["analysis_complete"]) == ("unique", "timeout", False)
 
 

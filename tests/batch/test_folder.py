@@ -45,7 +45,10 @@ def test_both_tables_open_in_pandas_polars_and_duckdb_during_a_run(tmp_path, row
     with ResultsFolder(tmp_path, SETTINGS) as folder:
         if rows:
             folder.write_part(*fanned_out(0))
-        for table, columns, length in (("results", RESULT_COLUMNS, rows), ("branches", BRANCH_COLUMNS, 2 * rows)):
+        for table, columns, length in (
+            ("results", RESULT_COLUMNS, rows),
+            ("branches", BRANCH_COLUMNS, 2 * rows),
+        ):
             path, shape = tmp_path / table, (length, len(columns))
             assert pandas.read_parquet(path).shape == polars.read_parquet(path).shape == shape
             assert duckdb.read_parquet(f"{path}/*.parquet").shape == shape
@@ -53,7 +56,9 @@ def test_both_tables_open_in_pandas_polars_and_duckdb_during_a_run(tmp_path, row
 
 
 def test_parts_are_compressed_with_zstd(filled):
-    assert pq.read_metadata(filled / "results/part-000001.parquet").row_group(0).column(0).compression == "ZSTD"
+    assert (
+        pq.read_metadata(filled / "results/part-000001.parquet").row_group(0).column(0).compression == "ZSTD"
+    )
 
 
 def test_a_position_is_stored_once_with_one_tree(filled):
@@ -94,7 +99,9 @@ def dies_at_step(step, action):
         steps = count()
         for name in ("fsync", "rename", "unlink", "mkdir"):
             call = getattr(os, name)
-            setattr(os, name, lambda *a, call=call, **k: os._exit(9) if next(steps) == step else call(*a, **k))
+            setattr(
+                os, name, lambda *a, call=call, **k: os._exit(9) if next(steps) == step else call(*a, **k)
+            )
         try:
             action()
             os._exit(0)

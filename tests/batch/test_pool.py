@@ -22,7 +22,9 @@ AMID_BARS = [*BARS[:10], UNIQUE, *BARS[10:]]
 
 def solve_all(puzzles, processes=2, deadline=None, **settings):
     """Rows in the order that they came, and branch rows."""
-    results = list(solve_locally(jobs_of(puzzles), Settings(**settings), processes=processes, deadline=deadline))
+    results = list(
+        solve_locally(jobs_of(puzzles), Settings(**settings), processes=processes, deadline=deadline)
+    )
     rows = [row for result in results for row in result.rows]
     assert sorted(row["position"] for row in rows) == list(range(len(puzzles)))
     return rows, [row for result in results for row in result.branch_rows]

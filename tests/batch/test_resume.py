@@ -126,7 +126,11 @@ def test_rows_of_a_deadline_stand_and_are_retried_into_another_folder(cli, tmp_p
     nonobatch.run(folder, out, deadline=timedelta(0))
     again = cli("run", folder, "-o", out)
     assert verdicts(out) == ["unique"] + ["timeout"] * 6 and "--only timeout" in again.stderr
-    assert cli("run", out, "--only", "timeout,error", "--timeout", 3600, "-o", tmp_path / "two").returncode == 0
+    assert (
+        cli("run", out, "--only", "timeout,error", "--timeout", 3600, "-o", tmp_path / "two").returncode == 0
+    )
     assert verdicts(tmp_path / "two") == ["multiple"] + ["unique"] * 5
-    first, second = ([(row["source"], row["puzzle_id"]) for row in read_rows(f)] for f in (out, tmp_path / "two"))
+    first, second = (
+        [(row["source"], row["puzzle_id"]) for row in read_rows(f)] for f in (out, tmp_path / "two")
+    )
     assert second == first[1:]
