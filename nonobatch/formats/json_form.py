@@ -151,11 +151,12 @@ def _colors(
 def _numbers(lines: object, kind: str) -> tuple[Clue, ...] | None:
     if lines is None:
         return None
-    if not isinstance(lines, list | tuple) or not all(
-        isinstance(line, list | tuple) and set(map(type, line)) <= {int} for line in lines
-    ):
+    if not isinstance(lines, list | tuple) or not all(isinstance(line, list | tuple) for line in lines):
         raise PuzzleError(f"{kind}_colors must hold a list of colour numbers for each {kind}")
-    return tuple(map(tuple, lines))
+    try:
+        return tuple(tuple(map(_length, line)) for line in lines)
+    except PuzzleError:
+        raise PuzzleError(f"{kind}_colors must hold only places in the palette, from 1") from None
 
 
 def _shade(value: object) -> str:

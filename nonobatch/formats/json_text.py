@@ -13,16 +13,17 @@ from nonobatch.formats.limits import MAX_JSON_LISTS, MAX_TEXT, too_long
 
 _NEWLINES = re.compile(r"\n+")
 _TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.?)*+"?|[{}]')
-_CLUE_KEY = re.compile(
-    r'"(?:rows?|col(?:umn)?s?|ver|hor)(?:[_ -]?(?:clues|hints))?"\s*:\s*\[\s*[\["0-9]', re.I
-)
+CLUE_KEY = re.compile(r"""\b(?:rows?|ver)(?:[_ -]?(?:clues|hints))?["']?\s*:\s*\[\s*[\["0-9]""", re.I)
+_COMMENT = re.compile(r"^[ \t]*(?:#|//|```).*", re.M)
 _BETWEEN = " \t\n,[]"
 
 
 def read(document: Document) -> Iterator[Found]:
     _require_clues(document)
-    for line, text in _objects(document.chunks()):
-        yield from _value(text, line)
+    for number, (line, text) in enumerate(_objects(document.chunks())):
+        is_title = number == 0 and document.start.lstrip()[:1].isalpha() and "[[" not in text
+        if not is_title:
+            yield from _value(text, line)
 
 
 def read_lines(document: Document) -> Iterator[Found]:
@@ -30,7 +31,7 @@ def read_lines(document: Document) -> Iterator[Found]:
     for line, _, text in document.sections(_NEWLINES):
         if text is None:
             yield Found(None, too_long(), line)
-        elif text.strip() and not text.lstrip().startswith(("#", "//")):
+        elif text.strip() and not _COMMENT.match(text):
             yield from _value(text, line)
 
 
@@ -39,7 +40,7 @@ def _require_clues(document: Document) -> None:
     text = document.start
     if not document.by_name and '"verdict"' in text and '"puzzle_id"' in text:
         raise NotAPuzzle("the file holds results")
-    if not document.by_name and not _CLUE_KEY.search(text) and '"rows"' not in text:
+    if not document.by_name and not CLUE_KEY.search(text) and '"rows"' not in text:
         raise NotAPuzzle('the JSON has no "rows" and "columns"')
 
 
@@ -75,7 +76,7 @@ def _objects(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
 
 
 def _trimmed(gap: str, line: int) -> Iterator[tuple[int, str]]:
-    if stray := gap.strip(_BETWEEN):
+    if stray := (gap := _COMMENT.sub("", gap)).strip(_BETWEEN):
         yield line + gap.count("\n", 0, gap.index(stray)), stray
 
 

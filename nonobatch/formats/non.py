@@ -17,13 +17,13 @@ from nonobatch.puzzle import MAX_SIDE, Clue, Grid, Puzzle
 
 _DIVIDER = re.compile(r"^[ \t]*={4,}[ \t,;]*$\n?", re.M)
 _UNDERLINED_TITLE = re.compile(r"\s*.+\n={5,}\s")
-_KEY_LINE = re.compile(r'\n(?![0-9])[ \t"]*([^\W\d][\w-]*|[#%=]|//)[ \t\xa0:=,;]*(.*)')
+_KEY_LINE = re.compile(r'\n(?![0-9])[ \t"]*([^\W\d][\w-]*|[#%=]|//|```)[ \t\xa0:=,;]*(.*)')
 
 _SIDE = {"rows": "height", "columns": "width"}
 _SYNONYMS = {"author": "by", "colour": "color", "cols": "columns"}
 TEXTS = {"title": "title", "by": "author", "copyright": "copyright"}
 _KEYS = {*_SIDE, *_SIDE.values(), *TEXTS, "color", "goal", "saved"}
-_COMMENTS = {"#", "%", "//"}
+_COMMENTS = {"#", "%", "//", "```"}
 
 
 def read(document: Document) -> Iterator[Found]:

@@ -1,5 +1,6 @@
 """Pixel art as PNG, GIF or BMP: one pixel a cell, or enlarged by a whole factor."""
 
+import math
 import warnings
 from collections.abc import Iterator
 from typing import IO
@@ -41,6 +42,10 @@ def read(document: Document) -> Iterator[Found]:
     puzzle, notes = _puzzle(cells)
     if scale > 1 and max(pixels.shape) <= _PLAUSIBLE_SIDE:
         notes.append(f"the image was read as {width}x{height} cells of {scale} pixels a side")
+    if scale == 1 and min(pixels.shape) > _PLAUSIBLE_SIDE and _looks_enlarged(pixels):
+        notes.append(
+            f"the image looks enlarged, but by no whole factor, so each pixel is a cell; {_USE_SCAN}"
+        )
     if frames:
         notes.append("only the first frame was read")
     yield Found(puzzle, "; ".join(notes))
@@ -70,11 +75,19 @@ def _load(file: IO[bytes]) -> tuple[Pixels, bool]:
     return pixels, is_animated
 
 
+def _edges(pixels: Pixels) -> list[int]:
+    """The rows that differ from the row above."""
+    return [int(row) + 1 for row in np.flatnonzero((pixels[1:] != pixels[:-1]).any(axis=1))]
+
+
 def _scale(pixels: Pixels) -> int:
     """The largest square that every edge in the picture lines up with."""
-    across = np.flatnonzero((pixels[:, 1:] != pixels[:, :-1]).any(axis=0)) + 1
-    down = np.flatnonzero((pixels[1:] != pixels[:-1]).any(axis=1)) + 1
-    return int(np.gcd.reduce([*across, *down, *pixels.shape])) if len(across) + len(down) else 1
+    edges = _edges(pixels) + _edges(pixels.T)
+    return math.gcd(*edges, *pixels.shape) if edges else 1
+
+
+def _looks_enlarged(pixels: Pixels) -> bool:
+    return all(0 < len(_edges(lines)) < len(lines) / 2 for lines in (pixels, pixels.T))
 
 
 def _puzzle(cells: Pixels) -> tuple[Puzzle, list[str]]:

@@ -6,20 +6,18 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from nonobatch.checker import broken_lines, is_solution
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import archives, folders
 from nonobatch.formats.document import Document, encodable
 from nonobatch.formats.entry import Entry
 from nonobatch.formats.found import Found, NotAPuzzle, counted, failure
+from nonobatch.formats.goals import goal_warning
 from nonobatch.formats.limits import MAX_NESTING
 from nonobatch.formats.registry import OTHER_EXTENSIONS, PUZZLE_EXTENSIONS, input_format, reader
 from nonobatch.formats.sniff import sniff
-from nonobatch.puzzle import Puzzle
 
 STDIN = "-"
 
-_LINES_NAMED = 12
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
@@ -222,29 +220,12 @@ def _entries(founds: Iterator[Found], source: str, stem: str) -> Iterator[Entry]
 
 def _entry(found: Found, source: str, name: str) -> Entry:
     puzzle, message, line, label = found
-    if puzzle is not None and puzzle.goal is not None and not is_solution(puzzle, puzzle.goal):
-        message = "; ".join(filter(None, [message, _goal_mismatch(puzzle)]))
+    if puzzle is not None and (warning := goal_warning(puzzle)):
+        message = f"{message}; {warning}" if message else warning
     if message:
         place = "standard input" if source == STDIN else source
         message = encodable(f"{place}, line {line}: {message}" if line else f"{place}: {message}")
     return Entry(source, (puzzle and puzzle.title) or encodable(label) or name, puzzle, message)
-
-
-def _goal_mismatch(puzzle: Puzzle) -> str:
-    lines = broken_lines(puzzle, puzzle.goal or ())
-    if not lines:
-        return "the goal differs from the given cells"
-    rows = [line + 1 for line in lines if line < puzzle.height]
-    columns = [line - puzzle.height + 1 for line in lines if line >= puzzle.height]
-    named = [_listed(kind, numbers) for kind, numbers in (("row", rows), ("column", columns)) if numbers]
-    return f"the goal breaks the clues of {' and of '.join(named)}"
-
-
-def _listed(kind: str, numbers: list[int]) -> str:
-    words = list(map(str, numbers[:_LINES_NAMED]))
-    if len(numbers) > _LINES_NAMED:
-        words.append(f"{len(numbers) - _LINES_NAMED} more")
-    return f"{kind}s {', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else f"{kind} {words[0]}"
 
 
 def _split_name(source: str) -> tuple[str, str]:

@@ -3,7 +3,7 @@
 import re
 
 from nonobatch.errors import PuzzleError
-from nonobatch.formats import grid, sized, table
+from nonobatch.formats import grid, json_text, sized, table
 from nonobatch.formats.clues import PADDING
 from nonobatch.formats.document import Document
 from nonobatch.formats.found import NotAPuzzle
@@ -34,6 +34,8 @@ _COLON = re.compile(r'^[ \t"]*+:', re.M)
 _CLUE_LINE = re.compile(r'^[ \t"]*+[0-9][0-9 \t,;"\xa0]*+$', re.M)
 _COLORED_CLUE = re.compile(r"^(?:[ \t,;]*+[0-9]++[^\s0-9]?)++[ \t]*+$", re.M)
 _MK_DIVIDER = re.compile(r"^[ \t]*+#[ \t,;]*+$", re.M)
+# These often hold something else, but one that is not even of its own kind may be a damaged puzzle.
+_PROMISING = ("xml", "json", "zip", "xlsx", "parquet", "png", "gif", "bmp")
 _SIZED = ("nin", "mk", "cwd", "riscos")
 
 
@@ -48,17 +50,18 @@ def sniff(document: Document, extension: str) -> str:
         return "jsonl" if extension in ("jsonl", "ndjson") and _is_one_a_line(text) else str(match.lastgroup)
     if "\nrows\n" in text and not text.startswith('"'):  # the usual case, at once
         return "non"
+    unknown = PuzzleError if extension in _PROMISING else NotAPuzzle
     if not text.strip():
-        raise NotAPuzzle("the file is empty")
+        raise unknown("the file is empty")
     if text.count("\0") > len(text) // 100 and not _NON_KEY.search(text):
-        raise NotAPuzzle("the file is not text, nor in a binary format that nonobatch knows")
+        raise unknown("the file is not text, nor in a binary format that nonobatch knows")
     if format := _by_words(text) or _by_numbers(text, extension) or PUZZLE_EXTENSIONS.get(extension):
         return format
     if _is_mostly_clues(text):
         raise PuzzleError("the file holds lines of numbers, but no size or header says which are rows")
     if extension in ("csv", "tsv", "jsonl"):
         return extension.replace("tsv", "csv")
-    raise NotAPuzzle("the file is in no format that nonobatch knows")
+    raise unknown("the file is in no format that nonobatch knows")
 
 
 def _is_one_a_line(text: str) -> bool:
@@ -75,6 +78,8 @@ def _by_words(text: str) -> str | None:
         return "non"
     if (colon := _COLON.search(text)) and _COLORED_CLUE.search(text, colon.end()):
         return "g"
+    if names_clues and "{" in text and json_text.CLUE_KEY.search(text):
+        return "json"
     if _PUZZLINK.search(text):
         return "puzzlink"
     if _PATTERN.search(text):

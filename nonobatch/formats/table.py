@@ -65,7 +65,7 @@ def read(rows: Iterable[Row], by_name: bool) -> Iterator[Found]:
     check_header(header, by_name)
     keys = list(map(json_form.plain_key, header))
     for line, cells in rows:
-        if cells != header and not all(map(_is_empty, cells)):
+        if cells != header and cells != ["```"] and not all(map(_is_empty, cells)):
             yield puzzle_in(keys, cells, line)
 
 

@@ -1,12 +1,15 @@
 import csv
 from collections import Counter
 from dataclasses import replace
+from itertools import product
 from random import Random
 
 import pytest
 
+from nonobatch.checker import is_solution
 from nonobatch.errors import InputError
 from nonobatch.formats import read_entries, write_puzzles
+from nonobatch.formats.goals import goal_warning
 from nonobatch.formats.json_form import from_json, to_json
 from nonobatch.formats.writing import WRITERS
 from nonobatch.generate import random_puzzle
@@ -68,6 +71,12 @@ def test_the_json_form_holds_everything():
     unused_color = Puzzle.from_grid(["b."], palette=("#111111", "#222222"))
     for puzzle in [unused_color, *(any_puzzle(rng, "json") for _ in range(100))]:
         assert from_json(to_json(puzzle)) == puzzle
+
+
+def test_a_goal_gets_a_warning_exactly_when_the_checker_rejects_it():
+    grids = [("".join(cells[:3]), "".join(cells[3:])) for cells in product(".#", repeat=6)]
+    for puzzle, goal in product(map(Puzzle.from_grid, grids), grids):
+        assert bool(goal_warning(replace(puzzle, goal=goal))) != is_solution(puzzle, goal)
 
 
 def mutated(data, rng):

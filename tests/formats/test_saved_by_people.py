@@ -70,9 +70,14 @@ def test_blank_lines_between_all_lines_are_spacing(puzzle, format):
 @pytest.mark.parametrize(
     "title", ["Puzzles for May 2024\n", "My puzzle\n=========\n\n", "# Hook\n", "Rows of trees\n"]
 )
-@pytest.mark.parametrize("format", sorted(set(HOOKS) - {"json", "xml", "pbm"}))
+@pytest.mark.parametrize("format", sorted(set(HOOKS) - {"xml", "pbm"}))
 def test_a_title_may_stand_above_the_header(puzzle, format, title):
     assert puzzle(title + HOOKS[format]).id == HOOK.id
+
+
+@pytest.mark.parametrize("format", ["non", "json", "csv"])
+def test_text_pasted_with_its_code_fence_is_read(puzzle, format):
+    assert puzzle(f"```{format}\n{HOOKS[format]}```\n").id == HOOK.id
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])

@@ -70,6 +70,15 @@ def test_clutter_is_skipped_and_counted_but_broken_puzzles_are_not(tmp_path, kin
     assert len(skipped) == len(CLUTTER)
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("a.xml", ""), ("a.png", "lost"), ("a.zip", b"\0" * 99), ("a", "{rows: [[1]], cols: [[1]]}")],
+)
+def test_what_may_be_a_damaged_puzzle_is_not_skipped(tmp_path, name, content):
+    (entry,) = read_entries([fill(tmp_path, {name: content})])
+    assert entry.puzzle is None
+
+
 def test_loops_pipes_and_results_folders_are_passed_by(tmp_path):
     fill(
         tmp_path,

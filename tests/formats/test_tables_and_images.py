@@ -120,8 +120,12 @@ def test_sixteen_bit_grey_is_not_clipped(puzzle):
     [
         (picture(HOOK.goal, 2), "read as 4x3 cells of 2 pixels"),
         (picture(["###", "ab#"]), "#000000 was taken as the background"),
+        (
+            saved(Image.open(io.BytesIO(picture(HOOK.goal))).resize((67, 50), Image.NEAREST)),
+            "no whole factor",
+        ),
     ],
-    ids=["scale", "background"],
+    ids=["scale", "background", "stretched"],
 )
 def test_a_guess_about_an_image_is_stated(entries, data, warning):
     (entry,) = entries(data)
