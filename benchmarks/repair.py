@@ -78,7 +78,8 @@ def measure(picture: Puzzle, kind: str, rng: random.Random) -> Outcome:
 def table_row(name: str, outcomes: list[Outcome]) -> str:
     one_line, restored = sum(o.one_line for o in outcomes), sum(o.restored for o in outcomes)
     seconds = [outcome.seconds for outcome in outcomes]
-    return f"| {name} | {len(outcomes)} | {one_line} | {restored} | {statistics.median(seconds):.2f} | {max(seconds):.2f} |"
+    times = f"{statistics.median(seconds):.2f} | {max(seconds):.2f}"
+    return f"| {name} | {len(outcomes)} | {one_line} | {restored} | {times} |"
 
 
 def main() -> int:

@@ -155,7 +155,7 @@ class Board:
 
 
 def warm_up(announce: Callable[[], None] | None = None) -> None:
-    """Load the kernels, which no puzzle's time should pay for. `announce` is told if they must be compiled."""
+    """Load the kernels, which no puzzle should pay for. `announce` is called if they must be compiled."""
     load("nonobatch.editorial", announce)
 
 

@@ -103,7 +103,8 @@ class Explainer:
             self._solution = solutions[0]
         row, column = divmod(board.most_telling(board.open_cells(), self._solution), self._puzzle.width)
         symbol = self._solution[row][column]
-        sentence = f"No line or trial decides a cell, so guess that {cell_text(row, column)} is {value_text(symbol)}."
+        guess = f"{cell_text(row, column)} is {value_text(symbol)}"
+        sentence = f"No line or trial decides a cell, so guess that {guess}."
         return Step(row, (Mark(row, column, symbol),), "guess", sentence)
 
 

@@ -22,7 +22,7 @@ class Hint(NamedTuple):
 
 
 def hint(puzzle: Puzzle, state: Grid, clock: Clock, only: range | None = None) -> Hint:
-    """With `only`, a step must come from these lines. There is none if they offer none or the grid is full."""
+    """With `only`, the step must come from these lines. There is none if they offer none."""
     pairs = list(zip("".join(state), "".join(puzzle.givens or state), strict=True))
     merged = grid_of("".join(given if mark == UNKNOWN else mark for mark, given in pairs), puzzle.width)
     current = replace(puzzle, givens=merged)

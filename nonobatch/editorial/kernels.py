@@ -2,7 +2,7 @@
 
 *Exact* logic keeps the values that some placement of the whole clue gives a cell. *Simple* logic
 knows only each block's leftmost and rightmost position: it paints their overlap, and rules a colour
-out where no block of that colour fits within its range. Both only gain from knowing more, so their
+out where no block of that colour has room in its range. Both only gain from knowing more, so their
 fixpoints do not depend on the order of work. None of this is the solver's code, so tuning the solver
 cannot move a grade.
 
@@ -108,20 +108,14 @@ def _crossing(desk: Desk, line: int, place: int) -> int:
     return desk.height + place if line < desk.height else place
 
 
-@inline
-def _count_shifts(desk: Desk, line: int, length: int) -> int:
-    shifts = length + 1
-    for block in range(desk.first_block[line], desk.first_block[line + 1]):
-        shifts -= desk.size[block] + desk.gap[block]
-    return shifts
-
-
 @kernel
 def _read(desk: Desk, cells: Ints, line: int) -> int:
     length = desk.width if line < desk.height else desk.height
     for place in range(length):
         desk.line[place], desk.exact[place] = cells[_cell(desk, line, place)], 0
-    shifts = _count_shifts(desk, line, length)
+    shifts = length + 1
+    for block in range(desk.first_block[line], desk.first_block[line + 1]):
+        shifts -= desk.size[block] + desk.gap[block]
     if shifts <= 0:
         return 0
     first = desk.first_block[line]
@@ -186,18 +180,17 @@ def _place_backward(desk: Desk, first: int, count: int, length: int, shifts: int
 
 @kernel
 def _apply_simple_logic(desk: Desk, line: int, length: int) -> None:
-    first, shifts, packed = desk.first_block[line], _count_shifts(desk, line, length), 0
+    first = desk.first_block[line]
     count = desk.first_block[line + 1] - first
     for place in range(length):
         desk.simple[place] = desk.line[place] & 1
     for block in range(count):
-        size, reached = desk.size[first + block], 0
-        for start in range(desk.leftmost[block], desk.rightmost[block] + 1):
-            if desk.fits[block * shifts + start - packed]:
-                for place in range(max(start, reached), start + size):
-                    desk.simple[place] |= desk.color[first + block]
-                reached = start + size
-        packed += size + desk.gap[first + block]
+        size, color, streak = desk.size[first + block], desk.color[first + block], 0
+        for end in range(desk.leftmost[block], desk.rightmost[block] + size):
+            streak = streak + 1 if desk.line[end] & color else 0
+            if streak >= size:
+                for place in range(end if streak > size else end - size + 1, end + 1):
+                    desk.simple[place] |= color
     for block in range(count):
         for place in range(desk.rightmost[block], desk.leftmost[block] + desk.size[first + block]):
             desk.simple[place] = desk.color[first + block]

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count, islice, pairwise
+from itertools import count, islice
 from typing import NamedTuple
 
 from nonobatch.checker import broken_lines
@@ -17,8 +17,9 @@ from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.fix import Fix, redrawn
 from nonobatch.editorial.formula import Formula
 from nonobatch.editorial.solving import find_solutions
+from nonobatch.editorial.surprise import surprise
 from nonobatch.editorial.typos import blocks_in, count_edits, distance, reads_as
-from nonobatch.puzzle import Grid, Puzzle, columns_of
+from nonobatch.puzzle import Grid, Puzzle
 
 _MOST_CANDIDATES = 500
 
@@ -26,7 +27,7 @@ _MOST_CANDIDATES = 500
 class _Candidate(NamedTuple):
     puzzle: Puzzle  # with the new clues
     picture: Grid
-    lines: list[int]  # those rewritten
+    lines: tuple[int, ...]  # those rewritten
     edits: int  # numbers changed, dropped or added
     change: int  # by how much in all
 
@@ -60,7 +61,7 @@ class _Search:
         picture = self.formula.board.grid(self.formula.values())
         repaired, lines = redrawn(self._puzzle, picture), broken_lines(self._puzzle, picture)
         costs = [distance(blocks_in(self._puzzle, line), blocks_in(repaired, line)) for line in lines]
-        return _Candidate(repaired, picture, lines, *map(sum, zip(*costs, strict=True)))
+        return _Candidate(repaired, picture, tuple(lines), *map(sum, zip(*costs, strict=True)))
 
     def closest(self, least: int, clock: Clock) -> Iterator[_Candidate]:
         """Every set of new clues that takes the fewest edits, among some that take more.
@@ -95,9 +96,10 @@ def _choose(puzzle: Puzzle, candidates: list[_Candidate], clock: Clock) -> tuple
         return len(candidate.lines), candidate.edits, candidate.change
 
     least = min(map(size, candidates))
-    ranked = sorted(
-        (each for each in candidates if size(each) == least), key=lambda each: _oddness(puzzle, each)
-    )
+    ranked = [candidate for candidate in dict.fromkeys(candidates) if size(candidate) == least]
+    with suppress(OutOfTimeError):
+        ranking = clock.part(clock.left / 2)
+        ranked = sorted(ranked, key=lambda candidate: _oddness(puzzle, candidate.picture, ranking))
     for candidate in ranked:
         try:
             if len(find_solutions(candidate.puzzle, 2, clock)) == 1:
@@ -107,9 +109,7 @@ def _choose(puzzle: Puzzle, candidates: list[_Candidate], clock: Clock) -> tuple
     return ranked[0], False
 
 
-def _oddness(puzzle: Puzzle, candidate: _Candidate) -> tuple[int, int, list[int], Grid]:
-    """Distance from the stored goal, then ragged edges: a wrong fix tends to leave a stray cell or a dent."""
-    picture = candidate.picture
+def _oddness(puzzle: Puzzle, picture: Grid, clock: Clock) -> tuple[int, float, Grid]:
+    clock.check()
     off_goal = sum(map(str.__ne__, "".join(puzzle.goal or ()), "".join(picture)))
-    edges = sum(one != other for line in picture + columns_of(picture) for one, other in pairwise(line))
-    return off_goal, edges, candidate.lines, picture
+    return off_goal, surprise(picture), picture

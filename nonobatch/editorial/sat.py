@@ -37,15 +37,17 @@ class Sat:
         return list(range(self._variables - number + 1, self._variables + 1))
 
     def add(self, clauses: Iterable[list[int]]) -> None:
-        self._solver.append_formula(clause for clause in clauses if TRUE not in clause)
+        add = self._solver.add_clause
+        for clause in clauses:
+            if TRUE not in clause:
+                add(clause)
 
     def prefer(self, literals: Iterable[int]) -> None:
         self._solver.set_phases([literal for literal in literals if abs(literal) != TRUE])
 
     def holds(self, literal: int) -> bool:
         """In the last model found."""
-        index = abs(literal) - 1
-        return (index < len(self._model) and self._model[index] > 0) == (literal > 0)
+        return self._model[abs(literal) - 1] == literal
 
     def solve(self, assumptions: Sequence[int], clock: Clock, conflicts: int | None = None) -> bool | None:
         """Whether a model exists; None if that is undecided after about so many conflicts."""
@@ -58,6 +60,7 @@ class Sat:
             if (answer := self._solver.solve_limited(assumptions=list(assumptions))) is not None:
                 if answer:
                     self._model = self._solver.get_model()
+                    self._model += range(-len(self._model) - 1, -self._variables - 1, -1)  # in no clause
                 return bool(answer)
         return None
 

@@ -9,6 +9,18 @@ from nonobatch.puzzle import Puzzle
 
 PALETTE = ("#ff0000", "#0000ff", "#00ff00")
 
+# Random grids seldom need more than the simple rules; these need full line logic.
+NEED_LINE_LOGIC = [
+    Puzzle.from_grid(picture.split("/"))
+    for picture in (
+        "##...###/##..####/..#...#./..#.#..#/##.###../.#...#../...#.#../.#.##...",
+        ".#.###../#.##..../..###..#/#..#..##/######../##..##../#.....##/..#.##..",
+        ".####..#/...#.##./...#.###/.....##./##....#./.#.#.#.#/.###.###/..#.#...",
+        "..#...../.#...##./#.##..#./.#####.#/####..../##...##./.##..##./.#..#.##",
+        "##..#.##/.#....../##...#../..###.##/...#.###/###.#..#/.#..#.##/..##....",
+    )
+]
+
 
 def parse(rows, columns, **details):
     """A black and white puzzle from clues such as `1 1/0/2`."""

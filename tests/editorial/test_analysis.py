@@ -20,7 +20,7 @@ def analysed(puzzle, seconds=600):
 
 def unique_puzzles(seed, count):
     puzzles = brute.assorted(seed, count, sides=(5, 7), density=(0.25, 0.5))
-    return [puzzle for puzzle in puzzles if len(brute.solutions(puzzle)) == 1]
+    return [puzzle for puzzle in puzzles if len(brute.solutions(puzzle)) == 1] + brute.NEED_LINE_LOGIC
 
 
 def grade_by_brute_force(puzzle):
@@ -93,7 +93,7 @@ def test_one_solution_of_an_unfinished_search_gets_no_grade_unless_logic_finds_i
 
 def test_a_grade_is_the_weakest_reasoning_that_solves_the_puzzle():
     grades = Counter()
-    for puzzle in unique_puzzles(2, 900):
+    for puzzle in unique_puzzles(2, 600):
         analysis, rules = analysed(puzzle), {step.rule for step in explain(puzzle)}
         expected = grade_by_brute_force(puzzle)
         assert analysis.grade == ("simple" if expected == "line" and "line" not in rules else expected)
@@ -115,7 +115,7 @@ def test_a_puzzle_on_which_line_logic_stalls_is_not_graded_as_line_solvable():
 
 
 def test_a_puzzle_that_resists_lookahead_is_graded_search():
-    size = 11  # a staircase of dominoes, after Josh Greifer's n-Dom
+    size = 19  # a staircase of dominoes, after Josh Greifer's n-Dom
     picture = [["."] * size for _ in range(size)]
     for step in range(0, size - 1, 2):
         picture[step][size - 3 - step : size - step] = "###"

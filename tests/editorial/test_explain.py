@@ -33,7 +33,7 @@ def yields(puzzle, line, cells):
     alone = [[at for at in range(len(cells) - size + 1) if fits(at, size, s)] for size, s in clue]
     reach = [{"."} for _ in cells]
     for (size, symbol), span in zip(clue, ranges, strict=True):
-        for start in (start for start in span if fits(start, size, symbol)):
+        for start in (start for start in span if all(symbol in cell for cell in cells[start : start + size])):
             for at in range(start, start + size):
                 reach[at].add(symbol)
     tight = clue and len(brute.lines_by_clue(len(cells), puzzle.symbols)[clue]) == 1
@@ -67,7 +67,7 @@ def check_step(puzzle, known, step):
 
 def test_every_step_holds_in_every_solution_and_follows_from_the_simplest_rule():
     rules = Counter()
-    for puzzle in brute.assorted(1, 350, sides=(2, 7), density=(0.25, 0.7)):
+    for puzzle in [*brute.assorted(1, 350, sides=(2, 7), density=(0.25, 0.7)), *brute.NEED_LINE_LOGIC]:
         known, left = brute.start_of(puzzle), brute.solutions(puzzle)
         for step in explain(puzzle):
             check_step(puzzle, known, step)

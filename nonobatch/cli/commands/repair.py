@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import FormatOption, PuzzleFile, PuzzleNumber
-from nonobatch.errors import InputError, PuzzleError
+from nonobatch.cli.inputs import FormatOption, OverwriteFiles, PuzzleFile, PuzzleNumber
+from nonobatch.errors import PuzzleError
 
 if TYPE_CHECKING:
     from nonobatch.editorial.clock import Clock
@@ -43,9 +43,7 @@ def repair(
         typer.Option("--pixels", help="Cure an ambiguity by changing the picture, not by giving cells away."),
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the fix as JSON.")] = False,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the output file if it exists.")
-    ] = False,
+    overwrite: OverwriteFiles = False,
     timeout: Annotated[float, typer.Option(metavar="S", help="CPU seconds in all.")] = 600.0,
     number: PuzzleNumber = None,
     format: FormatOption = None,
@@ -57,27 +55,29 @@ def repair(
     from nonobatch.cli.desk import open_puzzle
     from nonobatch.formats import write_puzzles
 
-    if output and output.exists() and not overwrite:
-        raise InputError(f"{output} exists; use --overwrite to replace it")
+    holds_givens = output is None or _check_output(output, overwrite)
     puzzle, clock = open_puzzle(file, number, format, timeout)
-    fix = _find_fix(puzzle, clock, max_edits, pixels)
+    fix = _find_fix(puzzle, clock, max_edits, pixels or not holds_givens)
     if output:
-        try:
-            write_puzzles([fix.repaired], output)
-        except PuzzleError:
-            if fix.kind != "givens" or puzzle.givens is not None:
-                raise
-            fix = _find_fix(puzzle, clock, max_edits, pixels=True)
-            write_puzzles([fix.repaired], output)
-            say(
-                f"The format of {output} cannot hold given cells (.json can), so pixels were changed instead."
-            )
+        write_puzzles([fix.repaired], output)
+    if fix.kind == "pixels" and not pixels:
+        say(f"The format of {output} cannot hold given cells (.json can), so pixels were changed instead.")
     if as_json:
         print(json.dumps(fix.as_json()))
     else:
         _show(fix)
     if output:
         say(f"Wrote {output}")
+
+
+def _check_output(output: Path, overwrite: bool) -> bool:
+    """Refuse a bad destination before any work is done. True if its format can hold given cells."""
+    from nonobatch.formats.output import refuse_to_replace
+    from nonobatch.formats.writing import WRITERS, output_format
+
+    if not overwrite:
+        refuse_to_replace(str(output))
+    return WRITERS[output_format(str(output), None)].holds_givens
 
 
 def _find_fix(puzzle: Puzzle, clock: Clock, max_edits: int, pixels: bool) -> Fix:
