@@ -8,6 +8,7 @@ import pytest
 from nonobatch.editorial.analysis import GRADES, Analysis, analyze
 from nonobatch.editorial.explain import explain
 from nonobatch.formats import read_one
+from nonobatch.generate import domino
 from nonobatch.puzzle import Puzzle
 from nonobatch.solver import solve
 from tests.editorial import brute
@@ -115,12 +116,7 @@ def test_a_puzzle_on_which_line_logic_stalls_is_not_graded_as_line_solvable():
 
 
 def test_a_puzzle_that_resists_lookahead_is_graded_search():
-    size = 19  # a staircase of dominoes, after Josh Greifer's n-Dom
-    picture = [["."] * size for _ in range(size)]
-    for step in range(0, size - 1, 2):
-        picture[step][size - 3 - step : size - step] = "###"
-        picture[step + 1][size - 3 - step] = picture[step + 2][size - 3 - step] = "#"
-    puzzle = Puzzle.from_grid(list(map("".join, picture)))
+    puzzle = domino(9)
     attempt = solve(puzzle)
     assert len(attempt.solutions) == 1
     assert analyze(puzzle, attempt.solutions, True, 600).grade == "search"
