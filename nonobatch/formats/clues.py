@@ -128,9 +128,18 @@ def fit(lines: Lines, size: int, what: str, line: int) -> tuple[Lines, Flaw | No
     doubt = Flaw(f"{problem}, and it is unclear which blank lines are empty clues: write 0 for those", line)
     if end - first > size or (first > 0 and end > size and end - first < size < len(lines.texts) - first):
         raise doubt
+    writes_zeros = any(text.strip(PADDING) == "0" for text in lines.texts)
+    if writes_zeros and end - first < size:
+        raise Flaw(problem, line)
     start = max(0, end - size)
-    is_sure = end - first == size and not any(text.strip(PADDING) == "0" for text in lines.texts)
-    return lines.cut(start, start + size), None if is_sure else doubt
+    return lines.cut(start, start + size), doubt if writes_zeros or end - first < size else None
+
+
+def are_plausible(rows: Sequence[Clue], columns: Sequence[Clue]) -> bool:
+    """Whether each clue fits its line and the totals agree, which bears out a size that is in doubt."""
+    lines = ((rows, len(columns)), (columns, len(rows)))
+    roomy = all(sum(clue) + len(clue) - 1 <= cells for clues, cells in lines for clue in clues)
+    return roomy and total(rows) == total(columns)
 
 
 def total(clues: Sequence[Clue]) -> int:

@@ -205,17 +205,24 @@ def _entries(founds: Iterator[Found], source: str, stem: str) -> Iterator[Entry]
             if held is not None:
                 yield _entry(held, source, str(number))
             held, number = found, number + 1
-    except (PuzzleError, OSError) as error:
-        if held is None:
+    except Exception as error:
+        if held is None and isinstance(error, PuzzleError):
             raise
-        yield _entry(held, source, str(number))
-        held, number = (
-            failure(error) if isinstance(error, PuzzleError) else Found(None, _cause(error)),
-            number + 1,
-        )
+        if held is not None:
+            yield _entry(held, source, str(number))
+        held, number = _interruption(error), number + 1
     if held is None:
         raise NotAPuzzle("the file holds no puzzles")
     yield _entry(held, source, stem if number == 1 else str(number))
+
+
+def _interruption(error: Exception) -> Found:
+    """Even a fault in a reader costs only the rest of its file, and not a night's run."""
+    if isinstance(error, PuzzleError):
+        return failure(error)
+    if isinstance(error, OSError):
+        return Found(None, _cause(error))
+    return Found(None, f"reading stopped with {error!r}; this is a bug in nonobatch")
 
 
 def _entry(found: Found, source: str, name: str) -> Entry:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from nonobatch.errors import PuzzleError
-from nonobatch.formats.clues import PADDING, Lines, fit, is_blank, parse_clue, spell, total
+from nonobatch.formats.clues import PADDING, Lines, are_plausible, fit, is_blank, parse_clue, spell, total
 from nonobatch.formats.document import Document
 from nonobatch.formats.found import Flaw, Found, counted, excerpt
 from nonobatch.formats.limits import check_size
@@ -72,7 +72,10 @@ def read_cwd(document: Document) -> Iterator[Found]:
     height, width = sizes
     check_size(width, height)
     body = lines.cut(places[1] + 1)
-    if len(body.filled()) < width + height and body.texts[height:] and is_blank(body.texts[height]):
+    if (count := len(body.filled())) < width + height:
+        if not (body.texts[height:] and is_blank(body.texts[height])):
+            problem = f"a grid of {width}x{height} needs {width + height} clue lines but has {count}"
+            raise Flaw(f"{problem}, and no blank line follows row {height}", lines.numbers[0])
         body = body.pick([place for place in range(len(body.texts)) if place != height])
     yield _undivided(body, width, height, title, lines.numbers[0], "cwd")
 
@@ -98,7 +101,7 @@ def _undivided(body: Lines, width: int, height: int, title: str, line: int, form
         return Found(puzzle, f"{surplus}; the rest were ignored", body.numbers[filled[size]])
     lines, doubt = fit(body, size, what, line)
     clues = lines.clues()
-    if total(clues[:height]) != total(clues[height:]) and _fits(clues[:width], clues[width:]):
+    if total(clues[:height]) != total(clues[height:]) and are_plausible(clues[:width], clues[width:]):
         order, other = ("width", "riscos") if format == "nin" else ("height", "nin")
         advice = "swap them" if format == "cwd" else f"swap them, or use --format {other}"
         raise Flaw(f"the clues fit only with the sizes swapped, but the {order} comes first: {advice}", line)
@@ -111,12 +114,6 @@ def _is_another_puzzle(body: Lines, filled: list[int], clues: tuple[Clue, ...]) 
     if match is None or parse_clue(match[0]) == clues[0]:
         return False
     return len(filled) - len(clues) > int(match[1]) + int(match[3])
-
-
-def _fits(rows: tuple[Clue, ...], columns: tuple[Clue, ...]) -> bool:
-    lines = ((rows, len(columns)), (columns, len(rows)))
-    roomy = all(sum(clue) + len(clue) - 1 <= cells for clues, cells in lines for clue in clues)
-    return roomy and total(rows) == total(columns)
 
 
 def _unless_doubted(puzzle: Puzzle, doubt: Flaw | None) -> Puzzle:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from nonobatch.errors import PuzzleError
-from nonobatch.formats.clues import Lines, fit, spell, total, words_of
+from nonobatch.formats.clues import Lines, are_plausible, fit, spell, words_of
 from nonobatch.formats.document import Document, checked_text
 from nonobatch.formats.found import Flaw, Found, NotAPuzzle, attempt
 from nonobatch.puzzle import BLANK, Grid, Puzzle
@@ -28,7 +28,7 @@ def read(document: Document) -> Iterator[Found]:
 
 
 def _parse(text: str | None, line: int, usual_side: int) -> Found:
-    """The size is not stored. Any but that of the puzzle before must be borne out by the totals."""
+    """The size is not stored. Any but that of the puzzle before must be borne out by the clues."""
     lines = Lines.of(checked_text(text).removesuffix("\n"), line)
     if len(lines.texts) == 2 * usual_side and lines.texts[0] and lines.texts[-1]:
         clues = lines.clues()
@@ -37,25 +37,29 @@ def _parse(text: str | None, line: int, usual_side: int) -> Found:
     filled = lines.filled()
     lines.clues()
     count = len(lines.texts) - 1
-    sides = [count // 2] * (count % 2 == 0) + [len(filled) // 2, count // 2, (count + 1) // 2]
+    sides = [count // 2] * (count % 2 == 0) + [
+        len(filled) // 2,
+        count // 2,
+        (count + 1) // 2 if filled else 0,
+    ]
     if len(filled) == 2 * usual_side or abs(count - 2 * usual_side) == 1:
         sides.insert(0, usual_side)
     for side in dict.fromkeys(sides):
-        if puzzle := _square(lines, side, must_balance=not len(filled) == 2 * side == 2 * usual_side):
+        if puzzle := _square(lines, side, is_doubted=not len(filled) == 2 * side == 2 * usual_side):
             return Found(puzzle)
     raise PuzzleError(
         f"a {usual_side}x{usual_side} puzzle needs {2 * usual_side} clue lines but this has {len(filled)}"
         + (f" and {count - len(filled)} blank" if count > len(filled) else "")
-        + ", and no other square size makes the totals agree"
+        + ", and the clues fit no other square"
     )
 
 
-def _square(lines: Lines, side: int, must_balance: bool) -> Puzzle | None:
+def _square(lines: Lines, side: int, is_doubted: bool) -> Puzzle | None:
     try:
         clues = fit(lines, 2 * side, "", 0)[0].clues()
     except Flaw:
         return None
-    if not side or (must_balance and total(clues[:side]) != total(clues[side:])):
+    if not side or (is_doubted and not are_plausible(clues[side:], clues[:side])):
         return None
     return Puzzle(clues[side:], clues[:side])
 

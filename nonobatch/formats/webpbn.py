@@ -126,10 +126,10 @@ class _Element:
         parent = self._open[-1][0] if self._open else ""
         if not parent:
             self.attributes = {name: value.strip().lower() for name, value in attributes.items()}
-        elif parent in ("clues", "line", "count") and (parent, tag) not in (
+        elif (parent in ("clues", "line", "count") and (parent, tag) not in (
             ("clues", "line"),
             ("line", "count"),
-        ):
+        )) or (tag in ("line", "count") and parent not in ("clues", "line")):
             raise PuzzleError(f"<{tag}> does not belong in <{parent}>")
         elif tag == "clues":
             if (kind := attributes.get("type", "").strip().lower()) in self.clues:

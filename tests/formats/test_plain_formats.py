@@ -21,6 +21,10 @@ OLSAK_FLAG = (
     [
         (NIN[:-4], "line 1: a grid of 4x3 needs 7 clue lines but has 6"),
         (NIN.replace("\n3\n", "\n3\n3\n"), "line 9: a grid of 4x3 needs 7 clue lines but has 8"),
+        ("2 3\n1\n0\n1\n2\n", "needs 5 clue lines but has 4"),
+        (HOOKS["cwd"].replace("\n0\n", "\n"), "no blank line follows row 3"),
+        ("$1\n", "needs 50 clue lines but this has 0"),
+        ("$1\n1\n3\n3\n1\n", "the clues fit no other square"),
         (NIN + NIN, "needs 7 clue lines but has 15"),
         (NIN.replace("2 1", "2 x"), "line 2: 'x' is not a block length"),
         (NIN.replace("4 3", "3 4"), "only with the sizes swapped"),

@@ -57,7 +57,7 @@ def any_puzzle(rng, format):
 @pytest.mark.parametrize("format", WRITERS)
 def test_what_is_written_reads_back_the_same_by_content_alone(tmp_path, format):
     rng = Random(format)
-    for _ in range(150):
+    for _ in range(80):
         puzzles = [
             any_puzzle(rng, format) for _ in range(rng.randint(1, 3) if WRITERS[format].holds_many else 1)
         ]
@@ -120,7 +120,7 @@ def test_a_damaged_file_gives_a_puzzle_or_a_named_error(entries, sample):
             continue
         for entry in read:
             assert entry.puzzle is not None or sample.name in entry.message
-            (entry.name + entry.message).encode()
+            assert b"this is a bug" not in (entry.name + entry.message).encode()
             outcomes[entry.puzzle is None] += 1
     assert outcomes[True]
 

@@ -66,6 +66,7 @@ def test_puzzles_in_comments_are_not_read_even_across_chunks(entries):
         (XML.replace("<count>3</count>", "3"), "outside any <count>"),
         (XML.replace("<count>3</count>", "<cuont>3</cuont>"), "<cuont> does not belong in <line>"),
         (XML.replace("3</count>", "3"), "line 10: the XML is malformed"),
+        (XML.replace('<clues type="columns">', ""), "<line> does not belong in <puzzle>"),
         (XML.replace("</puzzle>", ""), "ends before </puzzle>"),
         (XML.replace('"rows"', '"rwos"'), 'no <clues type="rows">'),
         (XML.replace("<count>3", '<count color="ink">3'), "'ink' is not declared"),
