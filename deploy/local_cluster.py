@@ -97,7 +97,12 @@ class RedisServer(Service):
     """A Redis with an append-only file, which listens only on a socket in its folder unless told more."""
 
     def __init__(
-        self, folder: Path, *options: object, program: str = "redis-server", login: str = ""
+        self,
+        folder: Path,
+        *options: object,
+        program: str = "redis-server",
+        login: str = "",
+        before: Sequence[str] = (),
     ) -> None:
         if (path := find_tool(program)) is None:
             raise SystemExit(f"error: {program} is missing; deploy/install_tools.sh installs it")
@@ -105,7 +110,7 @@ class RedisServer(Service):
         self.url = f"unix://{login}{folder}/redis.sock"
         private = ["--dir", folder, "--unixsocket", folder / "redis.sock", "--port", 0, "--bind", "127.0.0.1"]
         durable = ["--appendonly", "yes", "--save", "", "--maxmemory-policy", "noeviction"]
-        super().__init__([path, *map(str, [*private, *durable, *options])], folder / "redis.log")
+        super().__init__([*before, path, *map(str, [*private, *durable, *options])], folder / "redis.log")
 
     def start(self) -> None:
         super().start()

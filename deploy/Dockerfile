@@ -1,0 +1,18 @@
+# From the repository's root: docker build -f deploy/Dockerfile -t nonobatch:1.0.0 .
+FROM python:3.12-slim
+
+# The kernels are compiled for this processor. `generic` runs anywhere; x86-64-v3 suits most servers.
+ARG CPU=generic
+ENV NUMBA_CPU_NAME=${CPU} NUMBA_CACHE_DIR=/var/cache/nonobatch
+
+RUN useradd --uid 10001 --create-home nonobatch \
+    && install -d -o nonobatch /var/cache/nonobatch /data
+COPY . /src
+RUN pip install --no-cache-dir "/src[cp]" && rm -r /src
+
+USER 10001
+WORKDIR /data
+RUN python -c "from nonobatch.batch.work import warm_up; warm_up()"
+
+ENTRYPOINT ["nonobatch"]
+CMD ["worker"]

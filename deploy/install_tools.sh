@@ -1,0 +1,92 @@
+#!/bin/sh
+# Make sure that Redis 7 or later is there, and on request the tools that more tests can use.
+#
+#   deploy/install_tools.sh [valkey] [validators] [openssl] [all]
+#
+# What the system's package manager does not supply goes under .tools/, where the tests and
+# deploy/local_cluster.py look as well as on PATH. Only a missing Redis is an error.
+set -eu
+
+tools=$(cd "$(dirname "$0")/.." && pwd)/.tools
+PATH=$tools/bin:$PATH
+
+has() { command -v "$1" >/dev/null 2>&1; }
+
+has_redis() {
+    has redis-server && [ "$(redis-server --version | sed 's/.* v=\([0-9]*\).*/\1/')" -ge 7 ]
+}
+
+as_root() {
+    if [ "$(id -u)" = 0 ]; then "$@"
+    elif [ -t 0 ]; then has sudo && sudo "$@"
+    else has sudo && sudo -n "$@"
+    fi
+}
+
+from_system() { # DEBIAN_PACKAGE OTHER_PACKAGE
+    echo "Installing $1 with the system's package manager." >&2
+    if has apt-get; then
+        as_root apt-get update -qq || true
+        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$1" >/dev/null
+    elif has dnf; then as_root dnf install -q -y "$2"
+    elif has apk; then as_root apk add -q "$2"
+    elif has zypper; then as_root zypper -q -n install "$2"
+    elif has pacman; then as_root pacman -S --noconfirm --needed "$2"
+    elif has brew; then brew install -q "$2"
+    else return 1
+    fi
+}
+
+link() { # FOLDER PROGRAM
+    mkdir -p "$tools/bin" && ln -sf "../$1/bin/$2" "$tools/bin/$2" && hash -r
+}
+
+from_conda_forge() { # a package that is named after its program
+    for manager in micromamba mamba conda; do
+        has $manager || continue
+        echo "Installing $1 from conda-forge into .tools/." >&2
+        rm -rf "${tools:?}/$1"
+        $manager create -q -y -p "$tools/$1" --override-channels -c conda-forge "$1" >/dev/null &&
+            link "$1" "$1" && return
+    done
+    return 1
+}
+
+from_pip() { # likewise
+    echo "Installing $1 with pip into .tools/." >&2
+    "${PYTHON:-python3}" -m venv --clear "$tools/$1" &&
+        "$tools/$1/bin/pip" install -q --disable-pip-version-check "$1" && link "$1" "$1"
+}
+
+skipped() { echo "warning: $1 could not be installed, so the tests that need it are skipped" >&2; }
+
+valkey() {
+    has valkey-server || from_conda_forge valkey-server || skipped valkey-server
+}
+
+validators() {
+    has docker-compose || from_conda_forge docker-compose || skipped docker-compose
+    has kubernetes-validate || from_pip kubernetes-validate || skipped kubernetes-validate
+    has systemd-analyze || skipped systemd-analyze
+}
+
+certificates() {
+    has openssl || from_system openssl openssl || from_conda_forge openssl || skipped openssl
+}
+
+has_redis || from_system redis-server redis || true
+has_redis || from_conda_forge redis-server || true
+if ! has_redis; then
+    echo "error: Redis 7 or later is needed; install redis-server, or micromamba so that this script can" >&2
+    exit 2
+fi
+
+for wanted in "$@"; do
+    case $wanted in
+        valkey) valkey ;;
+        validators) validators ;;
+        openssl) certificates ;;
+        all) valkey; validators; certificates ;;
+        *) echo "usage: $0 [valkey] [validators] [openssl] [all]" >&2; exit 2 ;;
+    esac
+done
