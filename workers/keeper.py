@@ -58,6 +58,8 @@ class Keeper(threading.Thread):
                     self._beat()
             except BrokerError as error:
                 self._note_trouble(error)
+            except Exception:  # a worker whose keeper has died would lose every lease
+                log.exception("the keeper failed, and carries on")
             time.sleep(TICK)
         self._leave()
 

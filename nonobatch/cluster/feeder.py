@@ -60,7 +60,7 @@ class Feeder:
         if self._accepted == self.total:
             if (chunk := next(self._chunks, None)) is None:
                 return None
-            self._keep(_parcel(chunk, self.total))
+            self._keep(parcel_of(chunk, self.total))
         for parcel in reversed(self._kept):
             if parcel.after == self._accepted:
                 return parcel
@@ -138,7 +138,7 @@ def short_id(job: Job) -> bytes:
     return b"\xff" * ID_SIZE if puzzle is None else bytes.fromhex(puzzle.id)[:ID_SIZE]
 
 
-def _parcel(chunk: Chunk, after: int) -> Parcel:
+def parcel_of(chunk: Chunk, after: int) -> Parcel:
     first, ids = chunk.jobs[0].position, bytearray()
     for job in chunk.jobs:
         ids += bytes((job.position - first) * ID_SIZE - len(ids)) + short_id(job)

@@ -14,7 +14,7 @@ from nonobatch.batch.units import Settings
 from nonobatch.cluster import submit_run
 from nonobatch.cluster.ledger import Ledger
 from nonobatch.results.reader import read_table
-from tests.cluster.puzzles import jobs_of
+from tests.cluster.puzzles import jobs_of, titled
 
 SHORT_LEASE = 3
 
@@ -61,12 +61,12 @@ class Rig(ExitStack):
     def submit(self, puzzles, deadline=None, **settings):
         return submit_run(jobs_of(puzzles), Settings(**settings), broker=self.url, deadline=deadline)
 
-    def cli(self, *arguments, status=0, **options):
+    def cli(self, *arguments, status=0, timeout=300, **options):
         """Run a command to its end, and check its exit status."""
         command = [*NONOBATCH, *map(str, arguments)]
         environment = os.environ | {"NONOBATCH_BROKER": self.url}
         done = subprocess.run(
-            command, capture_output=True, text=True, timeout=300, env=environment, **options
+            command, capture_output=True, text=True, timeout=timeout, env=environment, **options
         )
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
@@ -114,11 +114,13 @@ def verdicts_of(rows):
 
 
 def children_of(service):
-    listing = subprocess.run(
-        ["ps", "-A", "-o", "pid=,ppid=,stat="], capture_output=True, text=True, check=True
-    )
-    rows = map(str.split, listing.stdout.splitlines())
-    return [int(pid) for pid, parent, state in rows if int(parent) == service.process.pid and state[0] != "Z"]
+    children = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            state, parent = stat.read_text().rpartition(")")[2].split()[:2]
+            if int(parent) == service.process.pid and state != "Z":
+                children.append(int(stat.parent.name))
+    return children
 
 
 def free_port():
@@ -139,8 +141,27 @@ def restart_forgetting(redis, journal_size):
     redis.start()
 
 
+class Gate:
+    """A puzzle that holds a sabotaged worker until the test opens it."""
+
+    def __init__(self, rig):
+        self._file = rig.folder / "gate"
+        self.puzzle = titled(f"wait for:{self._file}")
+
+    def wait_for_arrival(self):
+        """The id of the next process to get there."""
+        arrival = wait_for(lambda: next(self._file.parent.glob("gate.*"), None), "a worker to reach the gate")
+        arrival.unlink()
+        return int(arrival.suffix[1:])
+
+    def open(self):
+        self._file.touch()
+
+
 class Link:
     """A loopback port that leads to the rig's Redis. While cut it drops all data, and tells neither end."""
+
+    before = ()
 
     def __init__(self, redis):
         self._target = str(redis.folder / "redis.sock")

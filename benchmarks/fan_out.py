@@ -1,0 +1,70 @@
+"""How much sooner two workers finish one hard puzzle than one does. It needs two idle cores.
+
+    python -m benchmarks.fan_out [PATH...]
+
+Each puzzle is decided three times, by the clock: unsplit in this process, on one worker, and on two.
+Workers are already up, and a run is timed from its first claim to its row. Without paths it takes
+18-Dom and 19-Dom.
+"""
+
+from __future__ import annotations
+
+import argparse
+import time
+from statistics import geometric_mean
+
+from nonobatch import solver
+from nonobatch.batch.intake import open_entries
+from nonobatch.puzzle import Puzzle
+from nonobatch.results.reader import read_table
+from tests.cluster.puzzles import dom
+from tests.cluster.rig import Rig
+
+LEAST_SPEED_UP = 1.4
+MOST_LOSS = 0.15
+
+
+def unsplit(puzzle: Puzzle) -> float:
+    began = time.monotonic()
+    solver.solve(puzzle)
+    return time.monotonic() - began
+
+
+def on_workers(puzzle: Puzzle, workers: int) -> tuple[float, str, str]:
+    """The time, the verdict, and how the puzzle was shared out."""
+    with Rig() as rig:
+        rig.start_redis().start_workers(workers, lease=15)
+        run = rig.submit([puzzle])
+        while not (status := rig.ledger.status(run)).finished:
+            time.sleep(0.5)
+        (row,) = rig.results(run)
+        names = set(read_table(rig.out, "branches")["worker"].to_pylist())
+    seconds = status.time("finished_at") - status.time("started_at")
+    return seconds, row["verdict"], f"{row['branches']} on {len(names) or 1}"
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("paths", nargs="*", metavar="PATH")
+    paths = parser.parse_args().paths
+    named = [(entry.name, entry.puzzle) for entry in open_entries(paths) if entry.puzzle] if paths else []
+    solver.warm_up()
+    print("| Puzzle | Verdict | Unsplit | One worker | Two workers | Branches on workers | Sooner |")
+    print("|---|---|---|---|---|---|---|")
+    speed_ups, losses = [], []
+    for name, puzzle in named or [(f"{n}-Dom", dom(n)) for n in (18, 19)]:
+        alone = unsplit(puzzle)
+        (one, verdict, _), (two, shared_verdict, shares) = on_workers(puzzle, 1), on_workers(puzzle, 2)
+        assert verdict == shared_verdict or "timeout" in (verdict, shared_verdict)
+        speed_ups.append(one / two)
+        losses.append(one / alone)
+        times = " | ".join(f"{seconds:.1f} s" for seconds in (alone, one, two))
+        print(f"| {name} | {shared_verdict} | {times} | {shares} | {one / two:.2f} |")
+    speed_up, loss = geometric_mean(speed_ups), geometric_mean(losses) - 1
+    print(f"Two workers finish {speed_up:.2f} times sooner (target: {LEAST_SPEED_UP})")
+    print(f"One worker takes {loss:+.0%} against no splitting (target: at most {MOST_LOSS:+.0%})")
+    return int(speed_up < LEAST_SPEED_UP or loss > MOST_LOSS)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

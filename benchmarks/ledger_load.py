@@ -1,0 +1,200 @@
+"""A SIMULATION of many workers against the real ledger, to find how many one Redis can feed.
+
+    python -m benchmarks.ledger_load [PATH...] [--workers 200] [--copies 100]
+
+It first works the puzzles for real and records each unit's CPU time and result. Then threads, each
+a one-process worker with its own connection and heartbeat, replay copies of those units: they
+sleep where a worker would solve. The figure is Redis's own CPU time, so a busy machine hardly moves it.
+"""
+
+from __future__ import annotations
+
+import argparse
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from nonobatch.batch.intake import number_entries, open_jobs
+from nonobatch.batch.units import Advice, Branch, Chunk, Job, Outcome, Settings, Yield
+from nonobatch.batch.work import SLICE, YOUNGEST_SPLIT, conclude, warm_up, work_branch, work_chunk
+from nonobatch.cluster.claims import LEASE, Claim, heartbeat, new_token
+from nonobatch.cluster.feeder import feed_all, parcel_of
+from nonobatch.cluster.ledger import Ledger
+from nonobatch.cluster.store import Store
+from nonobatch.formats.entry import Entry
+from nonobatch.solver.attempt import Decision
+from tests.cluster.puzzles import dom, noise
+from tests.cluster.rig import Rig, free_port
+from workers.keeper import BEATS_A_LEASE
+
+HEADROOM = 0.5  # of one core, which is all that Redis runs scripts on
+TARGET = 1000
+
+Recording = dict[tuple[str, int], tuple[float, Yield | Outcome]]
+
+
+class Alone:
+    """The host of a unit that nobody interrupts."""
+
+    name = "recorder"
+
+    def check_in(self, cpu_seconds: float) -> Advice:
+        return Advice()
+
+    def commit_split(self, outcome: Outcome) -> bool:
+        raise AssertionError("no split was asked for")
+
+
+def kind_and_position(claim: Claim) -> tuple[str, int]:
+    kind, position = claim.unit_id.split(":")[:2]
+    return kind, int(position)
+
+
+def record(ledger: Ledger, jobs: list[Job]) -> tuple[Recording, list[int]]:
+    """What each unit took and gave, and the position of each chunk as it was submitted."""
+    warm_up()
+    ledger.create("recording", Settings())
+    feed_all(ledger, "recording", jobs, print)
+    units = ledger.store.ask(lambda client: client.hkeys(ledger.store.key("run", "recording", "units")))
+    recording: Recording = {}
+    while claim := Claim.take(ledger.store, new_token(), "recorder"):
+        began, unit = time.process_time(), claim.unit()
+        if isinstance(unit, Branch):
+            claim.commit_outcome(result := work_branch(unit, claim.settings, Alone(), float("inf")))
+        else:
+            work = work_chunk if isinstance(unit, Chunk) else conclude
+            claim.commit_rows(result := work(unit, claim.settings, Alone()), pieces=2)
+        recording[kind_and_position(claim)] = (time.process_time() - began, result)
+    ledger.purge("recording")
+    return recording, sorted(int(unit.split(b":")[1]) for unit in units)
+
+
+class Replay:
+    def __init__(self, ledger: Ledger, jobs: list[Job], recording: Recording) -> None:
+        self._ledger, self._jobs, self._recording = ledger, jobs, recording
+        self.is_over = threading.Event()
+
+    def submit(self, starts: list[int], copies: int) -> None:
+        ends = [*starts[1:], len(self._jobs)]
+        parcels = [parcel_of(Chunk(tuple(self._jobs[a:b])), a) for a, b in zip(starts, ends, strict=True)]
+        self._ledger.create("replay", Settings())
+        for offset in range(0, copies * len(self._jobs), len(self._jobs)):
+            for parcel in parcels:
+                place = offset + parcel.position
+                self._ledger.feed("replay", parcel._replace(after=place, position=place))
+        self._ledger.seal("replay", copies * len(self._jobs))
+
+    def collect(self) -> None:
+        store = self._ledger.store
+        while not self.is_over.wait(1):
+            is_finished = self._ledger.status("replay").finished
+            while entries := store.ask(
+                lambda client: client.xrange(store.key("run:replay:results"), count=64)
+            ):
+                self._ledger.trim("replay", [id.decode() for id, _ in entries], 0)
+            if is_finished:
+                self.is_over.set()
+
+    def work(self, name: str) -> Counter[str]:
+        """One worker's life. Returns its units, its check-ins, and the seconds that it replayed."""
+        tally: Counter[str] = Counter()
+        with closing(Store(self._ledger.store.broker)) as store:
+            store.outlast_outages(print)
+            beat_at = 0.0
+
+            def pass_time(seconds: float, tokens: list[str]) -> None:
+                nonlocal beat_at
+                if time.monotonic() > beat_at:
+                    heartbeat(store, name, name, slots=1, tokens=tokens, lease=8 * LEASE, may_reap=False)
+                    beat_at = time.monotonic() + LEASE / BEATS_A_LEASE
+                time.sleep(seconds)
+
+            while not self.is_over.is_set():
+                if claim := Claim.take(store, new_token(), name, 8 * LEASE):
+                    for seconds in self._replay(claim, tally):
+                        tally["seconds"] += seconds
+                        pass_time(seconds, [claim.token])
+                else:
+                    pass_time(1, [])
+        return tally
+
+    def _replay(self, claim: Claim, tally: Counter[str]) -> Iterator[float]:
+        """Go through the unit's calls to the ledger, yielding the times between them."""
+        kind, position = kind_and_position(claim)
+        offset = position - position % len(self._jobs)
+        seconds, result = self._recording[kind, position - offset]
+        tally["units"] += 1
+        if isinstance(result, Yield):
+            yield seconds
+            hard, rest = (
+                [job._replace(position=job.position + offset) for job in jobs] for jobs in result[2:]
+            )
+            claim.commit_rows(result._replace(hard=hard, rest=rest), pieces=2)
+            return
+        path, age = claim.unit().path, 0.0
+        left = seconds / 2 ** len(path)
+        while left > 0:
+            tally["check-ins"] += 1
+            if claim.check_in(SLICE).idle and age >= YOUNGEST_SPLIT:
+                decision = Decision("cell", len(path), 0, 1, True)
+                claim.commit_split(result._replace(path=path, state="split", split_on=decision), keep=True)
+                path, left, age = (*path, decision), left / 2, 0.0
+                tally["units"] += 1
+            yield min(SLICE, left)
+            left, age = left - SLICE, age + SLICE
+        claim.commit_outcome(result._replace(path=path))
+
+    def reap(self) -> None:
+        """The reaper's turn, which some worker takes about once a second."""
+        with closing(Store(self._ledger.store.broker)) as store:
+            store.outlast_outages(print)
+            while not self.is_over.wait(LEASE / 20):
+                heartbeat(store, "reaper", "reaper", slots=1, tokens=[], lease=LEASE, may_reap=True)
+
+
+def redis_seconds(ledger: Ledger) -> float:
+    used = ledger.store.info("cpu")
+    return used["used_cpu_user"] + used["used_cpu_sys"]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="default: random 25x25 puzzles and 15-Dom")
+    parser.add_argument("--workers", type=int, default=200)
+    parser.add_argument("--copies", type=int, default=100, help="of the collection, in the replay")
+    options = parser.parse_args()
+    generated = (Entry("", "", puzzle) for puzzle in [dom(15), *noise(500, side=25, density=0.45)])
+    jobs = list(
+        open_jobs(options.paths, Settings()) if options.paths else number_entries(generated, Settings())
+    )
+    with Rig() as rig, ThreadPoolExecutor(options.workers + 1) as threads:
+        rig.start_redis("--port", port := free_port()).use(f"redis://127.0.0.1:{port}")
+        recording, starts = record(rig.ledger, jobs)
+        replay, before, began = (
+            Replay(rig.ledger, jobs, recording),
+            redis_seconds(rig.ledger),
+            time.monotonic(),
+        )
+        try:
+            replay.submit(starts, options.copies)
+            threads.submit(replay.reap)
+            lives = [threads.submit(replay.work, f"w{number}") for number in range(options.workers)]
+            replay.collect()
+        finally:
+            replay.is_over.set()
+        tally = sum((life.result() for life in lives), Counter())
+        used, elapsed = redis_seconds(rig.ledger) - before, time.monotonic() - began
+    fed = HEADROOM * tally["seconds"] / used
+    print(f"SIMULATION: {options.workers} workers, {options.copies * len(jobs):,} puzzles, {elapsed:.0f} s")
+    mean = tally["seconds"] / tally["units"]
+    print(f"{tally['units']:,} units of {mean:.2f} s on average, {tally['check-ins']:,} check-ins")
+    print(f"Redis CPU: {used:.2f} s, or {1000 * used / tally['units']:.2f} ms a unit, all else included")
+    print(f"With Redis at {HEADROOM:.0%} of a core, that feeds {fed:,.0f} worker processes (aim: {TARGET:,})")
+    return int(fed < TARGET)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
