@@ -60,6 +60,7 @@ def lay_out(
     clues: bool = True,
     highlight: Collection[tuple[int, int]] = (),
     cell: int = DEFAULT_CELL,
+    ruled: bool = True,
 ) -> Figure:
     """The figure of `grid`, or of the blank puzzle with its givens. `highlight` is (row, column) from 0."""
     left, top = clue_depths(puzzle) if clues else (0, 0)
@@ -71,7 +72,7 @@ def lay_out(
         labels += sheet.crosses()
     boxes += sheet.highlights(grid, highlight)
     if cell >= _SMALLEST_RULED_CELL:
-        boxes += sheet.rules()
+        boxes += sheet.rules() if ruled else sheet.frame()
     return Figure(width, height, [Box(0, 0, width, height, WHITE), *boxes], labels)
 
 
@@ -134,13 +135,15 @@ class _Sheet:
         colors[UNKNOWN] = _UNDECIDED
         unpainted = BLANK if grid else BLANK + UNKNOWN
         yield self.box(0, 0, colors[BLANK], puzzle.width, puzzle.height)
+        runs = []
         for row, symbols in enumerate(grid or puzzle.givens or ()):
             column = 0
             for symbol, run in groupby(symbols):
                 length = len(list(run))
                 if symbol not in unpainted:
-                    yield self.box(row, column, colors[symbol], length)
+                    runs.append(self.box(row, column, colors[symbol], length))
                 column += length
+        yield from sorted(runs, key=lambda run: run.color)  # so that each colour is painted as one shape
 
     def crosses(self) -> Iterator[Label]:
         """A cross on each cell that is given as blank."""
@@ -161,6 +164,14 @@ class _Sheet:
             for color, inset in ((_HIGHLIGHT, 0), (WHITE, self.cell // 6), (own, self.cell // 4)):
                 side = self.cell - 2 * inset
                 yield Box(self.x(column) + inset, self.y(row) + inset, side, side, color)
+
+    def frame(self) -> list[Box]:
+        x, y, width, height, _ = self.box(0, 0, _RULE, self.puzzle.width, self.puzzle.height)
+        weight = self.thin
+        level = [
+            Box(x - weight, edge, width + 2 * weight, weight, _RULE) for edge in (y - weight, y + height)
+        ]
+        return level + [Box(edge, y, weight, height, _RULE) for edge in (x - weight, x + width)]
 
     def rules(self) -> list[Box]:
         """Thin lines between cells; over them, heavy ones round the edge and after every fifth cell."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reportlab.lib.colors import CMYKColor, Color, HexColor
 from reportlab.lib.pagesizes import A4, LETTER
 from reportlab.lib.units import mm
-from reportlab.pdfgen.canvas import Canvas
+from reportlab.pdfgen.canvas import FILL_NON_ZERO, Canvas
 
 from nonobatch.puzzle import Puzzle
 from nonobatch.render.answers import Answer
@@ -123,7 +123,8 @@ class _Booklet:
         if item.answer.grid:
             area = area.below(_CAPTION)
             cell = max(1, int(_cell_size(item.puzzle, area, clues=False) / _DOT))
-            self._paint(lay_out(item.puzzle, item.answer.grid, clues=False, cell=cell), area, centred=False)
+            figure = lay_out(item.puzzle, item.answer.grid, clues=False, cell=cell, ruled=False)
+            self._paint(figure, area, centred=False)
 
     def _end_page(self) -> None:
         self.canvas.setFont(self.typesetter.plain, 8)
@@ -154,8 +155,10 @@ class _Booklet:
         canvas.scale(scale, scale)
         for color, boxes in groupby(figure.boxes, key=lambda box: box.color):
             canvas.setFillColor(_ink(color))
+            outline = canvas.beginPath()  # one path, so that no seams show between neighbours
             for box in boxes:
-                canvas.rect(box.x, -box.y, box.width, -box.height, stroke=0, fill=1)
+                outline.rect(box.x, -box.y, box.width, -box.height)
+            canvas.drawPath(outline, stroke=0, fill=1, fillMode=FILL_NON_ZERO)
         for (color, size), labels in groupby(figure.labels, key=lambda label: (label.color, label.size)):
             canvas.setFillColor(_ink(color))
             canvas.setFont(self.typesetter.plain, size)

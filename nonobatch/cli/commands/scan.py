@@ -1,0 +1,92 @@
+"""`scan`: a puzzle from a picture of its solved grid."""
+
+import io
+import re
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nonobatch.cli.console import say
+from nonobatch.errors import InputError
+from nonobatch.puzzle import FILLED, Grid, Puzzle
+
+app = typer.Typer()
+
+
+@app.command()
+def scan(
+    image: Annotated[
+        Path, typer.Argument(metavar="IMAGE", help="A scan, screenshot or photograph of a solved grid.")
+    ],
+    size: Annotated[str, typer.Option(metavar="WxH", help="Cells across and down, without the clues.")],
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            show_default="the image's name with .non, in this folder",
+            help="The puzzle file to write. The overlay goes beside it, as NAME.overlay.png.",
+        ),
+    ] = None,
+    corners: Annotated[
+        str | None,
+        typer.Option(metavar='"X,Y X,Y X,Y X,Y"', help="The grid's corners in pixels, if it is not found."),
+    ] = None,
+    level: Annotated[
+        int | None,
+        typer.Option(min=1, max=254, metavar="N", help="Cells darker than this are filled; paper is 255."),
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the files if they exist.")] = False,
+) -> None:
+    """Make a puzzle from a picture of a solved grid, and list the cells that were hard to read.
+
+    Example: nonobatch scan photo.jpg --size 20x15 -o cat.non
+    """
+    from nonobatch.scan import require_opencv
+
+    require_opencv()
+
+    from nonobatch.formats import write_puzzles
+    from nonobatch.render.files import check_output, save
+    from nonobatch.scan import picture
+
+    width, height = _parse_size(size)
+    points = None if corners is None else _parse_corners(corners)
+    gray = picture.open_gray(image)
+    output = output or Path(f"{image.stem}.non")
+    check_output(output, overwrite=overwrite)
+    overlay = output.with_suffix(".overlay.png")
+    check_output(overlay, overwrite=overwrite)
+    if any(path.exists() and path.samefile(image) for path in (output, overlay)):
+        raise InputError(f"{image} would be written over; choose another name with -o")
+
+    result = picture.scan(gray, width, height, corners=points, level=level)
+    write_puzzles([Puzzle.from_grid(result.grid)], output)
+    encoded = io.BytesIO()
+    picture.draw_overlay(result).save(encoded, "PNG")
+    save(overlay, encoded.getvalue())
+
+    _list_unsure(result.grid, result.unsure)
+    say(f"corners {' '.join(f'{x:.0f},{y:.0f}' for x, y in result.corners)}; level {result.level}")
+    say(f"wrote {output}, unsure of {len(result.unsure)} of {width * height} cells; check {overlay} by eye")
+
+
+def _parse_size(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"\s*(\d{1,9})\s*[xX\u00d7]\s*(\d{1,9})\s*", text)):
+        raise InputError(f"--size is '{text}', but must be like 20x15")
+    return int(match[1]), int(match[2])
+
+
+def _parse_corners(text: str) -> list[tuple[float, float]]:
+    words = re.findall(r"[^\s,;()]+", text)
+    if len(words) != 8 or not all(re.fullmatch(r"-?\d+(\.\d+)?", word) for word in words):
+        raise InputError(f"--corners is '{text}', but must be four points like \"10,12 410,9 415,320 8,318\"")
+    return [(float(x), float(y)) for x, y in zip(words[::2], words[1::2], strict=True)]
+
+
+def _list_unsure(grid: Grid, cells: list[tuple[int, int]]) -> None:
+    for row, column in cells:
+        reading = "filled" if grid[row][column] == FILLED else "blank"
+        print(f"row {row + 1}, column {column + 1}: unsure, read as {reading}")

@@ -1,0 +1,14 @@
+"""A puzzle from a scan, screenshot or photograph of a solved black-and-white grid.
+
+`perspective` makes the grid's lines level and upright, `locate` finds the grid among them, and
+`cells` decides which cells are filled. `picture` runs the three and draws the overlay.
+"""
+
+from importlib.util import find_spec
+
+from nonobatch.errors import InputError
+
+
+def require_opencv() -> None:
+    if find_spec("cv2") is None:
+        raise InputError('scan needs OpenCV: run pip install ".[scan]" in the nonobatch checkout')

@@ -1,0 +1,140 @@
+import io
+import subprocess
+import sys
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+from benchmarks.photographs import photograph, screenshot
+from nonobatch.errors import InputError
+from nonobatch.formats import read_one
+from nonobatch.render.png import to_png
+from nonobatch.scan.picture import open_gray, scan
+from tests.conftest import ROOT
+
+KEY = read_one(ROOT / "datasets" / "magazine" / "key.non").puzzle
+
+
+def picture_of(puzzle, **options):
+    return Image.open(io.BytesIO(to_png(puzzle, puzzle.goal, **options))).convert("L")
+
+
+def scan_as(image, grid, **options):
+    return scan(np.asarray(image), len(grid[0]), len(grid), **options)
+
+
+@pytest.fixture
+def smudged(tmp_path):
+    """The key, with a half-grey cell in row 1, column 16."""
+    image = picture_of(KEY, clues=False)
+    ImageDraw.Draw(image).rectangle((2 + 15 * 24, 2, 2 + 16 * 24, 26), 150)
+    image.save(tmp_path / "key.png")
+    return tmp_path / "key.png"
+
+
+@pytest.mark.parametrize(
+    ("make", "seed"),
+    [(photograph, seed) for seed in (5, 10, 24, 42, 47)] + [(screenshot, seed) for seed in (17, 34)],
+)
+def test_grid_is_found_and_read_without_corners(make, seed):
+    image, grid, corners, _ = make(seed)
+    result = scan_as(image, grid)
+    assert result.grid == grid
+    assert np.abs(result.corners - corners).max() < 6
+
+
+@pytest.mark.parametrize(("cell", "clues"), [(8, True), (40, True), (13, False)])
+def test_tightly_cropped_grid_is_read_at_any_scale(cell, clues):
+    result = scan_as(picture_of(KEY, cell=cell, clues=clues), KEY.goal)
+    assert (result.grid, result.unsure) == (KEY.goal, [])
+
+
+def test_curled_page_is_read():
+    image, grid, _, _ = photograph(100)
+    y, x = np.indices(image.size[::-1], dtype="f4")
+    curled = cv2.remap(np.asarray(image), x, y + 6 * np.sin(5 * x / image.width), cv2.INTER_LINEAR)
+    assert scan_as(curled, grid).grid == grid
+
+
+def test_rough_corners_are_taken_in_any_order():
+    image, grid, corners, _ = photograph(1)
+    rough = corners + np.array([(4, -3), (-4, 4), (3, 4), (4, -4)])
+    assert scan_as(image, grid, corners=rough[[2, 0, 3, 1]]).grid == grid
+
+
+@pytest.mark.parametrize("size", [(19, 10), (20, 9), (21, 10), (20, 11), (10, 20), (15, 5)])
+def test_wrong_size_is_refused(size):
+    with pytest.raises(InputError, match="check --size"):
+        scan(np.asarray(picture_of(KEY)), *size)
+
+
+@pytest.mark.parametrize(
+    "gray",
+    [np.full((300, 300), 255), np.zeros((1, 1)), np.random.default_rng(0).integers(0, 255, (300, 300))],
+    ids=["paper", "pixel", "noise"],
+)
+def test_picture_with_no_grid_is_refused(gray):
+    with pytest.raises(InputError, match="no 10x10 grid found"):
+        scan(gray.astype("u1"), 10, 10)
+
+
+@pytest.mark.parametrize("kind", ["turned by EXIF", "16 bits", "transparent"])
+def test_image_is_opened_as_a_viewer_shows_it(tmp_path, kind):
+    image, path = picture_of(KEY), tmp_path / "key.png"
+    if kind == "turned by EXIF":
+        exif = Image.Exif()
+        exif[0x0112] = 6
+        image.rotate(90, expand=True).save(path, exif=exif)
+    elif kind == "16 bits":
+        Image.fromarray(np.asarray(image).astype("u2") * 257).save(path)
+    else:
+        Image.merge("LA", (Image.new("L", image.size), image.point(lambda tone: 255 - tone))).save(path)
+    assert np.abs(open_gray(path).astype(int) - np.asarray(image)).max() <= 1
+
+
+def test_command_writes_puzzle_and_overlay_and_lists_unsure_cells(cli, smudged, tmp_path):
+    done = cli("scan", smudged, "--size", "20x10", "-o", tmp_path / "new" / "key.non")
+    assert (done.returncode, done.stdout) == (0, "row 1, column 16: unsure, read as blank\n")
+    assert read_one(tmp_path / "new" / "key.non").puzzle.goal == KEY.goal
+    overlay = Image.open(tmp_path / "new" / "key.overlay.png")
+    assert overlay.getpixel((48 + 15 * 24 + 1, 60)) == (255, 106, 0)
+    assert overlay.getpixel((60, 60 + 4 * 24)) == (0, 210, 106)
+
+
+def test_level_and_corners_can_be_given(cli, smudged, tmp_path):
+    options = "--size", "20x10", "--level", 220, "--corners", "2,2 482,2 482,242 2,242"
+    assert cli("scan", smudged, *options, "-o", tmp_path / "key.non").returncode == 0
+    assert read_one(tmp_path / "key.non").puzzle.goal == ("." * 15 + "#....", *KEY.goal[1:])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("missing.png --size 20x10", "No such file"),
+        ("taken.non --size 20x10 -o a.non", "not an image"),
+        ("key.png --size 20", "like 20x15"),
+        ("key.png --size 0x10", "1 to 200"),
+        ("key.png --size 20x10 --corners 1,2,3", "four points"),
+        ("key.png --size 20x10 --corners 0,0,9,9,20,20,30,30", "convex"),
+        ("key.png --size 20x10 --corners 0,0,9000,0,9000,200,0,200", "lie in the image"),
+        ("key.png --size 20x10 -o taken.non", "--overwrite"),
+        ("key.png --size 20x10 -o key.png --overwrite", "written over"),
+    ],
+)
+def test_bad_request_gets_one_line_and_changes_nothing(cli, smudged, tmp_path, arguments, cause):
+    (tmp_path / "taken.non").write_text("mine")
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    done = cli("scan", *arguments.split(), cwd=tmp_path)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+    assert cause in done.stderr
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_missing_opencv_names_the_install_command():
+    program = "import sys; sys.modules['cv2'] = None; from nonobatch.cli import main; main()"
+    command = [sys.executable, "-c", program, "scan", "a.png", "--size", "5x5"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=180)
+    assert done.returncode == 2
+    assert 'pip install ".[scan]"' in done.stderr
