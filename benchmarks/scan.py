@@ -47,7 +47,8 @@ def measure(make: Callable[[int], Photograph], seeds: range) -> float:
     print(
         f"{make.__name__}s, seeds {seeds[0]} to {seeds[-1]}: {share:.3%} of {tally['cells']:,} cells right; "
         f"{tally['exact']} pictures exact, {tally['refused']} refused; {tally['unsure']} cells unsure, "
-        f"{tally['unflagged']} wrong and not flagged; {seconds / len(seeds):.2f} CPU seconds a picture"
+        f"{tally['unflagged']} wrong and not flagged; {seconds / len(seeds):.2f} CPU seconds a picture",
+        flush=True,
     )
     return share
 
@@ -61,7 +62,7 @@ def main() -> int:
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.count)
     share = measure(photograph, seeds)
-    measure(screenshot, seeds)
+    measure(screenshot, seeds[: max(1, len(seeds) // 4)])
     return int(share < TARGET)
 
 

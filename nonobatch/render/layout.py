@@ -15,7 +15,7 @@ DEFAULT_CELL = 24
 DIGIT_HEIGHT = 0.73  # as a share of the type size
 
 _DIGIT_WIDTH = 0.64  # the widest among the fonts that may be used
-_SMALLEST_RULED_CELL = 6  # below this, lines would hide the picture
+_SMALLEST_RULED_CELL = 6  # below this, lines would hide the picture and numbers be a smudge
 _RULE = "#9a9a9a"
 _CLUE_PAPER = "#f2f2f2"
 _UNDECIDED = "#c9ced6"
@@ -71,7 +71,9 @@ def lay_out(
     if grid is None:
         labels += sheet.crosses()
     boxes += sheet.highlights(grid, highlight)
-    if cell >= _SMALLEST_RULED_CELL:
+    if cell < _SMALLEST_RULED_CELL:
+        labels = []
+    else:
         boxes += sheet.rules() if ruled else sheet.frame()
     return Figure(width, height, [Box(0, 0, width, height, WHITE), *boxes], labels)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from reportlab.lib.colors import CMYKColor, Color, HexColor
 from reportlab.lib.pagesizes import A4, LETTER
 from reportlab.lib.units import mm
-from reportlab.pdfgen.canvas import FILL_NON_ZERO, Canvas
+from reportlab.pdfgen.canvas import Canvas
 
 from nonobatch.puzzle import Puzzle
 from nonobatch.render.answers import Answer
@@ -27,6 +27,7 @@ _COMFORTABLE_CELL = 4.5 * mm  # puzzles share a page only if their cells stay th
 _LEGIBLE_CELL = 2.5 * mm
 _ANSWERS_ACROSS, _ANSWERS_DOWN = 3, 4
 _DOT = 0.25  # points to one pixel of the layout, and so the thinnest line
+_NON_ZERO_WINDING = 1  # overlapping boxes add up, where by default they would cancel
 _QUIET = "#666666"
 _ALARM = "#c1121f"
 
@@ -66,13 +67,16 @@ def to_pdf(
     for item in items:
         if complaint := typesetter.complaint(item.name if answers_only else item.name + _credit(item.puzzle)):
             booklet.warnings.append(f"{item.name}: {complaint}")
-    return booklet.canvas.getpdfdata(), booklet.warnings
+    booklet.canvas.save()
+    return booklet.file.getvalue(), booklet.warnings
 
 
 class _Booklet:
     def __init__(self, paper: tuple[float, float], typesetter: Typesetter) -> None:
         self.typesetter = typesetter
-        self.canvas = Canvas(io.BytesIO(), paper, initialFontName=typesetter.plain)
+        self.file = io.BytesIO()
+        # Left to itself, the canvas starts each page in Helvetica, which is not embedded.
+        self.canvas = Canvas(self.file, paper, initialFontName=typesetter.plain)  # type: ignore[arg-type]
         self.canvas.setTitle("Nonograms")
         self.canvas.setAuthor("")
         self.canvas.setSubject("")
@@ -158,7 +162,7 @@ class _Booklet:
             outline = canvas.beginPath()  # one path, so that no seams show between neighbours
             for box in boxes:
                 outline.rect(box.x, -box.y, box.width, -box.height)
-            canvas.drawPath(outline, stroke=0, fill=1, fillMode=FILL_NON_ZERO)
+            canvas.drawPath(outline, stroke=0, fill=1, fillMode=_NON_ZERO_WINDING)
         for (color, size), labels in groupby(figure.labels, key=lambda label: (label.color, label.size)):
             canvas.setFillColor(_ink(color))
             canvas.setFont(self.typesetter.plain, size)

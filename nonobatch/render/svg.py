@@ -20,7 +20,7 @@ def to_svg(
     """One `<svg>` element with no ids or styles, so that a page may hold many.
 
     `grid` may hold `?`; None draws the blank puzzle. `highlight` is (row, column) pairs from 0, and
-    `cell` is in pixels. Cells under 6 pixels get no grid lines, which suits thumbnails.
+    `cell` is in pixels. Cells under 6 pixels get no lines or numbers, which suits thumbnails.
     """
     figure = lay_out(puzzle, grid, clues=clues, highlight=highlight, cell=cell)
     parts = [

@@ -62,7 +62,7 @@ def _drift(image: Array, position: Array, inside: Array) -> Array:
     coarse = wave.reshape(len(wave) // CELL, CELL, -1, CELL).sum(axis=(1, 3))
     real, imaginary = (cv2.GaussianBlur(part, (0, 0), 2) for part in (coarse.real, coarse.imag))
     steady = 0.1 * np.abs(coarse).mean()  # where there are no lines, stay put
-    return cv2.resize(np.arctan2(imaginary, real + steady) / (2 * np.pi), image.shape[::-1])
+    return np.asarray(cv2.resize(np.arctan2(imaginary, real + steady) / (2 * np.pi), image.shape[::-1]))
 
 
 def _paper(tone: Array) -> Array:

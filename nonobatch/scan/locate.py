@@ -4,7 +4,7 @@ So find the lattice first, from the even spacing of its edges, and then the bloc
 looks most like a solved grid: ruled all round, and plain inside, where clue cells hold digits.
 """
 
-from itertools import product
+import math
 from typing import NamedTuple
 
 import cv2
@@ -20,7 +20,19 @@ _SMALLEST_PITCH = 6
 _SMALLEST_SHARE = 0.1  # of the picture's width and height
 _MOST_SQUASH = 1.4  # cells are square, but seen at a slant
 _CANDIDATES = 4
+_LATTICES = 6
 _CLEAR_EDGE = 0.02  # in the logarithm of brightness, from one pixel to the next
+
+
+class _Comb(NamedTuple):
+    """Evenly spaced lines in one direction."""
+
+    score: float
+    pitch: float
+    start: int
+
+    def gap(self, other: "_Comb") -> float:
+        return abs(math.log(self.pitch / other.pitch))
 
 
 class _Placing(NamedTuple):
@@ -45,15 +57,11 @@ def find_corners(gray: Array, width: int, height: int) -> Array:
     if (straightening := find_straightening(gray)) is not None:
         straightening, size = _framed(straightening, gray)
         straight = _warp(np.log(gray + np.float32(40)), straightening, size)
-        for (x_pitch, x), (y_pitch, y) in product(_combs(straight, width), _combs(straight.T, height)):
-            if 1 / _MOST_SQUASH < x_pitch / y_pitch < _MOST_SQUASH:
-                to_straight = np.array(
-                    [[x_pitch, 0, x % x_pitch - x_pitch], [0, y_pitch, y % y_pitch - y_pitch], [0, 0, 1]]
-                )
-                extent = max(int(size[0] / x_pitch) + 3, width), max(int(size[1] / y_pitch) + 3, height)
-                placings.append(
-                    _place(gray, np.linalg.pinv(straightening) @ to_straight, extent, width, height)
-                )
+        for across, down in _pairings(_combs(straight, width), _combs(straight.T, height)):
+            to_straight = np.diag([across.pitch, down.pitch, 1])
+            to_straight[:2, 2] = [comb.start % comb.pitch - comb.pitch for comb in (across, down)]
+            extent = max(int(size[0] / across.pitch) + 3, width), max(int(size[1] / down.pitch) + 3, height)
+            placings.append(_place(gray, np.linalg.pinv(straightening) @ to_straight, extent, width, height))
     best = max(placings, key=lambda placing: placing.score, default=None)
     if best is None or best.doubt:
         doubt = f" ({best.doubt})" if best else ""
@@ -79,8 +87,8 @@ def _framed(straightening: Array, gray: Array) -> tuple[Array, tuple[int, int]]:
     return np.array([[1, 0, -low[0]], [0, 1, -low[1]], [0, 0, 1]]) @ straightening, (int(width), int(height))
 
 
-def _combs(straight: Array, cells: int) -> list[tuple[float, float]]:
-    """The likeliest (pitch, first line) of `cells + 1` evenly spaced upright edges with calm between them."""
+def _combs(straight: Array, cells: int) -> list[_Comb]:
+    """For each pitch, the best run of `cells + 1` upright edges with calm between them. Best first."""
     reach = max(9, straight.shape[1] // (4 * cells))  # an edge this long is no digit or cross
     unbroken = cv2.erode(line_strength(straight, reach), np.ones((reach, 1), np.uint8))
     profile = np.sqrt(unbroken.mean(axis=0))[None]
@@ -91,14 +99,29 @@ def _combs(straight: Array, cells: int) -> list[tuple[float, float]]:
     while (room := profile.size - int(pitch * cells) - 2) > 0:
         smooth = cv2.GaussianBlur(profile, (0, 0), pitch / 10, sigmaY=0.1)[0]
         scores = smooth[np.arange(room)[:, None] + np.rint(teeth * pitch).astype(int)] @ weights
-        fits.append((scores.max(), pitch, float(scores.argmax())))
+        fits.append(_Comb(scores.max(), pitch, int(scores.argmax())))
         pitch *= 1 + min(0.01, 0.1 / cells)
-    chosen: list[tuple[float, float]] = []
-    for score, pitch, start in sorted(fits, reverse=True):
-        is_new = all(abs(np.log(pitch / other)) > 0.1 for other, _ in chosen)
-        if is_new and len(chosen) < _CANDIDATES and score > 0.4 * max(fits)[0]:
-            chosen.append((pitch, start))
-    return chosen
+    return sorted(fits, reverse=True)
+
+
+def _pairings(across: list[_Comb], down: list[_Comb]) -> list[tuple[_Comb, _Comb]]:
+    """Lattices to try: each likely comb with the best one the other way that makes cells nearly square."""
+
+    def partners(comb: _Comb, others: list[_Comb]) -> list[_Comb]:
+        return _distinct([other for other in others if comb.gap(other) < np.log(_MOST_SQUASH)])[:2]
+
+    pairs = [(comb, other) for comb in _distinct(across) for other in partners(comb, down)]
+    pairs += [(other, comb) for comb in _distinct(down) for other in partners(comb, across)]
+    return sorted(set(pairs), key=lambda pair: -pair[0].score - pair[1].score)[:_LATTICES]
+
+
+def _distinct(combs: list[_Comb]) -> list[_Comb]:
+    """The first few combs that fit well and differ in pitch."""
+    chosen: list[_Comb] = []
+    for comb in combs:
+        if comb.score > 0.4 * combs[0].score and all(comb.gap(other) > 0.1 for other in chosen):
+            chosen.append(comb)
+    return chosen[:_CANDIDATES]
 
 
 def _place(gray: Array, to_image: Array, extent: tuple[int, int], width: int, height: int) -> _Placing:

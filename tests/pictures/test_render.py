@@ -124,7 +124,7 @@ def test_answer_page_shows_the_picture_the_right_way_up():
     assert (red.mean(axis=0) < blue.mean(axis=0)).all()
 
 
-@pytest.mark.parametrize("title", ["Café", "Кошка", "Γάτα", "猫", "\U0010fffd"])
+@pytest.mark.parametrize("title", ["Café", "Кошка", "Γάτα", "猫", "\U00012000"])
 def test_title_in_any_script_is_printed_or_spelt_out_with_a_warning(title):
     pdf, warnings = booklet(replace(HOOK, title=title))
     page = pages_of(pdf)[0]
@@ -183,6 +183,7 @@ def test_command_draws_one_solution_from_a_pack(cli, folder):
         ("pack.nonpack --puzzle 1 -o a.png --scale 100000", "--scale"),
         ("pack.nonpack --puzzle 3 -o a.png --solution", "no solution"),
         ("pack.nonpack -o a.pdf --font taken.svg", "not a TrueType font"),
+        ("pack.nonpack --puzzle 1 -o a.png --scale 2", "--no-clues"),
         ("broken.non -o a.pdf", "none of the puzzles"),
     ],
 )

@@ -56,6 +56,8 @@ def render(
     kind = check_output(output, (".svg", ".png", ".pdf"), overwrite=overwrite)
     if not timeout > 0:
         raise InputError("--timeout must be more than 0")
+    if clues and scale < 6 and kind != ".pdf":
+        raise InputError("clues cannot be read at a --scale under 6; raise it, or add --no-clues")
     puzzles = _read(paths, number, format, many=kind == ".pdf")
     if solution or kind == ".pdf":
         from nonobatch.solver import warm_up
