@@ -1,0 +1,1 @@
+"""The solver's speed against its targets and its peers: `python -m benchmarks.speed --help`."""

@@ -1,0 +1,124 @@
+"""What each section runs. Without the reference folder, each runs on a small generated stand-in."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+from benchmarks.speed import solvers, works
+from benchmarks.speed.figures import CADICAL, CP_SAT, OURS, Measurement
+from benchmarks.speed.works import Work
+from nonobatch.generate import Recipe, domino
+
+TOURNAMENTS = ("taai2014", "icga2017", "tcga2019")
+DOMINOES = (9, 12, 14, 16, 18, 20)
+EXPECTED = {
+    **dict.fromkeys(("knotty", "faase"), "multiple"),
+    **dict.fromkeys(("pictures", "cauldron", "generated 512x512", *(f"{n}-Dom" for n in DOMINOES)), "unique"),
+}
+HELP, SMALL_SOLVE, FIRST_COMPILE = "--help", "a small solve", "first compile"
+
+_SLOW_PEER_SAMPLE = 20  # puzzles of each set, for the peers that would take hours on all
+_SLOW_PEER_LIMIT = 5
+_REPEATS = 5
+
+
+class Setup(NamedTuple):
+    out: Path
+    reference: Path | None
+    sample: int | None
+    lalafrog: Path | None
+    pbnsolve: Path | None
+
+    def size(self, full: int, stand_in: int) -> int:
+        return min(full, self.sample or (full if self.reference else stand_in))
+
+    def tournament(self, name: str) -> Work:
+        if self.reference is None:
+            return works.random_work("generated 25x25", works.TOURNAMENT_LIKE, self.size(1000, 100))
+        return works.read(self.reference / "tournament" / f"{name}.txt").sample(self.sample)
+
+
+def tournament(setup: Setup) -> Iterator[Measurement]:
+    for name in TOURNAMENTS if setup.reference else TOURNAMENTS[:1]:
+        work = setup.tournament(name)
+        yield solvers.ours(work)
+        yield solvers.plain(CADICAL, work)
+        few = work.sample(_SLOW_PEER_SAMPLE if setup.reference else 5)
+        yield solvers.plain(CP_SAT, few, _SLOW_PEER_LIMIT)
+        if setup.pbnsolve:
+            yield solvers.pbnsolve_each(setup.pbnsolve, few, _SLOW_PEER_LIMIT)
+
+
+def first_solutions(setup: Setup) -> Iterator[Measurement]:
+    work = setup.tournament(TOURNAMENTS[0])
+    yield solvers.ours(work, max_solutions=1)
+    if setup.lalafrog:
+        yield solvers.lalafrog(setup.lalafrog, work)
+
+
+def survey(setup: Setup) -> Iterator[Measurement]:
+    if setup.reference:
+        for name in ("knotty", "faase")[: setup.sample]:
+            yield solvers.ours(works.read(setup.reference / "survey" / f"{name}.nin"), limit=120)
+
+
+def dominoes(setup: Setup) -> Iterator[Measurement]:
+    for n in DOMINOES[: setup.size(len(DOMINOES), 3)]:
+        work = works.made(f"{n}-Dom", [domino(n)])
+        yield solvers.ours(work)
+        yield solvers.plain(CADICAL, work)
+
+
+def pictures(setup: Setup) -> Iterator[Measurement]:
+    work = works.picture_files(setup.out, setup.size(10_000, 1000))
+    yield solvers.ours(work)
+    if setup.pbnsolve:
+        yield solvers.pbnsolve_loop(setup.pbnsolve, work)
+
+
+def large(setup: Setup) -> Iterator[Measurement]:
+    if setup.reference:
+        work = works.read(setup.reference / "large" / "cauldron.non")
+    else:
+        work = works.made("generated 512x512", [works.line_solvable_picture(Random(0), 64, 64, scale=8)])
+    yield solvers.ours(work)
+    if setup.pbnsolve:
+        yield solvers.pbnsolve_each(setup.pbnsolve, work, 60)
+
+
+def start_up(setup: Setup) -> Iterator[Measurement]:
+    """The median of a few commands, then one with an empty cache of kernels."""
+    with solvers.scratch_folder() as scratch:
+        solve = ("solve", works.made("", [works.line_solvable_picture(Random(0), 15, 15)]).on_disk(scratch))
+        for name, arguments in ((HELP, ("--help",)), (SMALL_SOLVE, solve)):
+            costs = sorted(solvers.timed(*solvers.NONOBATCH, *arguments)[0] for _ in range(_REPEATS))
+            yield Measurement(name, OURS, *costs[_REPEATS // 2])
+        cost, _ = solvers.timed(*solvers.NONOBATCH, *solve, NUMBA_CACHE_DIR=str(scratch / "cache"))
+        yield Measurement(FIRST_COMPILE, OURS, *cost)
+
+
+def random_30(setup: Setup) -> Iterator[Measurement]:
+    work = works.random_work("random 30x30", Recipe(30, 30), setup.size(1000, 20))
+    yield solvers.ours(work, limit=10)
+    yield solvers.plain(CADICAL, work.sample(_SLOW_PEER_SAMPLE if setup.reference else 3), 10)
+
+
+def random_50(setup: Setup) -> Iterator[Measurement]:
+    work = works.random_work("random 50x50", Recipe(50, 50), setup.size(20, 2))
+    yield solvers.ours(work, limit=20 if setup.reference else 10)
+
+
+SECTIONS: dict[str, Callable[[Setup], Iterator[Measurement]]] = {
+    "tournament": tournament,
+    "first": first_solutions,
+    "survey": survey,
+    "domino": dominoes,
+    "pictures": pictures,
+    "large": large,
+    "start-up": start_up,
+    "random-30": random_30,
+    "random-50": random_50,
+}
