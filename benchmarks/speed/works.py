@@ -62,7 +62,7 @@ def picture_files(cache: Path, count: int) -> Work:
         for index in range(count):
             rng = Random(f"picture/{index}")
             puzzle = line_solvable_picture(rng, rng.randint(15, 40), rng.randint(15, 40))
-            (unfinished / f"{index:05}.non").write_text(WRITERS["non"].dumps(puzzle, 1))
+            (unfinished / f"{index:05}.non").write_text(WRITERS["non"].dumps(puzzle))
         unfinished.rename(folder)
     return read(folder, "pictures")
 
