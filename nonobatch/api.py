@@ -99,7 +99,10 @@ def run(
     cluster = None
     if broker:
         from nonobatch.cluster import run_on_cluster
+        from nonobatch.cluster.ledger import Ledger
 
+        with Ledger.open(broker):  # fails before `overwrite` has removed anything
+            pass
         cluster = (run_on_cluster, broker)
     how = Run(folder, overwrite, jobs, _moment(deadline), cluster)
     return RunSummary(folder, dict(run_jobs(number_entries(entries, settings), settings, how).counts))

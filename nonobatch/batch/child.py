@@ -27,6 +27,7 @@ OVERRUN = -signal.SIGPROF  # the exit code of a child ended in that way
 
 _PR_SET_PDEATHSIG = 1
 _NO_JOB = -1
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 Unit = Chunk | Branch | Conclusion
 
@@ -35,13 +36,17 @@ class Child:
     def __init__(self, settings: Settings) -> None:
         self._position = memoryview(mmap.mmap(-1, 8)).cast("q")  # shared, so that it survives a crash
         parent = os.getpid()
+        # An interrupt must not reach a newborn child, which would run the parent's clean-up.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         try:
             self.pipe, far_end = Pipe()
             self.pid = os.fork()
+            if self.pid == 0:
+                _child_main(far_end, parent, settings, self._position)
         except OSError as error:
             raise NonobatchError(f"cannot start a process: {error.strerror}; try fewer --jobs") from error
-        if self.pid == 0:
-            _child_main(far_end, parent, settings, self._position)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         far_end.close()
         self.last_heard = time.monotonic()
 
@@ -138,6 +143,7 @@ def _detach(pipe: Connection, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     for number in (signal.SIGTERM, signal.SIGPROF):
         signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, (*_STOP_SIGNALS, signal.SIGPROF))
     gc.freeze()  # the parent's objects are never finalised here, so their closed files cannot be misused
     os.closerange(3, pipe.fileno())
     os.closerange(pipe.fileno() + 1, min(os.sysconf("SC_OPEN_MAX"), 1 << 16))

@@ -120,6 +120,8 @@ class Schedule:
             yield from self._lose_chunk(unit, position, stop, message)
         elif not is_final:
             self._ready.append(Task(task.unit, crashes=crashes))
+        elif isinstance(unit, Chunk) and (self._settings.analyze or self._settings.cross_check):
+            self._hard.push(unit.jobs[0])  # solved apart from its review, it keeps its verdict if that fails
         else:
             yield from self._give_up(unit, stop, message)
 

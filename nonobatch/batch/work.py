@@ -10,6 +10,7 @@ from typing import Literal
 
 from nonobatch import solver
 from nonobatch.batch.fold import Finding, branch_rows, fold, fold_whole, invalid_row, result_row
+from nonobatch.batch.parking import park, unpark
 from nonobatch.batch.review import describe, is_cut_short, review
 from nonobatch.batch.units import (
     Advice,
@@ -24,6 +25,8 @@ from nonobatch.batch.units import (
     Stop,
     Yield,
 )
+from nonobatch.formats.entry import Entry
+from nonobatch.puzzle import Puzzle
 from nonobatch.solver.attempt import ENGINES, Attempt, Decision, Effort, Progress
 
 # All in CPU seconds.
@@ -60,6 +63,7 @@ def work_chunk(
     chunk: Chunk, settings: Settings, host: Host, on_start: Callable[[Job], None] | None = None
 ) -> Yield:
     """Finish the easy puzzles, and hand on the hard ones and those that there was no time for."""
+    _rehearse(settings.engine, settings.cross_check)
     result = Yield([], [], [], [])
     now = process_time()
     until = now + CHUNK_SECONDS
@@ -83,6 +87,7 @@ def work_branch(branch: Branch, settings: Settings, host: Host, checkpoint: floa
     if (first_try := branch.job.first_try) is not None and first_try.state != "timeout":
         # Solved already: it was the review that needed more time, which the conclusion has.
         return first_try._replace(effort=Effort(), cpu_seconds=0.0, worker=host.name)
+    _rehearse(settings.engine, settings.cross_check)
     work = _BranchWork(branch, settings, host)
     try:
         return work.run(checkpoint)
@@ -111,6 +116,14 @@ def work_alone(job: Job, settings: Settings) -> Row:
     return conclude(Conclusion(job, (outcome,)), settings, host).rows[0]
 
 
+@cache
+def _rehearse(engine: str, cross_check: bool) -> None:
+    """Load an engine's libraries on a puzzle of one cell, so that no real puzzle's limit pays for them."""
+    if engine != "auto" or cross_check:
+        job = Job(0, Entry("", "", Puzzle(((1,),), ((1,),))))
+        _first_try(job, Settings(engine=engine, cross_check=cross_check), process_time())
+
+
 def _first_try(job: Job, settings: Settings, began: float) -> Row | Job:
     """The row of an easy puzzle, or the job of a hard one."""
     if (puzzle := job.entry.puzzle) is None:
@@ -125,6 +138,7 @@ def _first_try(job: Job, settings: Settings, began: float) -> Row | Job:
         outcome = Outcome((), "error", cpu_seconds=process_time() - began, message=describe(error))
     left = settings.timeout - outcome.cpu_seconds
     if outcome.state == "timeout" and left > 0:
+        park(attempt, settings)
         return job._replace(first_try=outcome)
     row = _reviewed_row(job, fold_whole(outcome, settings.max_solutions), settings, min(left, FIRST_REVIEW))
     if left > FIRST_REVIEW and is_cut_short(row):
@@ -163,9 +177,10 @@ class _BranchWork:
         self._settings = settings
         self._host = host
         self._path = branch.path
-        self._attempt: Attempt | None = None
+        puzzle, is_retry = branch.job.entry.puzzle, branch.job.first_try and not branch.path
+        self._attempt: Attempt | None = unpark(puzzle, settings) if puzzle and is_retry else None
         self._began = self._reported = process_time()
-        self._effort_before = Effort()
+        self._effort_before = self._attempt.effort if self._attempt else Effort()
 
     def run(self, checkpoint: float) -> Outcome:
         first_try = self._branch.job.first_try

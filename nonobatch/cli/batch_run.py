@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -24,6 +25,8 @@ def tune_process() -> None:
     """Call this before importing NumPy or Arrow. It suits a command, but is not a library's to do."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and nothing here uses them
     gc.set_threshold(200_000, 50, 100)  # clues are many small tuples that never form cycles
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a title may hold what the terminal cannot show
 
 
 def load_arrow_without_pandas() -> None:
@@ -58,7 +61,7 @@ def run_batch(
 ) -> Tally:
     tune_process()
     load_arrow_without_pandas()
-    from nonobatch.batch.intake import open_jobs
+    from nonobatch.batch.intake import is_results_folder, open_jobs
     from nonobatch.batch.runner import Run, check_apart, run_jobs
     from nonobatch.batch.work import checked
     from nonobatch.cli.progress import Progress
@@ -67,11 +70,16 @@ def run_batch(
     check_apart(paths, output)
     skipped = _Skipped(output)
     work = open_jobs(paths, settings, format=format, only=only or (), on_skip=skipped.add)
+    for folder in filter(is_results_folder, paths):
+        say(f"{folder} is a results folder: the puzzles come from its rows, not from their files.")
     progress = Progress()
     run = Run(output, overwrite, jobs, deadline, None, progress.update, progress.message)
     if broker:
         from nonobatch.cluster import run_on_cluster
+        from nonobatch.cluster.ledger import Ledger
 
+        with Ledger.open(broker):  # an unreachable broker must not cost the results that --overwrite removes
+            pass
         run = replace(run, cluster=(run_on_cluster, broker))
     signal.signal(signal.SIGTERM, _terminate)
     try:

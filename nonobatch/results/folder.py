@@ -189,12 +189,14 @@ class ResultsFolder:
             return is_named_so
 
     def _resume(self, earlier: Manifest) -> None:
+        self._count_new_parts()
+        bound_to = earlier.get("run_id")
+        if not (self.counts or bound_to):
+            return  # a run that never got going has nothing to protect
         for setting, value in self._manifest["settings"].items():
             if (stored := earlier.get("settings", {}).get(setting)) != value:
                 raise self.refusal(f"its {setting} was {json.dumps(stored)}, not {json.dumps(value)}")
-        self._count_new_parts()
-        bound_to = earlier.get("run_id")
-        if self.run_id not in (None, bound_to) and (bound_to or self.counts):
+        if self.run_id not in (None, bound_to):
             raise self.refusal(f"they are from {f'run {bound_to}' if bound_to else 'a local run'}")
         self._manifest = earlier | {"run_id": self.run_id or bound_to}
 

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("warm")
 
 
 def test_importing_the_package_loads_nothing_else():
-    script = "import sys, nonobatch; print(*sorted(m for m in sys.modules if m.startswith(('nono', 'num', 'pyarr'))))"
+    script = "import sys, nonobatch; print(*sorted(m for m in sys.modules if m[:3] in ('non', 'num', 'pya')))"
     assert subprocess.check_output([sys.executable, "-c", script]).split() == [
         b"nonobatch",
         b"nonobatch.version",

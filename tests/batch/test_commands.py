@@ -97,6 +97,12 @@ def test_verify_does_not_pass_what_it_has_not_proven(cli, tmp_path):
     assert done.returncode == 1 and "timeout" in done.stdout
 
 
+def test_a_title_that_the_terminal_cannot_show_is_spelt_out(cli, tmp_path):
+    (tmp_path / "dot.non").write_text(WRONG_GOAL.replace("Dot", "点"), encoding="utf-8")
+    done = cli("verify", tmp_path, "--no-analyze", env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert done.returncode == 0 and "\\u70b9" in done.stdout
+
+
 def test_solve_draws_the_picture_and_the_verdict(cli, tmp_path):
     done = cli("solve", write_files(tmp_path, [UNIQUE]) / "000.non")
     assert done.returncode == 0 and "2 1 │████ ·██" in done.stdout and "000: unique" in done.stdout
@@ -136,7 +142,9 @@ def test_a_local_run_loads_no_library_that_it_does_not_need(cli, tmp_path):
     command = ["verify", write_files(tmp_path / "in", [UNIQUE, UNIQUE]), "-o", tmp_path / "out"]
     for _ in ("fresh", "resumed"):
         imports = cli(*command, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
-        loaded = set(re.findall(r"\| +(\w+)", imports))
+        loaded = set(
+            re.findall(r"\| +(\w+)\.", imports)
+        )  # by submodule, since a refused import is listed too
         assert "pyarrow" in loaded and not loaded & {"pandas", "duckdb", "celery", "redis"}
 
 

@@ -11,7 +11,7 @@ from nonobatch.batch.fold import unfinished_row
 from nonobatch.batch.units import Outcome, Settings
 from nonobatch.errors import ResultsError
 from nonobatch.results.folder import TEMPORARY, ResultsFolder
-from nonobatch.results.reader import read_rows, read_table
+from nonobatch.results.reader import read_manifest, read_rows, read_table
 from nonobatch.results.schema import BRANCH_COLUMNS, RESULT_COLUMNS
 from nonobatch.solver.attempt import Decision
 from tests.batch.support import UNIQUE, job_of, row_at, snapshot
@@ -168,6 +168,12 @@ def test_a_second_writer_is_refused_even_with_overwrite(filled):
 
 def test_other_settings_are_refused(filled):
     assert refused(filled, "timeout was 600.0, not 5.*--overwrite", Settings(timeout=5))
+
+
+def test_a_run_that_stored_nothing_does_not_hold_the_folder(tmp_path):
+    for timeout in (1, 2):
+        with ResultsFolder(tmp_path, Settings(timeout=timeout)):
+            assert read_manifest(tmp_path)["settings"]["timeout"] == timeout
 
 
 def test_a_cluster_run_cannot_join_another_run(filled):

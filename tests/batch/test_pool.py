@@ -7,7 +7,7 @@ import time
 import pytest
 
 from nonobatch import solver
-from nonobatch.batch import child, pool, schedule, spool, work
+from nonobatch.batch import child, parking, pool, schedule, spool, work
 from nonobatch.batch.pool import solve_locally
 from nonobatch.batch.units import Chunk, Settings
 from nonobatch.editorial import analysis
@@ -77,9 +77,17 @@ def test_a_puzzle_that_always_crashes_costs_only_its_own_row(monkeypatch):
 
 def test_a_hard_puzzle_that_always_crashes_costs_only_its_own_row(monkeypatch):
     monkeypatch.setattr(work, "FIRST_TRY", 0.05)
+    monkeypatch.setattr(parking, "MOST_ATTEMPTS", 0)
     plant(monkeypatch, ENDLESS, crash, in_branch=True)
     rows, _ = solve_all([ENDLESS, *BARS])
     assert not_unique(rows) == {0: "error"} and "crashed" in rows[-1]["message"]
+
+
+def test_a_hard_puzzle_carries_on_from_its_first_try_in_the_same_process(monkeypatch):
+    monkeypatch.setattr(work, "FIRST_TRY", 1e-4)
+    plant(monkeypatch, domino(9), crash, in_branch=True)
+    rows, _ = solve_all([domino(9), *BARS], processes=1)
+    assert not_unique(rows) == {} and rows[-1]["position"] == 0
 
 
 def test_one_crash_costs_nothing(monkeypatch, tmp_path):
@@ -100,10 +108,10 @@ def test_a_frozen_child_is_replaced(monkeypatch, tmp_path):
 
 
 @pytest.mark.parametrize("fault", [crash, lambda: 1 / 0])
-def test_a_failed_analysis_is_reported(monkeypatch, fault):
+def test_a_failed_analysis_leaves_the_verdict_alone(monkeypatch, fault):
     monkeypatch.setattr(analysis, "analyze", lambda *_: fault())
     (row,), _ = solve_all([UNIQUE], analyze=True)
-    assert row["verdict"] == ("error" if fault is crash else "unique")
+    assert row["verdict"] == "unique"
     assert row["analysis_complete"] is False and row["message"]
 
 

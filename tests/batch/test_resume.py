@@ -112,6 +112,15 @@ def test_a_folder_cannot_be_both_input_and_output(out):
     assert len(verdicts(out)) == 5
 
 
+def test_an_unreachable_broker_is_found_before_anything_is_overwritten(cli, tmp_path, out):
+    nonobatch.run(folder := write_files(tmp_path / "in", BARS), out)
+    before, broker = snapshot(out), f"unix://{tmp_path}/absent.sock"
+    with pytest.raises(nonobatch.BrokerError):
+        nonobatch.run(folder, out, overwrite=True, broker=broker)
+    assert cli("run", folder, "-o", out, "--overwrite", "--broker", broker).returncode == 2
+    assert snapshot(out) == before
+
+
 def test_a_local_run_does_not_take_over_from_the_cluster(out):
     with ResultsFolder(out, Settings(), run_id="r1"):
         pass
