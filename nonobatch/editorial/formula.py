@@ -13,7 +13,7 @@ from nonobatch.editorial.board import Board, bits, cells_of
 from nonobatch.editorial.clock import OutOfTimeError
 from nonobatch.editorial.sat import FALSE, TRUE, Sat
 
-_MOST_STARTS = 3_000_000  # about 2 GB of clauses
+_MOST_STARTS = 1_000_000  # of blocks, in all; keeps the clauses to about a gigabyte
 
 Options = Mapping[int, int]  # of one cell: a literal for each value, by mask; the rest are impossible
 

@@ -54,6 +54,7 @@ def find_regions(board: Board) -> Iterator[list[int]]:
     """The open cells, grouped."""
     on_line: dict[int, list[int]] = {}
     for cell in board.open_cells():
+        board.clock.check()
         for line in lines_through(board.puzzle, cell):
             on_line.setdefault(line, []).append(cell)
     while on_line:

@@ -153,3 +153,12 @@ def test_with_no_patience_a_fix_is_still_unique_but_not_called_smallest(pixels):
     fix = repair(puzzle, solve(puzzle).solutions, Clock(600), patience=0, pixels=pixels)
     assert brute.solutions(fix.repaired) == [fix.solution]
     assert not fix.proven_smallest
+
+
+def test_of_equally_small_fixes_the_one_that_leaves_no_stray_cell_is_chosen():
+    picture = ("########", "########", "###.....", "###.....", "###.....", "###.....", "........", "........")
+    for turned in brute.turns(picture):
+        puzzle = Puzzle.from_grid(turned)
+        at = next(line for line, clue in enumerate(puzzle.rows) if clue in ((3,), (2,)))
+        rows = (*puzzle.rows[:at], (*puzzle.rows[at], 1), *puzzle.rows[at + 1 :])
+        assert fixed(replace(puzzle, rows=rows, goal=None)).solution == turned
