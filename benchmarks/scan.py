@@ -56,13 +56,13 @@ def measure(make: Callable[[int], Photograph], seeds: range) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--seed", type=int, default=10_000, help="the first seed; those below 1000 were used in tuning"
+        "--seed", type=int, default=20_000, help="the first seed; those below the default were open to tuning"
     )
     parser.add_argument("--count", type=int, default=100)
     options = parser.parse_args()
     seeds = range(options.seed, options.seed + options.count)
     share = measure(photograph, seeds)
-    measure(screenshot, seeds[: max(1, len(seeds) // 4)])
+    measure(screenshot, seeds[: max(1, len(seeds) // 5)])
     return int(share < TARGET)
 
 

@@ -133,12 +133,23 @@ def _place(gray: Array, to_image: Array, extent: tuple[int, int], width: int, he
     lattice = _warp(gray, to_pixels @ np.linalg.pinv(to_image), (extent[0] * _CELL, extent[1] * _CELL))
     evidence = _gather_evidence(cv2.GaussianBlur(np.log(lattice + np.float32(40)), (0, 0), 0.8))
     scores = _score_blocks(evidence, width, height)
-    top, left = map(int, np.unravel_index(scores.argmax(), scores.shape))
+    top, left = _best(scores)
+    block = np.s_[top : top + height, left : left + width]
+    blanks = evidence.plain[block][~evidence.dark[block]]
+    if (
+        blanks.size and blanks.mean() < 0.5
+    ):  # blanks are crossed, so a plain light cell is no sign of the grid
+        scores = _score_blocks(evidence._replace(plain=evidence.plain * evidence.dark), width, height)
+        top, left = _best(scores)
     corners = project(to_image, rectangle(width, height) + np.array([left, top]))
     size = np.linalg.norm(
         corners[2] - corners[0]
     )  # a lattice twice too fine fits as well, in a smaller block
     return _Placing(scores.max() * np.sqrt(size), corners, _doubt(evidence, scores, top, left, width, height))
+
+
+def _best(scores: Array) -> tuple[int, int]:
+    return divmod(int(scores.argmax()), int(scores.shape[1]))
 
 
 def _score_blocks(evidence: _Evidence, width: int, height: int) -> Array:
