@@ -44,6 +44,9 @@ class Beliefs(Struct):
     weight: Floats  # (most blocks, side + 2): of the block itself, by start
     flow: Floats  # (side + 2,): weight on its way from one block to the next
     stride: int
+    news: Floats
+    seen: Ints
+    starts: Ints
     tune: Floats
 
     @staticmethod
@@ -65,12 +68,15 @@ class Beliefs(Struct):
             weight=floats(by_block),
             flow=floats(stride),
             stride=stride,
+            starts=ints(len(board.starts)),
+            news=floats(board.height + board.width),
+            seen=ints(len(board.masks)),
             tune=TUNE,
         )
 
 
 TUNE = floats(32)
-for _k, _v in {0: 0.5, 1: 4, 2: 10, 3: 10, 4: 0.3, 5: 2, 6: 1}.items():
+for _k, _v in {0: 0.3, 1: 2, 2: 10, 3: 20, 4: 0.3, 5: 1.5, 6: 1, 13: 0.1, 18: 1}.items():
     TUNE[_k] = _v
 
 
@@ -89,9 +95,20 @@ def update_beliefs(board: Board, beliefs: Beliefs, sweeps: int) -> int:
             undecided = 0
             for word in range(board.words):
                 undecided += count_bits(undecided_cells(board, line, word))
-            if undecided:
-                if sweep == 0:
+            if not undecided:
+                continue
+            if sweep == 0:
+                changed = 0
+                for index in range(mask_at(board, line, 0), mask_at(board, line + 1, 0)):
+                    changed |= beliefs.seen[index] ^ board.masks[index]
+                    beliefs.seen[index] = board.masks[index]
+                if changed:
                     find_ranges(board, line, beliefs.earliest, beliefs.latest)
+                    beliefs.news[line] = 1e9
+                    for index in range(board.first_block[line] * board.words, board.first_block[line + 1] * board.words):
+                        beliefs.starts[index] = board.starts[index]
+            if beliefs.news[line] >= beliefs.tune[13]:
+                beliefs.news[line] = 0.0
                 _receive(board, beliefs, line, undecided)
                 _send(board, beliefs, line, _count_placements(board, beliefs, line))
                 board.line_solves += 1
@@ -106,10 +123,9 @@ def likelihood(board: Board, beliefs: Beliefs, cell: int, value: int) -> float:
 
 @inline
 def likeliest(board: Board, beliefs: Beliefs, row: int, column: int) -> int:
-    """The most probable value of an undecided cell."""
     best, best_weight = -1, 0.0
     for value in range(board.values):
-        if board.values == 2 or may_be(board, row, column, value):
+        if may_be(board, row, column, value):
             weight = likelihood(board, beliefs, row * board.width + column, value)
             if best < 0 or weight > best_weight:
                 best, best_weight = value, weight
@@ -132,8 +148,8 @@ def find_ranges(board: Board, line: int, earliest: Ints, latest: Ints) -> None:
 
 
 @inline
-def may_start(board: Board, block: int, position: int) -> bool:
-    return board.starts[block * board.words + word_of(board, position)] & bit_of(board, position) != 0
+def has_bit(board: Board, masks: Ints, block: int, position: int) -> bool:
+    return masks[block * board.words + word_of(board, position)] & bit_of(board, position) != 0
 
 
 @inline
@@ -201,7 +217,7 @@ def _count_placements(board: Board, beliefs: Beliefs, line: int) -> float:
         advance = length + gap_after(board, line, block)
         for start in range(earliest, latest + 1):
             weight = beliefs.product[row + start + length] * beliefs.inverse[row + start]
-            weight = weight if may_start(board, block, start) else 0.0
+            weight = weight if has_bit(board, beliefs.starts, block, start) else 0.0
             beliefs.weight[own + start] = weight
             flow[start + advance] = weight * beliefs.forward[own + start]
         low, high = earliest + advance, latest + advance
@@ -259,7 +275,10 @@ def _send(board: Board, beliefs: Beliefs, line: int, total: float) -> None:
                 weight += cover[color * stride + position]
             cover[position] = max(rest, 0.0)
             part = (1.0 - damping) / (weight + cover[position])
-            at = (first + position * step) * board.values
+            at, change = (first + position * step) * board.values, 0.0
             for value in range(board.values):
                 message = damping * outgoing[at + value] + part * cover[value * stride + position]
+                change = abs(message - outgoing[at + value])
                 outgoing[at + value] = max(message, _FLOOR)
+            beliefs.news[position + (board.height if line < board.height else 0)] += change
+            beliefs.news[line] += change * damping

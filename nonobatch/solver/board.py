@@ -101,6 +101,9 @@ class Board(Struct):
     def grid(self) -> Grid:
         """The board as it stands, with `?` on each undecided cell."""
         call(_draw_picture, self)
+        return self.shown()
+
+    def shown(self) -> Grid:
         table = self.puzzle.symbols.ljust(256, UNKNOWN).encode()
         cells, width = self.picture.tobytes().translate(table).decode(), self.width
         return tuple([cells[start : start + width] for start in range(0, len(cells), width)])

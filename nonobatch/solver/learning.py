@@ -33,6 +33,9 @@ class Learner:
         self.blocked.add(grid)
         self.cadical.add([FALSE, *(-literal for literal in self._formula.literals_of(grid))])
 
+    def prefer(self, grid: Grid) -> None:
+        self.cadical.prefer(self._formula.literals_of(grid))
+
     def solution(self) -> Grid:
         return self._formula.grid_of(self.cadical.model)
 

@@ -9,7 +9,7 @@ from nonobatch.puzzle import UNKNOWN, Clue, Grid, Puzzle
 from nonobatch.solver.board import Board, domain, restrict
 from nonobatch.solver.line import place_blocks
 from nonobatch.solver.native import call, entry
-from nonobatch.solver.probing import FIXPOINT, Probes, probe
+from nonobatch.solver.probing import DONE, Probes, probe
 from nonobatch.solver.propagation import propagate
 
 
@@ -30,7 +30,7 @@ def deduce(puzzle: Puzzle, probing: bool = False) -> Deduction:
     if consistent and probing:
         board.prepare_for_trials()
         probes = Probes.of(board)
-        consistent = call(probe, board, probes, 1 << 62) == FIXPOINT
+        consistent = call(probe, board, probes, 1 << 62, True) == DONE
         trials = probes.trials
     return Deduction(board.grid() if consistent else None, board.line_solves, trials)
 

@@ -22,7 +22,7 @@ from nonobatch.solver.native import Count, Ints, Struct, entry, inline, ints
 from nonobatch.solver.native.bits import lowest_bit
 from nonobatch.solver.propagation import propagate
 
-CONTRADICTION, FIXPOINT, PAUSED = range(3)
+CONTRADICTION, DONE, PAUSED = range(3)
 
 
 class Probes(Struct):
@@ -35,6 +35,7 @@ class Probes(Struct):
     changed_rows: Count  # since `stale` was brought up to date, modulo WORD
     changed_columns: Count
     row: Count  # where to go on from
+    rows_done: Count
     trials: Count
 
     @staticmethod
@@ -52,13 +53,14 @@ class Probes(Struct):
 
 
 @entry
-def probe(board: Board, probes: Probes, work_limit: int) -> int:
-    """Probe to a fixpoint, committing what is forced. Pauses when `line_solves` passes the limit."""
-    quiet_rows = 0
-    while quiet_rows < board.height:
+def probe(board: Board, probes: Probes, work_limit: int, to_fixpoint: bool) -> int:
+    """Probe each cell once, or until nothing changes, and commit what is forced.
+
+    Pauses when `line_solves` passes the limit, and goes on from there when called again.
+    """
+    while probes.rows_done < board.height:
         _mark_stale(board, probes)
         row = probes.row
-        quiet_rows += 1
         for word in range(board.words):
             at = row * board.words + word
             cells = probes.stale[at]
@@ -71,10 +73,14 @@ def probe(board: Board, probes: Probes, work_limit: int) -> int:
                 probes.stale[at] &= ~(1 << bit)
                 if _probe_cell(board, probes, row, word * WORD + bit):
                     if not settle(board, probes):
+                        probes.rows_done = 0
                         return CONTRADICTION
-                    quiet_rows = 0
+                    if to_fixpoint:
+                        probes.rows_done = -1  # this row too must be seen again
+        probes.rows_done += 1
         probes.row = row + 1 if row + 1 < board.height else 0
-    return FIXPOINT
+    probes.rows_done = 0
+    return DONE
 
 
 @entry

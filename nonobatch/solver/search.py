@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 
+from nonobatch.puzzle import Grid
 from nonobatch.solver.attempt import Decision
 from nonobatch.solver.beliefs import Beliefs, likeliest, likelihood, reset_beliefs, update_beliefs
 from nonobatch.solver.board import WORD, Board, assign, is_complete, may_be, rule_out, undecided_cells, undo
@@ -58,6 +59,12 @@ class Searcher:
         if not (self.tree.closed or (impose(self.board, decision) and call(settle, self.board, self.probes))):
             self.tree.closed = 1
 
+    def likeliest_grid(self) -> Grid:
+        """Each cell's likeliest value at the root, where the search now goes back to."""
+        call(restart, self.board, self.probes, self.tree)
+        call(_draw_likeliest, self.board, self.beliefs)
+        return self.board.shown()
+
     def copy_root_to(self, board: Board) -> None:
         memoryview(board.masks)[:] = memoryview(self.tree.root)
 
@@ -74,9 +81,7 @@ def search(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree, work_limi
         if tree.patience <= 0:
             restart(board, probes, tree)
             tree.patience = int(beliefs.tune[3]) * _luby(tree.restarts + 1)
-            if beliefs.tune[7]:
-                reset_beliefs(board, beliefs)
-        outcome = probe(board, probes, work_limit)
+        outcome = probe(board, probes, work_limit, tree.depth == 0 or beliefs.tune[18] == 0)
         if outcome == PAUSED:
             break
         if outcome == CONTRADICTION:
@@ -99,6 +104,15 @@ def restart(board: Board, probes: Probes, tree: Tree) -> int:
         note_changes(board, probes)
         tree.depth = tree.closed = 0
     tree.restarts += 1
+    probes.rows_done = 0
+    return 0
+
+
+@entry
+def _draw_likeliest(board: Board, beliefs: Beliefs) -> int:
+    update_beliefs(board, beliefs, int(beliefs.tune[2]))
+    for cell in range(board.height * board.width):
+        board.picture[cell] = likeliest(board, beliefs, cell // board.width, cell % board.width)
     return 0
 
 

@@ -20,7 +20,7 @@ from nonobatch.solver.search import EXHAUSTED, SOLVED, Searcher
 from nonobatch.solver.splitting import choose_split, impose
 from nonobatch.solver.symmetry import Transform, symmetries
 
-T = {"head": 3_000_000, "proof": 500_000, "share0": 0.5, "share1": 0.05}
+T = {"phases": 1, "head": 3_000_000, "proof": 500_000, "share0": 0.5, "share1": 0.05}
 _STEP = 100_000  # line solves between looks at the clock
 _LARGEST_FORMULA = 2_000_000  # variables; about 2 GB in CaDiCaL
 
@@ -135,6 +135,8 @@ class Strategy(Attempt):
             return False
         self.method = "sat"
         self._learner = Learner(formula, self._symmetries)
+        if self._searcher and not self._found and not self._searcher.tree.closed and T["phases"]:
+            self._learner.prefer(self._searcher.likeliest_grid())
         for decision in self._decisions:
             self._learner.assume(decision)
         return True
