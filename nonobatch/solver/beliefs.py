@@ -12,20 +12,21 @@ import math
 from nonobatch.solver.board import (
     WORD,
     Board,
-    bit_of,
     cell_step,
+    count_undecided_in,
     first_cell,
     line_length,
     mask_at,
     may_be,
     undecided_cells,
-    word_of,
 )
 from nonobatch.solver.line import gap_after
 from nonobatch.solver.native import Floats, Ints, Struct, entry, floats, inline, ints, kernel
-from nonobatch.solver.native.bits import count_bits, highest_bit, lowest_bit
-from nonobatch.solver.propagation import cache_slot, solve_afresh
+from nonobatch.solver.native.bits import lowest_bit
+from nonobatch.solver.propagation import find_ranges, may_start
 
+_DAMPING = 0.3  # the share of a message that stays as it was
+_WORTH_TELLING = 0.1  # a line with less news than this sits a sweep out
 _FLOOR = 1e-4  # of any message, so that a line can still overrule it
 _LOG_RANGE = 680.0  # of a float64, with a margin
 
@@ -33,6 +34,9 @@ _LOG_RANGE = 680.0  # of a float64, with a margin
 class Beliefs(Struct):
     to_rows: Floats  # (cells, values): each column's message to the row that crosses it
     to_columns: Floats  # (cells, values)
+    news: Floats  # (lines,): how far the line's messages have moved since it last spoke
+    seen: Ints  # like `Board.masks`: the lines as they were when their starts were found
+    starts: Ints  # like `Board.starts`, which trials overwrite
     earliest: Ints  # (blocks,): the first possible start
     latest: Ints  # (blocks,)
     odds: Floats  # (values, side + 2): of each colour against blank, along the line in hand
@@ -44,10 +48,6 @@ class Beliefs(Struct):
     weight: Floats  # (most blocks, side + 2): of the block itself, by start
     flow: Floats  # (side + 2,): weight on its way from one block to the next
     stride: int
-    news: Floats
-    seen: Ints
-    starts: Ints
-    tune: Floats
 
     @staticmethod
     def of(board: Board) -> Beliefs:
@@ -71,13 +71,7 @@ class Beliefs(Struct):
             starts=ints(len(board.starts)),
             news=floats(board.height + board.width),
             seen=ints(len(board.masks)),
-            tune=TUNE,
         )
-
-
-TUNE = floats(32)
-for _k, _v in {0: 0.3, 1: 2, 2: 10, 3: 20, 4: 0.3, 5: 1.5, 6: 1, 13: 0.1, 18: 1}.items():
-    TUNE[_k] = _v
 
 
 @entry
@@ -90,29 +84,31 @@ def reset_beliefs(board: Board, beliefs: Beliefs) -> int:
 @entry
 def update_beliefs(board: Board, beliefs: Beliefs, sweeps: int) -> int:
     """Go on from the last messages. The board must be at a fixpoint of line logic."""
-    for sweep in range(sweeps):
+    for line in range(board.height + board.width):
+        _catch_up(board, beliefs, line)
+    for _ in range(sweeps):
         for line in range(board.height + board.width):
-            undecided = 0
-            for word in range(board.words):
-                undecided += count_bits(undecided_cells(board, line, word))
-            if not undecided:
-                continue
-            if sweep == 0:
-                changed = 0
-                for index in range(mask_at(board, line, 0), mask_at(board, line + 1, 0)):
-                    changed |= beliefs.seen[index] ^ board.masks[index]
-                    beliefs.seen[index] = board.masks[index]
-                if changed:
-                    find_ranges(board, line, beliefs.earliest, beliefs.latest)
-                    beliefs.news[line] = 1e9
-                    for index in range(board.first_block[line] * board.words, board.first_block[line + 1] * board.words):
-                        beliefs.starts[index] = board.starts[index]
-            if beliefs.news[line] >= beliefs.tune[13]:
+            if beliefs.news[line] >= _WORTH_TELLING:
                 beliefs.news[line] = 0.0
-                _receive(board, beliefs, line, undecided)
-                _send(board, beliefs, line, _count_placements(board, beliefs, line))
-                board.line_solves += 1
+                undecided = count_undecided_in(board, line)
+                if undecided:
+                    _receive(board, beliefs, line, undecided)
+                    _send(board, beliefs, line, _count_placements(board, beliefs, line))
+                    board.line_solves += 1
     return 0
+
+
+@inline
+def _catch_up(board: Board, beliefs: Beliefs, line: int) -> None:
+    changed = 0
+    for index in range(mask_at(board, line, 0), mask_at(board, line + 1, 0)):
+        changed |= beliefs.seen[index] ^ board.masks[index]
+        beliefs.seen[index] = board.masks[index]
+    if changed:
+        find_ranges(board, line, beliefs.earliest, beliefs.latest)
+        for index in range(board.first_block[line] * board.words, board.first_block[line + 1] * board.words):
+            beliefs.starts[index] = board.starts[index]
+        beliefs.news[line] = _WORTH_TELLING
 
 
 @inline
@@ -130,26 +126,6 @@ def likeliest(board: Board, beliefs: Beliefs, row: int, column: int) -> int:
             if best < 0 or weight > best_weight:
                 best, best_weight = value, weight
     return best
-
-
-@kernel
-def find_ranges(board: Board, line: int, earliest: Ints, latest: Ints) -> None:
-    """Bring the line's `starts` up to date, and note the first and last of each block."""
-    solve_afresh(board, line, cache_slot(board, line))
-    for block in range(board.first_block[line], board.first_block[line + 1]):
-        for word in range(board.words):
-            starts = board.starts[block * board.words + word]
-            if starts:
-                latest[block] = word * WORD + highest_bit(starts)
-        for word in range(board.words - 1, -1, -1):
-            starts = board.starts[block * board.words + word]
-            if starts:
-                earliest[block] = word * WORD + lowest_bit(starts)
-
-
-@inline
-def has_bit(board: Board, masks: Ints, block: int, position: int) -> bool:
-    return masks[block * board.words + word_of(board, position)] & bit_of(board, position) != 0
 
 
 @inline
@@ -217,7 +193,7 @@ def _count_placements(board: Board, beliefs: Beliefs, line: int) -> float:
         advance = length + gap_after(board, line, block)
         for start in range(earliest, latest + 1):
             weight = beliefs.product[row + start + length] * beliefs.inverse[row + start]
-            weight = weight if has_bit(board, beliefs.starts, block, start) else 0.0
+            weight = weight if may_start(board, beliefs.starts, block, start) else 0.0
             beliefs.weight[own + start] = weight
             flow[start + advance] = weight * beliefs.forward[own + start]
         low, high = earliest + advance, latest + advance
@@ -256,7 +232,7 @@ def _send(board: Board, beliefs: Beliefs, line: int, total: float) -> None:
         return
     size, first, step = line_length(board, line), first_cell(board, line), cell_step(board, line)
     outgoing = beliefs.to_columns if line < board.height else beliefs.to_rows
-    cover, stride, scale, damping = beliefs.cover, beliefs.stride, 1.0 / total, beliefs.tune[0]
+    cover, stride, scale = beliefs.cover, beliefs.stride, 1.0 / total
     for color in range(1, board.values):
         running = 0.0
         for position in range(size):
@@ -274,11 +250,11 @@ def _send(board: Board, beliefs: Beliefs, line: int, total: float) -> None:
                 cover[color * stride + position] = share / beliefs.odds[color * stride + position]
                 weight += cover[color * stride + position]
             cover[position] = max(rest, 0.0)
-            part = (1.0 - damping) / (weight + cover[position])
+            part = (1.0 - _DAMPING) / (weight + cover[position])
             at, change = (first + position * step) * board.values, 0.0
             for value in range(board.values):
-                message = damping * outgoing[at + value] + part * cover[value * stride + position]
+                message = _DAMPING * outgoing[at + value] + part * cover[value * stride + position]
                 change = abs(message - outgoing[at + value])
                 outgoing[at + value] = max(message, _FLOOR)
             beliefs.news[position + (board.height if line < board.height else 0)] += change
-            beliefs.news[line] += change * damping
+            beliefs.news[line] += change * _DAMPING

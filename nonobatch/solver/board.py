@@ -12,7 +12,7 @@ from typing import ClassVar
 
 from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
 from nonobatch.solver.native import Bytes, Count, Ints, Struct, call, entry, inline, ints, kernel
-from nonobatch.solver.native.bits import lowest_bit
+from nonobatch.solver.native.bits import count_bits, lowest_bit
 
 WORD = 62  # two spare bits keep every sum and mask a positive int64
 FULL = (1 << WORD) - 1
@@ -179,13 +179,20 @@ def domain(board: Board, row: int, column: int) -> int:
     return values
 
 
+@inline
+def count_undecided_in(board: Board, line: int) -> int:
+    count = 0
+    for word in range(board.words):
+        count += count_bits(undecided_cells(board, line, word))
+    return count
+
+
 @entry
-def is_complete(board: Board) -> bool:
+def count_undecided(board: Board) -> int:
+    count = 0
     for row in range(board.height):
-        for word in range(board.words):
-            if undecided_cells(board, row, word):
-                return False
-    return True
+        count += count_undecided_in(board, row)
+    return count
 
 
 @entry

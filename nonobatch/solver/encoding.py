@@ -10,11 +10,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from nonobatch.puzzle import Grid
-from nonobatch.solver.beliefs import find_ranges, has_bit
 from nonobatch.solver.board import Board, cell_step, domain, first_cell, line_length
 from nonobatch.solver.line import gap_after
 from nonobatch.solver.native import Count, Ints, Struct, call, entry, inline, ints, kernel
 from nonobatch.solver.native.bits import count_bits
+from nonobatch.solver.propagation import find_ranges, may_start
 
 TRUE = 1  # the variable that stands for every constant; a clause of its own asserts it
 FALSE = -TRUE
@@ -134,7 +134,7 @@ def _encode_starts(board: Board, formula: Formula, line: int) -> None:
     for block in range(first, board.first_block[line + 1]):
         earliest, literal = formula.earliest[block], FALSE
         for position in range(earliest, formula.latest[block]):
-            if has_bit(board, board.starts, block, position):  # otherwise "by p" is "by p - 1"
+            if may_start(board, board.starts, block, position):  # otherwise "by p" is "by p - 1"
                 formula.variables += 1
                 _add(formula, -literal, formula.variables, FALSE)
                 literal = formula.variables

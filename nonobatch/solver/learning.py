@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from nonobatch.puzzle import Grid
 from nonobatch.solver.attempt import Decision
@@ -10,34 +12,46 @@ from nonobatch.solver.cadical import Cadical
 from nonobatch.solver.encoding import FALSE, TRUE, Formula
 from nonobatch.solver.symmetry import Transform
 
-OPTIONS: dict[str, int] = {}
+# On these formulas, the three took a third off proofs and did no harm to finding solutions.
+_OPTIONS = {"chrono": 0, "inprocessing": 0, "walk": 0}
+_CLAUSES_A_STEP = 50_000  # between looks at the clock while loading
 _LEADING_CELLS = 2000  # any prefix of the order is sound, and later cells seldom decide it
 
 
 class Learner:
     """CaDiCaL on one branch. Its decisions are unit clauses, so nothing learnt can leave the branch."""
 
-    def __init__(self, formula: Formula, symmetries: Iterable[Transform] = ()) -> None:
-        self._formula = formula
-        self.cadical = Cadical(formula.build(), **OPTIONS)
-        self.blocked: set[Grid] = set()
-        for transform in symmetries:
-            self.cadical.add_all(self._not_after_its_image(transform))
+    def __init__(self, formula: Formula, symmetries: Iterable[Transform], likeliest: Grid | None) -> None:
+        self._formula, self._likeliest = formula, likeliest
+        self._cadical = Cadical((), **_OPTIONS)
+        self._unloaded = chain(formula.build(), *map(self._not_after_its_image, symmetries))
+        self._blocked = 0
+
+    @property
+    def conflicts(self) -> int:
+        return self._cadical.conflicts
 
     def assume(self, decision: Decision) -> None:
         find = self._formula.cell_literal if decision.kind == "cell" else self._formula.start_literal
         literal = find(decision.line, decision.item, decision.value)
-        self.cadical.add([literal if decision.holds else -literal])
+        self._cadical.add([literal if decision.holds else -literal])
 
-    def block(self, grid: Grid) -> None:
-        self.blocked.add(grid)
-        self.cadical.add([FALSE, *(-literal for literal in self._formula.literals_of(grid))])
-
-    def prefer(self, grid: Grid) -> None:
-        self.cadical.prefer(self._formula.literals_of(grid))
+    def solve(self, known: Iterable[Grid], until: float) -> bool | None:
+        """Whether there is a further solution, or None if time ran out. `known` may only grow."""
+        while clauses := list(islice(self._unloaded, _CLAUSES_A_STEP)):
+            self._cadical.add_all(clauses)
+            if len(clauses) == _CLAUSES_A_STEP and time.process_time() >= until:
+                return None
+        if self._likeliest:
+            self._cadical.prefer(self._formula.literals_of(self._likeliest))
+            self._likeliest = None
+        for grid in islice(known, self._blocked, None):
+            self._cadical.add([FALSE, *(-literal for literal in self._formula.literals_of(grid))])
+            self._blocked += 1
+        return self._cadical.solve(until)
 
     def solution(self) -> Grid:
-        return self._formula.grid_of(self.cadical.model)
+        return self._formula.grid_of(self._cadical.model)
 
     def _not_after_its_image(self, transform: Transform) -> Iterator[list[int]]:
         """The grid, read row by row as "is this cell blank?", is no greater than its image.

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from nonobatch.solver.board import WORD, Board, bit_of, first_line, mask_at, word_of
 from nonobatch.solver.line import place_blocks
-from nonobatch.solver.native import entry, inline
-from nonobatch.solver.native.bits import count_bits, lowest_bit, scramble
+from nonobatch.solver.native import Ints, entry, inline, kernel
+from nonobatch.solver.native.bits import count_bits, highest_bit, lowest_bit, scramble
 
 _NO_PLACEMENT = -1
 
@@ -48,6 +48,26 @@ def solve_afresh(board: Board, line: int, slot: int) -> None:
         board.cache[slot + index] = board.masks[line * size + index]
     if not place_blocks(board, line, slot + size):
         board.cache[slot + size] = _NO_PLACEMENT
+
+
+@kernel
+def find_ranges(board: Board, line: int, earliest: Ints, latest: Ints) -> None:
+    """Bring the line's `starts` up to date, and note the first and last of each block."""
+    solve_afresh(board, line, cache_slot(board, line))
+    for block in range(board.first_block[line], board.first_block[line + 1]):
+        for word in range(board.words):
+            starts = board.starts[block * board.words + word]
+            if starts:
+                latest[block] = word * WORD + highest_bit(starts)
+        for word in range(board.words - 1, -1, -1):
+            starts = board.starts[block * board.words + word]
+            if starts:
+                earliest[block] = word * WORD + lowest_bit(starts)
+
+
+@inline
+def may_start(board: Board, starts: Ints, block: int, position: int) -> bool:
+    return starts[block * board.words + word_of(board, position)] & bit_of(board, position) != 0
 
 
 @inline

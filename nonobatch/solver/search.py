@@ -12,13 +12,28 @@ import math
 from nonobatch.puzzle import Grid
 from nonobatch.solver.attempt import Decision
 from nonobatch.solver.beliefs import Beliefs, likeliest, likelihood, reset_beliefs, update_beliefs
-from nonobatch.solver.board import WORD, Board, assign, is_complete, may_be, rule_out, undecided_cells, undo
+from nonobatch.solver.board import (
+    WORD,
+    Board,
+    assign,
+    count_undecided,
+    may_be,
+    rule_out,
+    undecided_cells,
+    undo,
+)
 from nonobatch.solver.native import Count, Ints, Struct, call, entry, inline, ints, kernel
 from nonobatch.solver.native.bits import lowest_bit, scramble
 from nonobatch.solver.probing import CONTRADICTION, PAUSED, Probes, note_changes, probe, settle
 from nonobatch.solver.splitting import impose
 
 SOLVED, EXHAUSTED = PAUSED + 1, PAUSED + 2
+
+_ROOT_SWEEPS = 10
+_SWEEPS = 2  # below the root, where beliefs go on from the node before
+_CAUTION = 1.5  # the weight of a guess being right against its deciding much
+_NOISE = 0.3  # added to scores after a restart
+_LUBY_UNIT = 20  # failures
 
 
 class Tree(Struct):
@@ -37,7 +52,7 @@ class Tree(Struct):
     def of(board: Board, seed: int) -> Tree:
         root = ints(len(board.masks))
         memoryview(root)[:] = memoryview(board.masks)
-        return Tree(guess=ints(3 * board.height * board.width), root=root, patience=10, random=seed)
+        return Tree(guess=ints(3 * board.height * board.width), root=root, patience=_LUBY_UNIT, random=seed)
 
 
 class Searcher:
@@ -56,12 +71,16 @@ class Searcher:
 
     def narrow(self, decision: Decision) -> None:
         call(restart, self.board, self.probes, self.tree)
+        line = decision.line * self.board.values * self.board.words
+        self.beliefs.seen[line] = -1  # a block's range can shrink while its line's cells stay as they are
         if not (self.tree.closed or (impose(self.board, decision) and call(settle, self.board, self.probes))):
             self.tree.closed = 1
 
-    def likeliest_grid(self) -> Grid:
+    def likeliest_grid(self) -> Grid | None:
         """Each cell's likeliest value at the root, where the search now goes back to."""
         call(restart, self.board, self.probes, self.tree)
+        if self.tree.closed:
+            return None
         call(_draw_likeliest, self.board, self.beliefs)
         return self.board.shown()
 
@@ -80,15 +99,15 @@ def search(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree, work_limi
             continue
         if tree.patience <= 0:
             restart(board, probes, tree)
-            tree.patience = int(beliefs.tune[3]) * _luby(tree.restarts + 1)
-        outcome = probe(board, probes, work_limit, tree.depth == 0 or beliefs.tune[18] == 0)
+            tree.patience = _LUBY_UNIT * _luby(tree.restarts + 1)
+        outcome = probe(board, probes, work_limit, tree.depth == 0)
         if outcome == PAUSED:
             break
         if outcome == CONTRADICTION:
             tree.closed = 1
             tree.failures += 1
             tree.patience -= 1
-        elif is_complete(board):
+        elif not count_undecided(board):
             tree.closed = 1
             tree.patience = 1 << 62  # more solutions are likeliest nearby, and a proof needs no restarts
             return SOLVED
@@ -110,7 +129,7 @@ def restart(board: Board, probes: Probes, tree: Tree) -> int:
 
 @entry
 def _draw_likeliest(board: Board, beliefs: Beliefs) -> int:
-    update_beliefs(board, beliefs, int(beliefs.tune[2]))
+    update_beliefs(board, beliefs, _ROOT_SWEEPS)
     for cell in range(board.height * board.width):
         board.picture[cell] = likeliest(board, beliefs, cell // board.width, cell % board.width)
     return 0
@@ -131,7 +150,7 @@ def _guess(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree) -> None:
     if tree.depth == 0:
         for index in range((board.height + board.width) * board.values * board.words):
             tree.root[index] = board.masks[index]
-    update_beliefs(board, beliefs, int(beliefs.tune[1] if tree.depth else beliefs.tune[2]))
+    update_beliefs(board, beliefs, _SWEEPS if tree.depth else _ROOT_SWEEPS)
     cell = _choose(board, probes, beliefs, tree)
     value = likeliest(board, beliefs, cell // board.width, cell % board.width)
     at = 3 * tree.depth
@@ -147,7 +166,7 @@ def _guess(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree) -> None:
 def _choose(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree) -> int:
     """The cell whose likeliest value is both likely and expected to decide much."""
     best_cell, best_score = -1, 0.0
-    noise = beliefs.tune[4] / 2.0**62 if tree.restarts else 0.0
+    noise = _NOISE / 2.0**62 if tree.restarts else 0.0
     for row in range(board.height):
         for word in range(board.words):
             cells = undecided_cells(board, row, word)
@@ -171,10 +190,8 @@ def _score(board: Board, probes: Probes, beliefs: Beliefs, row: int, column: int
             if value != guess:
                 other_gain = min(other_gain, probes.gain[cell * board.values + value])
     chance, gain = likelihood(board, beliefs, cell, guess) / total, probes.gain[cell * board.values + guess]
-    expected = chance * math.log(beliefs.tune[6] + gain) + (1.0 - chance + beliefs.tune[8]) * math.log(
-        beliefs.tune[6] + other_gain
-    )
-    return expected + beliefs.tune[5] * math.log(chance)
+    expected = chance * math.log(1.0 + gain) + (1.0 - chance) * math.log(1.0 + other_gain)
+    return expected + _CAUTION * math.log(chance)
 
 
 @inline

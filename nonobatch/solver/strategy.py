@@ -8,8 +8,8 @@ from functools import cached_property
 
 from nonobatch.errors import EngineError
 from nonobatch.puzzle import Grid, Puzzle
-from nonobatch.solver.attempt import Attempt, Decision, Effort
-from nonobatch.solver.board import Board, is_complete, totals_agree
+from nonobatch.solver.attempt import Attempt, Decision, Effort, Progress
+from nonobatch.solver.board import Board, count_undecided, totals_agree
 from nonobatch.solver.encoding import Formula
 from nonobatch.solver.learning import Learner
 from nonobatch.solver.native import call
@@ -20,7 +20,14 @@ from nonobatch.solver.search import EXHAUSTED, SOLVED, Searcher
 from nonobatch.solver.splitting import choose_split, impose
 from nonobatch.solver.symmetry import Transform, symmetries
 
-T = {"phases": 1, "head": 3_000_000, "proof": 500_000, "share0": 0.5, "share1": 0.05}
+# Search goes first, for this many line solves an undecided cell; after a solution, for this many more.
+_HEAD_START = 2500
+_ENCORE = 300
+# Then it gets this share of the time that clause learning takes. It is good at finding, poor at proving.
+_SHARE_TO_FIND = 0.3
+_SHARE_TO_PROVE = 0.03
+_LONGEST_TURN = 1.0  # CPU seconds of clause learning
+_SOLUTIONS_TO_LOOK_NEAR = 8
 _STEP = 100_000  # line solves between looks at the clock
 _LARGEST_FORMULA = 2_000_000  # variables; about 2 GB in CaDiCaL
 
@@ -45,12 +52,13 @@ class Strategy(Attempt):
         self._learner: Learner | None = None
         self._may_learn = engine != "search"
         self._unexplored: list[Grid] = []  # solutions whose neighbourhood has not been tried
+        self._undecided = 0  # cells, after line logic
         self._search_until = 0  # the line solves that search gets to itself
         self._search_credit = 0.0  # CPU seconds that it has earned while clauses were learnt
 
     @property
     def effort(self) -> Effort:
-        conflicts = self._learner.cadical.conflicts if self._learner else 0
+        conflicts = self._learner.conflicts if self._learner else 0
         if self._searcher is None:
             return Effort(line_solves=self._board.line_solves if self._board else 0, conflicts=conflicts)
         board, probes, tree = self._searcher.board, self._searcher.probes, self._searcher.tree
@@ -78,7 +86,9 @@ class Strategy(Attempt):
         if not (all(impose(board, one) for one in self._decisions) and call(propagate, board)):
             self.reason = plain_fault(self.puzzle)
             return True
-        if call(is_complete, board):
+        self._undecided = call(count_undecided, board)
+        if not self._undecided:
+            # At the root a lone solution is its own mirror image, so easy puzzles skip that work.
             (self._keep if self._decisions else self._record)(board.grid())
             return True
         if not call(totals_agree, board):
@@ -86,7 +96,7 @@ class Strategy(Attempt):
             return True
         if self._engine != "sat":
             self._searcher = Searcher(board, seed=hash(tuple(one[1:] for one in self._decisions)))
-            self._search_until = T["head"] * board.words**2
+            self._search_until = _HEAD_START * self._undecided
         return False
 
     def _is_turn_of_search(self, searcher: Searcher) -> bool:
@@ -102,7 +112,7 @@ class Strategy(Attempt):
         if self.method in ("line", "probe"):
             self.method = "search" if searcher.tree.guesses else "probe"
         if outcome == SOLVED and self._keep(searcher.board.grid()):
-            self._search_until = searcher.board.line_solves + T["proof"]
+            self._search_until = searcher.board.line_solves + _ENCORE * self._undecided
         # With no guess open there is nothing to go back to.
         return outcome == EXHAUSTED or (outcome == SOLVED and searcher.tree.depth == 0)
 
@@ -115,38 +125,37 @@ class Strategy(Attempt):
         if self._learner is None:
             if (board := self._root()) is None:
                 return True
-            if not self._start_learning(board):
-                return False
-        assert self._learner is not None
-        for grid in self._found.keys() - self._learner.blocked:
-            self._learner.block(grid)
-        answer = self._learner.cadical.solve(min(until, began + 1.0))
-        if answer:
-            self._keep(self._learner.solution())
-        self._search_credit += (time.process_time() - began) * T["share1" if self._found else "share0"]
-        return answer is False
-
-    def _start_learning(self, board: Board) -> bool:
-        formula = Formula(board)
-        if formula.size > _LARGEST_FORMULA:
-            if self._engine == "sat":
-                raise EngineError(f"the sat engine would need {formula.size:,} variables; use --engine auto")
+            self._learner = self._new_learner(board)
+        if self._learner is None:
             self._may_learn = False
             return False
         self.method = "sat"
-        self._learner = Learner(formula, self._symmetries)
-        if self._searcher and not self._found and not self._searcher.tree.closed and T["phases"]:
-            self._learner.prefer(self._searcher.likeliest_grid())
+        answer = self._learner.solve(self._found, min(until, began + _LONGEST_TURN))
+        if answer:
+            self._keep(self._learner.solution())
+        self._search_credit += (time.process_time() - began) * (
+            _SHARE_TO_PROVE if self._found else _SHARE_TO_FIND
+        )
+        return answer is False
+
+    def _new_learner(self, board: Board) -> Learner | None:
+        formula, searcher = Formula(board), self._searcher
+        if formula.size > _LARGEST_FORMULA:
+            if searcher is None:
+                raise EngineError(f"the sat engine would need {formula.size:,} variables; use --engine auto")
+            return None
+        likeliest = searcher.likeliest_grid() if searcher and not self._found else None
+        learner = Learner(formula, self._symmetries, likeliest)
         for decision in self._decisions:
-            self._learner.assume(decision)
-        return True
+            learner.assume(decision)
+        return learner
 
     def _keep(self, grid: Grid) -> bool:
         """Record a solution and its mirror images. True if it is new."""
         is_new = self._record(grid)
         for transform in self._symmetries:
             self._record(transform.of_grid(grid))
-        if is_new and self._engine != "sat" and len(self._found) <= 8:
+        if is_new and self._engine != "sat" and len(self._found) <= _SOLUTIONS_TO_LOOK_NEAR:
             self._unexplored.append(grid)
         return is_new
 
@@ -165,7 +174,7 @@ class Strategy(Attempt):
         return board
 
     def split(self) -> Decision | None:
-        if self._board is None or self.progress.name != "UNDECIDED":
+        if self._board is None or self.progress is not Progress.UNDECIDED:
             return None
         if (board := self._root()) is None or (decision := choose_split(board)) is None:
             return None

@@ -167,14 +167,13 @@ def _translate(entries: Iterable[Kernel]) -> Any:
     return module
 
 
-def _optimise(module: Any, exported: dict[str, str], pipeline_level: int) -> None:
+def _optimise(module: Any, exported: dict[str, str]) -> None:
     for value in (*module.functions, *module.global_variables):
         if value.name in exported:
             value.name = exported[value.name]
         elif not value.is_declaration:
             value.linkage = "internal"
-    tuning = llvm.create_pipeline_tuning_options(speed_level=pipeline_level)
-    tuning.loop_unrolling = True
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
     tuning.loop_vectorization = False  # loops here are too short to repay the checks that it adds
     passes = llvm.create_pass_builder(library.target_machine(), tuning)
     passes.getModulePassManager().run(module, passes)
@@ -187,7 +186,7 @@ def _object_file(translated: Any, entries: list[Kernel], special: type[Struct] |
         struct = _signature(function).args[0].struct
         if special is None or issubclass(special, struct):
             exported[_name(function)] = library.symbol(function, special or struct)
-    _optimise(module, exported, 2)
+    _optimise(module, exported)
     needed = {function.name for function in module.functions if function.is_declaration}
     if missing := {name for name in needed - _C_LIBRARY if not name.startswith("llvm.")}:
         raise SystemExit(f"a kernel allocates or can raise, and so needs {sorted(missing)}")

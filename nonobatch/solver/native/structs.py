@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import inspect
 import mmap
 from array import array
 from typing import Any, ClassVar, TypeAlias
@@ -50,7 +51,7 @@ class Struct:
 
     def __init_subclass__(cls) -> None:
         cls.fields = dict(cls.fields)
-        for name, kind in cls.__dict__.get("__annotations__", {}).items():
+        for name, kind in inspect.get_annotations(cls).items():
             if kind in ("int", "Count", "Ints", "Floats", "Bytes"):
                 slot = len(cls.fields)
                 cls.fields[name] = (slot, kind)
