@@ -1,0 +1,36 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run cluster test lint bench
+
+run: .venv/installed
+	$(BIN)/nonobatch run datasets/magazine --analyze --overwrite -o out/magazine
+
+cluster: .venv/installed
+	PYTHON=$(PYTHON) sh deploy/install_tools.sh
+	$(BIN)/python deploy/local_cluster.py
+
+test: .venv/installed-dev
+	PYTHON=$(PYTHON) sh deploy/install_tools.sh all
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# For example: make bench BENCH="--section domino large"
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.speed $(BENCH)
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q --disable-pip-version-check -e .
+	touch $@
+
+.venv/installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install -q --disable-pip-version-check -e ".[dev]"
+	touch $@ .venv/installed
