@@ -168,7 +168,7 @@ class Chaos:
         self.rig, self._rng, self._lease = rig, random.Random(seed), lease
         self._remedies: list[tuple[float, Callable[[], object]]] = []
         self.rivals: list[Service] = []
-        self.rounds = self.restarts = 0
+        self.rounds = self.restarts = self.hits = 0
         self._start_cluster(workers, namespaces)
         healthy = [*noise(easy, side=12, seed=seed), dom(14), dom(15)]
         self._rng.shuffle(healthy)
@@ -184,8 +184,7 @@ class Chaos:
         for kind, _ in zip(self._kinds(), range(count), strict=False):
             time.sleep(self._rng.uniform(0.1, 0.9))
             number, lasts = self._rng.randrange(len(self.links)), self._lease * self._rng.uniform(1.2, 2)
-            if self._is_round_over():
-                self._begin_round()
+            self.hits += self._wait_for_work()
             if remedy := getattr(faults, kind)(number):
                 self._remedies.append((time.monotonic() + lasts, remedy))
             done[kind] += 1
@@ -216,6 +215,17 @@ class Chaos:
             self.links = [rig.enter_context(closing(Link(rig.redis))) for _ in range(workers)]
         for link in self.links:
             rig.start_workers(sabotaged=True, url=link.url, lease=self._lease, before=link.before)
+
+    def _wait_for_work(self) -> bool:
+        """Give the cluster a little time to get busy, since a fault in an idle one shows little."""
+        for _ in range(20):
+            if self._is_round_over():
+                self._begin_round()
+            with suppress(BrokerError):
+                if self.rig.redis.ask("ZCARD", "nonobatch:leases"):
+                    return True
+            time.sleep(0.1)
+        return False
 
     def _kinds(self) -> Iterator[str]:
         while True:
@@ -282,6 +292,7 @@ def main() -> int:
     print(
         f"{done.total()} faults over {chaos.rounds} runs, whose client was restarted {chaos.restarts} times."
     )
+    print(f"{chaos.hits} of them came while a unit was being worked.")
     print(f"Each run has one right row a puzzle: {dict(Counter(verdict for _, verdict in chaos.expected))}")
     resumed = {
         "kill -9 of a child": seconds_to_resume(

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import logging
 import sys
+import warnings
 from typing import Any
 
 from celery import Celery, signals
+from celery.exceptions import CPendingDeprecationWarning
 from celery.worker.consumer import Consumer
 from celery.worker.state import maybe_shutdown
 from kombu import Queue
@@ -85,6 +87,7 @@ def _work(task: Any) -> None:
 
 def _hush_tickets(loglevel: int, **_: Any) -> None:
     """Tickets say nothing about the work, and the keeper reports a dead process better than Celery does."""
+    warnings.filterwarnings("ignore", category=CPendingDeprecationWarning)  # at each lost connection
     if loglevel > logging.DEBUG:
         logging.getLogger("celery.worker.strategy").setLevel(logging.WARNING)
         logging.getLogger("celery.app.trace").setLevel(logging.WARNING)

@@ -67,3 +67,7 @@ class BadgingPool(AsynPool):  # type: ignore[misc]
 
 class Pool(TaskPool):  # type: ignore[misc]
     Pool = BadgingPool
+
+    def did_start_ok(self) -> bool:
+        """A child that is killed just as the worker starts is replaced like any other."""
+        return True

@@ -128,7 +128,7 @@ def test_the_image_has_a_plain_user_whose_warm_up_command_works():
 
 def test_the_kubernetes_manifests_are_valid():
     files = [DEPLOY / "kubernetes" / name for name in ("redis.yaml", "workers.yaml")]
-    assert output_of(tool("kubernetes-validate"), "--strict", *files).count("Validated") == 3
+    assert output_of(tool("kubernetes-validate"), "--strict", *files).count("passed for resource") == 3
 
 
 def test_the_systemd_units_are_valid(tmp_path):

@@ -54,7 +54,11 @@ def test_a_cluster_run_gives_the_rows_of_a_local_run(rig, cli, easy):
 
 def test_a_hard_puzzle_fans_out_over_both_workers(rig):
     rig.start_workers(2)
-    (row,) = rig.results(nonobatch.submit([dom(16)], broker=rig.url))
+    for size in range(15, 25):  # the smallest that keeps this machine busy for long enough
+        rig.out = rig.folder / f"out{size}"
+        (row,) = rig.results(nonobatch.submit([dom(size)], broker=rig.url))
+        if row["cpu_seconds"] > 3:
+            break
     branches = read_table(rig.out, "branches").to_pylist()
     assert (row["verdict"], row["branches"]) == ("unique", len(branches))
     assert {branch["worker"].partition("@")[0] for branch in branches} == {"w0", "w1"}

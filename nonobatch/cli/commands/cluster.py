@@ -95,9 +95,10 @@ def collect(
 
     Example: nonobatch collect $RUN -o night1 --wait
     """
-    from nonobatch.cli.batch_run import tune_process
+    from nonobatch.cli.batch_run import load_arrow_without_pandas, tune_process
 
     tune_process()
+    load_arrow_without_pandas()
     from nonobatch.batch.runner import Tally
     from nonobatch.cli.progress import Progress
     from nonobatch.cli.summary import say_summary
