@@ -125,8 +125,10 @@ class RunStatus:
         """At the present rate; None if there is no telling."""
         if self.finished:
             return 0.0
-        if not (self.sealed and self.slots and self.rate):
+        unfinished = self.count("submitted") - self.count("done")
+        # The rate so far says nothing about a last few hard puzzles.
+        if not (self.sealed and self.slots and self.rate) or unfinished <= min(self.hard, self.slots):
             return None
-        left = (self.count("submitted") - self.count("done")) / self.rate
+        left = unfinished / self.rate
         deadline = self.time("deadline")
         return left if deadline is None else min(left, max(0.0, deadline - self.now))

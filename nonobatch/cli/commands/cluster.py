@@ -127,7 +127,7 @@ def collect(
         say(f"That is all of the run. To forget it: nonobatch purge {run}")
     else:
         say(
-            f"The run is {status.state}, with {status.count('submitted'):,} puzzles submitted. "
+            f"The run is not over; it has {status.count('submitted'):,} puzzles so far. "
             "Collect again later, or add --wait."
         )
 
