@@ -1,0 +1,103 @@
+"""The rows of a query as a table, CSV or JSON. Each streams, so an answer may be of any length."""
+
+from __future__ import annotations
+
+import json
+import math
+import shutil
+import sys
+from collections.abc import Iterator
+from decimal import Decimal
+from itertools import chain, count, islice
+from typing import Any
+
+from rich.cells import cell_len, set_cell_size
+
+from nonobatch.formats.table import as_text
+from nonobatch.results.query import Answer
+from nonobatch.text import printable
+
+_ROWS_MEASURED = 1000  # these decide the columns' widths
+_NARROWEST = 12  # a column is not squeezed below this
+_GAP = "  "
+
+
+def table_lines(answer: Answer) -> Iterator[str]:
+    """Aligned columns. Only on a terminal is long text cut short to fit."""
+    head = list(islice(answer.rows, _ROWS_MEASURED))
+    columns = [[name, *(row[index] for row in head)] for index, name in enumerate(answer.columns)]
+    widths = [max(cell_len(_shown(value)) for value in column) for column in columns]
+    numeric = [any(map(_is_number, column)) for column in columns]
+    if is_fitted := sys.stdout.isatty():
+        _squeeze(widths, numeric)
+    for row in chain([answer.columns, ["-" * width for width in widths]], head, answer.rows):
+        cells = []
+        for text, width, is_number in zip(map(_shown, row), widths, numeric, strict=True):
+            padding = " " * (width - cell_len(text))
+            if is_fitted and not is_number and cell_len(text) > width:
+                text = set_cell_size(text, width - 1) + "\N{HORIZONTAL ELLIPSIS}"
+            cells.append(padding + text if is_number else text + padding)
+        yield _GAP.join(cells).rstrip()
+
+
+def csv_lines(answer: Answer) -> Iterator[str]:
+    for row in chain([answer.columns], answer.rows):
+        line = ",".join(map(_field, row))
+        yield printable(line) if sys.stdout.isatty() else line
+
+
+def json_lines(answer: Answer) -> Iterator[str]:
+    """One array, with an object a line."""
+    names: list[str] = []
+    for column in answer.columns:
+        spellings = chain([column], (f"{column}_{number}" for number in count(1)))
+        names.append(next(name for name in spellings if name not in names))
+    line = "["
+    for number, row in enumerate(answer.rows):
+        yield line + ("," if number else "")
+        line = json.dumps(dict(zip(names, map(_plain, row), strict=True)))
+    yield line
+    yield "]"
+
+
+def _squeeze(widths: list[int], numeric: list[bool]) -> None:
+    room = shutil.get_terminal_size().columns - len(_GAP) * (len(widths) - 1)
+    texts = [index for index, is_number in enumerate(numeric) if not is_number]
+    for index in texts:
+        widths[index] = min(widths[index], max(room, _NARROWEST))
+    while texts and sum(widths) > room and widths[widest := max(texts, key=widths.__getitem__)] > _NARROWEST:
+        widths[widest] -= 1
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
+
+
+def _plain(value: Any) -> Any:
+    """The value in the types that JSON has."""
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, dict):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, float | Decimal):
+        return float(value) if math.isfinite(value) else None
+    return value if value is None or isinstance(value, int | str) else str(value)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | tuple | dict | bool):
+        return json.dumps(_plain(value), ensure_ascii=False, separators=(",", ":"))
+    return "" if value is None else str(value)
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, float):
+        value = round(value, 6) or value
+    return printable(_text(value))
+
+
+def _field(value: Any) -> str:
+    """Text is always quoted, which also tells it from null."""
+    if value is None or isinstance(value, int | float | Decimal):
+        return _text(value)
+    return '"' + as_text(_text(value)).replace('"', '""') + '"'

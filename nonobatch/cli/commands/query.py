@@ -1,0 +1,34 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nonobatch.errors import InputError
+
+app = typer.Typer()
+
+
+@app.command()
+def query(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
+    sql: Annotated[str, typer.Argument(metavar="SQL", help="SQL, or one of: flawed, slowest, by-size.")],
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON array of objects.")] = False,
+) -> None:
+    """Ask a run's results a question in SQL.
+
+    The SQL is DuckDB's, over the views results and branches.
+
+    Example: nonobatch query night1 "SELECT verdict, count(*) FROM results GROUP BY ALL"
+    """
+    import sys
+
+    from nonobatch.cli.answers import csv_lines, json_lines, table_lines
+    from nonobatch.results.query import ask, open_database
+
+    if as_csv and as_json:
+        raise InputError("choose either --csv or --json")
+    lines = csv_lines if as_csv else json_lines if as_json else table_lines
+    with open_database(folder) as database:
+        sys.stdout.writelines(f"{line}\n" for line in lines(ask(database, sql)))
+        sys.stdout.flush()

@@ -1,0 +1,111 @@
+"""A row's grids as pictures. Small puzzles are drawn whole; large ones as an overview and close-ups."""
+
+from __future__ import annotations
+
+import base64
+import io
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+from numpy.typing import NDArray
+from PIL import Image, ImageColor, ImageDraw
+
+from nonobatch.puzzle import Grid, Puzzle, symbols_for
+from nonobatch.render.svg import to_svg
+from nonobatch.results.rows import entry_of
+from nonobatch.results.schema import Row
+
+LARGEST_WHOLE = 60  # cells a side
+THUMBNAIL_PIXELS = 64
+
+_CLOSE_UP = 24
+_OVERVIEW_PIXELS = 400
+_MARK = "#e0115f"
+
+Cells = NDArray[np.bool_]  # (height, width)
+
+
+class Picture(NamedTuple):
+    caption: str
+    markup: Markup
+
+
+def codes(grid: Grid) -> NDArray[np.uint8]:
+    """(height, width): the character of each cell."""
+    return np.frombuffer("".join(grid).encode(), np.uint8).reshape(len(grid), -1)
+
+
+def thumbnail(row: Row) -> str | None:
+    """The solution, or else the picture that the author meant, as the address of an image."""
+    if not (grid := row["solution"] or row["goal"]):
+        return None
+    image = _image(row, grid)
+    if max(image.size) > THUMBNAIL_PIXELS:
+        image = image.convert("RGB")
+        image.thumbnail((THUMBNAIL_PIXELS, THUMBNAIL_PIXELS), Image.Resampling.BOX)
+    return _address(image)
+
+
+class Easel:
+    """Draws one puzzle. If it is large, close-ups show the cells round the first of `focus`."""
+
+    def __init__(self, row: Row, focus: Cells) -> None:
+        self._row = row
+        self._is_whole = max(focus.shape) <= LARGEST_WHOLE
+        self._window = tuple(
+            slice(
+                start := max(0, min(int(place) - _CLOSE_UP // 3, side - _CLOSE_UP)),
+                min(side, start + _CLOSE_UP),
+            )
+            for place, side in zip(np.unravel_index(focus.argmax(), focus.shape), focus.shape, strict=True)
+        )
+
+    def sheet(self, caption: str, grid: Grid | None, marked: Cells) -> list[Picture]:
+        """The whole puzzle, with its clues if they fit."""
+        if self._is_whole:
+            puzzle = entry_of(self._row).puzzle
+            assert puzzle is not None
+            return [Picture(caption, _drawing(puzzle, grid, marked, clues=True))]
+        if grid is None:
+            return []
+        image = _image(self._row, grid).convert("RGB")
+        image.paste(_MARK, mask=Image.fromarray(marked))
+        if marked.any():
+            rows, columns = self._window
+            frame = (columns.start, rows.start, columns.stop - 1, rows.stop - 1)
+            ImageDraw.Draw(image).rectangle(frame, outline=_MARK, width=1 + max(image.size) // 250)
+            caption += "; the frame is enlarged"
+        image.thumbnail((_OVERVIEW_PIXELS, _OVERVIEW_PIXELS), Image.Resampling.BOX)
+        markup = Markup('<img class="overview" alt="" src="{}">').format(_address(image.quantize(32)))
+        return [Picture(caption, markup)]
+
+    def detail(self, caption: str, grid: Grid, marked: Cells) -> Picture:
+        """The grid without clues; of a large puzzle, the part in focus."""
+        if not self._is_whole:
+            rows, columns = self._window
+            grid, marked = tuple(line[columns] for line in grid[rows]), marked[rows, columns]
+            caption += f": rows {rows.start + 1}-{rows.stop}, columns {columns.start + 1}-{columns.stop}"
+        puzzle = Puzzle.from_grid(grid, palette=self._row["palette"], background=self._row["background"])
+        return Picture(caption, _drawing(puzzle, grid, marked, clues=False))
+
+
+def _drawing(puzzle: Puzzle, grid: Grid | None, marked: Cells, *, clues: bool) -> Markup:
+    cells = [(row, column) for row, column in np.argwhere(marked).tolist()]
+    cell = 26 if max(puzzle.width, puzzle.height) <= 10 else 18
+    return Markup(to_svg(puzzle, grid, clues=clues, highlight=cells, cell=cell))
+
+
+def _image(row: Row, grid: Grid) -> Image.Image:
+    symbols = symbols_for(len(row["palette"])).encode()
+    values = "".join(grid).encode().translate(bytes.maketrans(symbols, bytes(range(len(symbols)))))
+    image = Image.frombytes("P", (len(grid[0]), len(grid)), values)
+    colors = (row["background"], *row["palette"])
+    image.putpalette([channel for color in colors for channel in ImageColor.getrgb(color)])
+    return image
+
+
+def _address(image: Image.Image) -> str:
+    encoded = io.BytesIO()
+    image.save(encoded, "PNG")
+    return "data:image/png;base64," + base64.b64encode(encoded.getvalue()).decode()

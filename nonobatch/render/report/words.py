@@ -1,0 +1,33 @@
+"""Numbers and users' text as the page shows them."""
+
+from nonobatch.results.schema import Row
+from nonobatch.text import printable
+
+LONGEST_TEXT = 600
+
+
+def shown(text: str | None) -> str:
+    text = text or ""
+    return printable(text[:LONGEST_TEXT]) + ("\N{HORIZONTAL ELLIPSIS}" if len(text) > LONGEST_TEXT else "")
+
+
+def amount(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    for unit, size, below in (("ms", 1e-3, 999.5), ("s", 1, 120), ("min", 60, 120)):
+        if seconds / size < below:
+            return f"{float(f'{seconds / size:.3g}'):g} {unit}" if seconds >= 1e-5 else "0 ms"
+    return f"{seconds / 3600:,.1f} h"
+
+
+def size_of(row: Row) -> str:
+    if row["width"] is None:
+        return ""
+    colors = f", {row['colors']} colours" if row["colors"] > 1 else ""
+    return f"{row['width']}\N{MULTIPLICATION SIGN}{row['height']}{colors}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:]
