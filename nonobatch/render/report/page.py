@@ -130,9 +130,11 @@ def _render(**content: Any) -> str:
     environment = Environment(
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters.update(amount=words.amount, duration=words.duration, number="{:,}".format)
+    environment.filters.update(
+        amount=words.amount, brief=words.brief, duration=words.duration, number="{:,}".format
+    )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    script = _asset("table.js") + _asset("replay.js")
+    script = _asset("cards.js") + _asset("table.js") + _asset("replay.js")
     return environment.from_string(_asset("page.html")).render(
         **content,
         version=VERSION,

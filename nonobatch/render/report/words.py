@@ -15,6 +15,14 @@ def amount(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
+def brief(number: int) -> str:
+    """Short enough to stand on a bar, such as `17k`."""
+    if number < 1000:
+        return str(number)
+    size, suffix = (1e3, "k") if number < 995_000 else (1e6, "M")
+    return f"{float(f'{number / size:.2g}'):g}{suffix}"
+
+
 def duration(seconds: float) -> str:
     for unit, size, below in (("ms", 1e-3, 999.5), ("s", 1, 120), ("min", 60, 120)):
         if seconds / size < below:

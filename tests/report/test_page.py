@@ -1,0 +1,218 @@
+"""The report, in a real browser."""
+
+import random
+
+import pytest
+
+from nonobatch.batch import work
+from nonobatch.batch.units import Settings
+from nonobatch.puzzle import Puzzle
+from nonobatch.render.report.page import make_page
+from nonobatch.results.folder import ResultsFolder
+from nonobatch.results.reader import read_rows
+from tests.batch.support import ListingAttempt
+from tests.batch.test_fan_out import deliver, fan_out
+from tests.report.support import AWKWARD_TITLES, solved_row, stored, unreadable_row
+
+SWITCH = (["#...", ".#..", "...#"], [".#..", "#...", "...#"])
+
+# The cells of a drawing without clues whose centres are tinted, as [row, column] from 1.
+TINTED_CELLS = """(svg, [width, height]) => {
+    const cell = Math.floor((svg.viewBox.baseVal.width - 2) / width);
+    const paths = [...svg.querySelectorAll('path')].reverse();
+    const cells = [];
+    for (let row = 1; row <= height; row++) for (let column = 1; column <= width; column++) {
+        const centre = new DOMPoint((column - 0.4) * cell, (row - 0.4) * cell);
+        const fill = paths.find(path => path.isPointInFill(centre)).getAttribute('fill');
+        if (!['#000000', '#ffffff'].includes(fill)) cells.push([row, column]);
+    }
+    return cells;
+}"""
+REPLAYED_GRID = """(svg, [width, height]) => {
+    const grid = Array.from({length: height}, () => Array(width).fill('?'));
+    const {width: right, height: bottom} = svg.viewBox.baseVal;
+    for (const mark of svg.querySelectorAll('.filled, .blank')) {
+        const row = height - Math.ceil((bottom - 2 - mark.y.baseVal.value) / 22);
+        const column = width - Math.ceil((right - 2 - mark.x.baseVal.value) / 22);
+        grid[row][column] = mark.matches('.filled') ? '#' : '.';
+    }
+    return grid.map(line => line.join(''));
+}"""
+
+
+@pytest.fixture(scope="module")
+def magazine_report(cli, magazine):
+    done = cli("report", magazine, timeout=900)
+    assert done.returncode == 0, done.stderr
+    return magazine / "report.html"
+
+
+@pytest.fixture
+def report_on(visit, tmp_path):
+    def open_report(folder):
+        file = tmp_path / "page.html"
+        file.write_text(make_page(folder).html, encoding="utf-8")
+        return visit(file)
+
+    return open_report
+
+
+def texts(page, selector):
+    return page.locator(selector).all_text_contents()
+
+
+def names(page):
+    return texts(page, "td.name > :first-child")
+
+
+def test_the_summary_comes_first_and_each_flaw_has_its_place_and_fix(visit, magazine_report):
+    page = visit(magazine_report)
+    assert texts(page, "section:first-child h1") == ["4 of 42 puzzles need attention"]
+    assert texts(page, ".tiles b") == ["38", "2", "2"]
+    assert texts(page, ".card h3") == ["Apple", "Sun", "Teapot", "Whale"]
+    assert texts(page, ".card .cause")[1] == "At least 2 solutions. 16 cells are ambiguous."
+    assert "Row 11: 4 13 2 → 4 12 2" in texts(page, ".card .fix")[2]
+    drawings = page.locator(".card").first.locator("svg")
+    for solution in (drawings.nth(1), drawings.nth(2)):
+        assert solution.evaluate(TINTED_CELLS, [20, 20]) == [
+            [7, 4],
+            [7, 18],
+            [10, 2],
+            [10, 4],
+            [16, 2],
+            [16, 18],
+        ]
+    assert drawings.nth(1).inner_html() != drawings.nth(2).inner_html()
+    assert texts(page, "#warnings .warning") == ["Duplicate of Duck (datasets/magazine/duck.non)"]
+    assert sum(map(int, texts(page, "#time-plot b"))) == 42
+    assert sum(map(int, texts(page, "#difficulty-plot b"))) == 38
+    assert not texts(page, "#left-out, #unfinished")
+
+
+def test_the_table_sorts_and_filters(visit, magazine_report):
+    page = visit(magazine_report)
+    assert page.locator("td img").evaluate_all("all => all.filter(image => image.naturalWidth).length") == 42
+    page.click("th[data-key=cells]")
+    assert names(page)[:3] == ["House", "Mug", "Quavers"]
+    page.click("th[data-key=name]")
+    page.click("th[data-key=name]")
+    assert names(page)[0] == "Wine glass"
+    page.fill("#search", "DUCK")
+    assert names(page) == ["Duck facing right", "Duck"]
+    page.fill("#search", "")
+    page.select_option("#verdict", "unsolvable")
+    assert names(page) == ["Whale", "Teapot"]
+
+
+def test_the_replay_steps_both_ways_and_ends_at_the_solution(visit, magazine, magazine_report):
+    page = visit(magazine_report)
+    anchor = next(row for row in read_rows(magazine) if row["name"] == "Anchor")
+    page.click(f"td [data-replay='{anchor['position']}']")
+
+    def after(button):
+        page.click(f"#step-{button}")
+        return page.locator("#board svg").evaluate(REPLAYED_GRID, [15, 15]), page.text_content("#sentence")
+
+    first, second = after("on"), after("on")
+    assert first[0] != second[0] and first[1] != second[1] and after("back") == first
+    assert after("end")[0] == anchor["solution"] and "only solution" in page.text_content("#ending")
+    assert after("start")[0] == ["?" * 15] * 15
+    page.locator(".card", has_text="Whale").get_by_text("Replay").click()
+    page.click("#step-end")
+    assert "no solution" in page.text_content("#ending")
+
+
+def test_titles_and_file_names_stay_text(report_on, tmp_path):
+    count = len(AWKWARD_TITLES)
+    rows = [solved_row(number, *SWITCH, name=title) for number, title in enumerate(AWKWARD_TITLES)]
+    rows.append(unreadable_row(count, "bad.non", f"bad.non: line 3: {AWKWARD_TITLES[0]}"))
+    rows.append(solved_row(count + 1, ["#"], name=AWKWARD_TITLES[1]) | {"duplicate_of": 0})
+    page = report_on(stored(tmp_path / "<b id=intruder>'[x]*", rows))
+    assert not texts(page, "#intruder")
+    assert names(page)[:count] == texts(page, ".card h3")[:count] == AWKWARD_TITLES
+    assert texts(page, ".card.invalid .cause") == [f"Line 3: {AWKWARD_TITLES[0]}."]
+    assert page.title().startswith("<b id=intruder>")
+
+
+def test_a_run_without_analysis_still_shows_where_solutions_differ(report_on, tmp_path):
+    page = report_on(stored(tmp_path / "run", [solved_row(0, *SWITCH)]))
+    tinted = page.locator(".card svg").nth(1).evaluate(TINTED_CELLS, [4, 3])
+    assert tinted == [[1, 1], [1, 2], [2, 1], [2, 2]]
+    assert "did not analyse" in page.text_content("#flawed") and not texts(page, ".fix")
+
+
+def test_colour_puzzles_keep_their_colours(report_on, tmp_path):
+    row = solved_row(0, ["a..", ".ab"], [".a.", "a.b"], palette=("#cc0000", "#00aa00"))
+    page = report_on(stored(tmp_path / "run", [row, solved_row(1, ["#"], palette=('"><b>',))]))
+    page.click("#step-end")
+    assert page.locator(".card path[fill='#00aa00']").count() >= 3
+    assert page.locator("#board .filled[fill='#cc0000']").count() == 2
+
+
+def test_the_largest_puzzle_is_shown_in_close_up(report_on, tmp_path):
+    blank = "." * 1000
+    one, other = "." * 998 + "#.", "." * 999 + "#"
+    grids = ([blank] * 500 + pair + [blank] * 498 for pair in ([one, other], [other, one]))
+    page = report_on(stored(tmp_path / "run", [solved_row(0, *grids)]))
+    assert texts(page, "figcaption")[1] == "One solution: rows 493-516, columns 977-1000"
+    tinted = page.locator(".card svg").first.evaluate(TINTED_CELLS, [24, 24])
+    assert tinted == [[9, 23], [9, 24], [10, 23], [10, 24]]
+    assert (tmp_path / "page.html").stat().st_size < 100_000
+
+
+def test_a_large_run_keeps_the_flawed_and_the_slowest_and_says_what_it_left_out(report_on, tmp_path):
+    flawed, sound = solved_row(0, *SWITCH, name="flawed"), solved_row(0, ["#"])
+    rows = [(flawed if n < 300 else sound) | {"position": n} for n in range(2998)]
+    rows += [solved_row(2998, ["#"], name="slow", seconds=70), unreadable_row(2999, "rare", "empty")]
+    page = report_on(stored(tmp_path / "run", rows))
+    assert texts(page, "h1") == ["301 of 3,000 puzzles need attention"]
+    assert texts(page, "#left-out li") == [
+        "Details are shown for 200 of the 301 puzzles that need attention; 101 left out.",
+        "The table lists 2,000 of the 3,000 puzzles, the flawed and the slowest; 1,000 left out.",
+    ]
+    assert texts(page, ".card h3")[-1] == "rare"
+    late = page.locator("#puzzle-150")
+    assert late.locator("svg").count() == 0
+    late.evaluate("card => card.scrollIntoView()")
+    assert late.locator("svg").nth(1).evaluate(TINTED_CELLS, [4, 3]) == [[1, 1], [1, 2], [2, 1], [2, 2]]
+    assert page.locator("#time-plot [title='50 s to 100 s: 1 puzzle']").count() == 1
+    page.click("#page-on")
+    assert page.text_content("#range") == "51\N{EN DASH}100 of 2,000"
+    page.fill("#search", "slow")
+    assert names(page) == ["slow"]
+
+
+def test_the_tree_shows_every_branch_under_its_parent(report_on, tmp_path, monkeypatch):
+    monkeypatch.setattr(work, "YOUNGEST_SPLIT", 0.0)
+    monkeypatch.setattr(work, "SLICE", 1e-5)
+    monkeypatch.setattr(work.solver, "start", ListingAttempt)
+    puzzle, settings, rng = Puzzle([[1]] * 4, [[1]] * 4), Settings(max_solutions=100), random.Random(0)
+    result = deliver(puzzle, fan_out(puzzle, settings, rng, most_splits=6), settings, rng)
+    page = report_on(stored(tmp_path / "run", result.rows, result.branch_rows))
+    depths = page.locator(".branch").evaluate_all("all => all.map(node => node.children.length - 1)")
+    in_order = sorted(result.branch_rows, key=lambda branch: branch["path"].rstrip("/").split("/"))
+    assert len(depths) > 2 and depths == [branch["depth"] for branch in in_order]
+    assert texts(page, ".tree td .badge") == [branch["outcome"] for branch in in_order]
+    assert texts(page, ".branch")[:2] == ["the whole puzzle", "row 1, column 1 is not filled"]
+
+
+def test_an_empty_or_unfinished_run_is_not_called_sound(report_on, tmp_path):
+    with ResultsFolder(tmp_path / "run", Settings()) as results:
+        assert texts(report_on(results.path), "h1") == ["No results yet"]
+        results.write_part([solved_row(2, ["#"])], [])
+        page = report_on(results.path)
+        assert "so far" in page.text_content("h1") and "in progress" in page.text_content("#unfinished")
+    assert "at least 2 puzzles" in report_on(results.path).text_content("#unfinished")
+
+
+def test_unchecked_uniqueness_is_not_called_proven(report_on, tmp_path):
+    page = report_on(stored(tmp_path / "run", [solved_row(0, ["#"]) | {"verdict": "solved"}]))
+    assert texts(page, "h1") == ["1 puzzle solved, 1 not checked for uniqueness"]
+
+
+def test_only_an_earlier_report_is_replaced_unasked(cli, tmp_path):
+    page = stored(tmp_path, []) / "report.html"
+    page.write_text("mine")
+    assert (cli("report", tmp_path).returncode, page.read_text()) == (2, "mine")
+    assert cli("report", tmp_path, "--overwrite").returncode == cli("report", tmp_path).returncode == 0
+    assert "No results yet" in page.read_text()
