@@ -22,11 +22,13 @@ from nonobatch.solver.board import (
 )
 from nonobatch.solver.line import gap_after
 from nonobatch.solver.native import Floats, Ints, Struct, entry, floats, inline, ints, kernel
-from nonobatch.solver.native.bits import lowest_bit
+from nonobatch.solver.native.bits import lowest_bit, scramble
 from nonobatch.solver.propagation import find_ranges, may_start
 
 _DAMPING = 0.3  # the share of a message that stays as it was
 _WORTH_TELLING = 0.1  # a line with less news than this sits a sweep out
+_HEAT = 1.8
+_REINFORCEMENT = 3.0
 _FLOOR = 1e-4  # of any message, so that a line can still overrule it
 _LOG_RANGE = 680.0  # of a float64, with a margin
 
@@ -96,6 +98,31 @@ def update_beliefs(board: Board, beliefs: Beliefs, sweeps: int) -> int:
                     _send(board, beliefs, line, _count_placements(board, beliefs, line))
                     board.line_solves += 1
     return 0
+
+
+@kernel
+def shake_beliefs(board: Board, beliefs: Beliefs, progress: float, random: int) -> int:
+    """One sweep with noise, in which cells also reinforce what they believe. Returns the next `random`.
+
+    A hard puzzle is one whose beliefs settle on a wrong picture, and then on the same again. This
+    forgets them at `progress` 0, and hardens them into some other picture as it rises to 1.
+    """
+    if progress == 0.0:
+        reset_beliefs(board, beliefs)
+    for cell in range(board.height * board.width):
+        total = 0.0
+        for at in range(cell * board.values, (cell + 1) * board.values):
+            random = scramble(random ^ random >> 29 ^ at)
+            noise = 1.0 + _HEAT * random / 2.0**62
+            conviction = 1.0 + _REINFORCEMENT * progress * beliefs.to_rows[at] * beliefs.to_columns[at]
+            beliefs.to_rows[at] *= noise * noise * conviction
+            total += beliefs.to_rows[at]
+        for at in range(cell * board.values, (cell + 1) * board.values):
+            beliefs.to_rows[at] = max(beliefs.to_rows[at] / total, _FLOOR)
+    for line in range(board.height + board.width):
+        beliefs.news[line] = _WORTH_TELLING
+    update_beliefs(board, beliefs, 1)
+    return random
 
 
 @inline

@@ -11,7 +11,14 @@ import math
 
 from nonobatch.puzzle import Grid
 from nonobatch.solver.attempt import Decision
-from nonobatch.solver.beliefs import Beliefs, likeliest, likelihood, reset_beliefs, update_beliefs
+from nonobatch.solver.beliefs import (
+    Beliefs,
+    likeliest,
+    likelihood,
+    reset_beliefs,
+    shake_beliefs,
+    update_beliefs,
+)
 from nonobatch.solver.board import (
     WORD,
     Board,
@@ -33,7 +40,8 @@ _ROOT_SWEEPS = 10
 _SWEEPS = 2  # below the root, where beliefs go on from the node before
 _CAUTION = 1.5  # the weight of a guess being right against its deciding much
 _NOISE = 0.3  # added to scores after a restart
-_LUBY_UNIT = 20  # failures
+_LUBY_UNIT = 10  # failures
+_SHAKES = 60  # sweeps that it takes to reach new beliefs after a restart
 
 
 class Tree(Struct):
@@ -43,6 +51,7 @@ class Tree(Struct):
     closed: Count  # 1 if nothing is left to find under the present node
     restarts: Count
     patience: Count  # failures until the next restart
+    shakes_left: Count  # before the search goes on from a restart
     random: Count
     guesses: Count
     failures: Count
@@ -100,6 +109,11 @@ def search(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree, work_limi
         if tree.patience <= 0:
             restart(board, probes, tree)
             tree.patience = _LUBY_UNIT * _luby(tree.restarts + 1)
+            tree.shakes_left = _SHAKES
+        if tree.shakes_left:
+            tree.random = shake_beliefs(board, beliefs, 1.0 - tree.shakes_left / _SHAKES, tree.random)
+            tree.shakes_left -= 1
+            continue
         outcome = probe(board, probes, work_limit, tree.depth == 0)
         if outcome == PAUSED:
             break

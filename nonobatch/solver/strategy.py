@@ -21,10 +21,10 @@ from nonobatch.solver.splitting import choose_split, impose
 from nonobatch.solver.symmetry import Transform, symmetries
 
 # Search goes first, for this many line solves an undecided cell; after a solution, for this many more.
-_HEAD_START = 2500
+_HEAD_START = 8000
 _ENCORE = 300
-# Then it gets this share of the time that clause learning takes. It is good at finding, poor at proving.
-_SHARE_TO_FIND = 0.3
+# Then it gets this multiple of the time that clause learning takes. It is good at finding, poor at proving.
+_SHARE_TO_FIND = 2.0
 _SHARE_TO_PROVE = 0.03
 _LONGEST_TURN = 1.0  # CPU seconds of clause learning
 _SOLUTIONS_TO_LOOK_NEAR = 8
@@ -96,7 +96,7 @@ class Strategy(Attempt):
             return True
         if self._engine != "sat":
             self._searcher = Searcher(board, seed=hash(tuple(one[1:] for one in self._decisions)))
-            self._search_until = _HEAD_START * self._undecided
+            self._search_until = (_ENCORE if self._found else _HEAD_START) * self._undecided
         return False
 
     def _is_turn_of_search(self, searcher: Searcher) -> bool:
