@@ -4,7 +4,7 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from typing import IO
 
 from nonobatch.errors import InputError
@@ -23,20 +23,25 @@ def refuse_to_replace(path: str) -> None:
 
 def write_file(path: str, pieces: Iterable[str]) -> None:
     """Write the text as UTF-8, compressed if the name ends in `.gz`."""
-    if path == STDOUT:
-        _write(sys.stdout.buffer, pieces, path)
-        return
+    with nullcontext(sys.stdout.buffer) if path == STDOUT else whole_file(path) as file:
+        _write(file, pieces, path)
+
+
+@contextmanager
+def whole_file(path: str) -> Iterator[IO[bytes]]:
+    """A file to write, which takes its name only if the block ends well."""
     with _reported(path):
         if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device must not be replaced
             with open(path, "wb") as file:
-                _write(file, pieces, path)
+                yield file
             return
         target = os.path.realpath(path)
         os.makedirs(os.path.dirname(target), exist_ok=True)
         draft = _draft_in(os.path.dirname(target))
         try:
             with open(draft, "xb") as file:
-                _write(file, pieces, path)
+                yield file
+                file.flush()
                 os.fsync(file.fileno())
             os.replace(draft, target)
         finally:

@@ -62,7 +62,9 @@ def _load(file: IO[bytes]) -> tuple[Pixels, bool]:
         except UnidentifiedImageError:
             raise PuzzleError("the image is damaged, or is not a PNG, GIF or BMP file") from None
         if str(image.info.get("Software", "")).startswith("nonobatch"):
-            raise NotAPuzzle("the image is one that nonobatch drew, not pixel art")
+            raise NotAPuzzle(
+                "the image is one that nonobatch drew, not pixel art; `nonobatch scan` reads a solved grid"
+            )
         if image.width * image.height > MAX_PIXELS:
             raise PuzzleError(_TOO_LARGE)
         is_animated = bool(getattr(image, "is_animated", False))

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from nonobatch.errors import InputError
+from nonobatch.formats.output import refuse_to_replace, whole_file
 
 
 def check_output(path: Path, suffixes: Sequence[str] = (), *, overwrite: bool) -> str:
@@ -14,19 +14,11 @@ def check_output(path: Path, suffixes: Sequence[str] = (), *, overwrite: bool) -
         raise InputError(f"{path}: the name must end in {' or '.join(suffixes)}")
     if os.path.isdir(path):
         raise InputError(f"{path} is a folder; name a file")
-    if os.path.exists(path) and not overwrite:
-        raise InputError(f"{path} exists; use --overwrite to replace it")
+    if not overwrite:
+        refuse_to_replace(str(path))
     return path.suffix.lower()
 
 
 def save(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".nonobatch-{os.getpid()}.tmp")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(content)
-        partial.replace(path)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from error
-    finally:
-        with suppress(OSError):
-            partial.unlink()
+    with whole_file(str(path)) as file:
+        file.write(content)

@@ -9,9 +9,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from nonobatch.puzzle import BLANK, FILLED, UNKNOWN, Grid, Puzzle
+from nonobatch.render import DEFAULT_CELL
 from nonobatch.render.colors import BLACK, WHITE, ink_on, shades
 
-DEFAULT_CELL = 24
 DIGIT_HEIGHT = 0.73  # as a share of the type size
 
 _DIGIT_WIDTH = 0.64  # the widest among the fonts that may be used

@@ -3,12 +3,13 @@
 import io
 from functools import cache
 
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 from nonobatch.errors import InputError
 from nonobatch.puzzle import Grid, Puzzle
+from nonobatch.render import DEFAULT_CELL
 from nonobatch.render.fonts import BUNDLED_FONT
-from nonobatch.render.layout import DEFAULT_CELL, lay_out
+from nonobatch.render.layout import lay_out
 
 MAX_PIXELS = 200_000_000
 
@@ -28,8 +29,15 @@ def to_png(
         pen.rectangle((box.x, box.y, box.x + box.width - 1, box.y + box.height - 1), box.color)
     for label in figure.labels:
         pen.text((label.x, label.y), label.text, label.color, _font(label.size), anchor="ms")
+    return encode(image)
+
+
+def encode(image: Image.Image) -> bytes:
+    """The image as PNG, marked as ours, so that one left among puzzles is not read as pixel art."""
+    mark = PngImagePlugin.PngInfo()
+    mark.add_text("Software", "nonobatch")
     encoded = io.BytesIO()
-    image.save(encoded, "PNG")
+    image.save(encoded, "PNG", pnginfo=mark)
     return encoded.getvalue()
 
 

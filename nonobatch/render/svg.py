@@ -5,7 +5,8 @@ from html import escape
 from itertools import groupby
 
 from nonobatch.puzzle import Grid, Puzzle
-from nonobatch.render.layout import DEFAULT_CELL, lay_out
+from nonobatch.render import DEFAULT_CELL
+from nonobatch.render.layout import lay_out
 from nonobatch.text import printable
 
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from benchmarks.photographs import photograph, screenshot
 from nonobatch.errors import InputError
-from nonobatch.formats import read_one
+from nonobatch.formats import read_entries, read_one
 from nonobatch.render.png import to_png
 from nonobatch.scan.picture import open_gray, scan
 from tests.conftest import ROOT
@@ -138,3 +138,16 @@ def test_missing_opencv_names_the_install_command():
     done = subprocess.run(command, capture_output=True, text=True, timeout=180)
     assert done.returncode == 2
     assert 'pip install ".[scan]"' in done.stderr
+
+
+def test_our_own_pictures_are_not_read_as_puzzles(cli, tmp_path):
+    (tmp_path / "a.txt").write_text("##.#\n....\n.###\n")
+    cli("render", tmp_path / "a.txt", "--solution", "--no-clues", "--scale", "2", "-o", tmp_path / "a.png")
+    cli("render", tmp_path / "a.txt", "--solution", "-o", tmp_path / "b.png")
+    cli("scan", tmp_path / "b.png", "--size", "4x3", "-o", tmp_path / "b.non")
+    skipped = []
+    assert [entry.name for entry in read_entries([tmp_path], on_skip=skipped.append)] == ["a", "b"]
+    assert len(skipped) == 3
+    for name in ("a.png", "b.overlay.png"):
+        with pytest.raises(InputError, match="nonobatch drew"):
+            read_one(tmp_path / name)

@@ -12,7 +12,7 @@ from nonobatch.cli.console import say
 from nonobatch.cli.inputs import FormatOption, Paths, PuzzleNumber
 from nonobatch.cli.options import DEFAULT_TIMEOUT, Timeout
 from nonobatch.errors import InputError
-from nonobatch.render.layout import DEFAULT_CELL
+from nonobatch.render import DEFAULT_CELL
 
 if TYPE_CHECKING:
     from nonobatch.puzzle import Grid, Puzzle
@@ -76,9 +76,13 @@ def _read(
     paths: list[str], number: int | None, format: str | None, *, many: bool
 ) -> list[tuple[str, Puzzle]]:
     from nonobatch.formats import read_entries, read_one
+    from nonobatch.formats.found import counted
 
     if many and number is None:
-        entries = list(read_entries(paths, format=format))
+        skipped: list[str] = []
+        entries = list(read_entries(paths, format=format, on_skip=skipped.append))
+        if skipped:
+            say(f"skipped {counted(len(skipped), 'other file')}")
     elif len(paths) == 1:
         entries = [read_one(paths[0], number=number, format=format)]
     else:

@@ -1,6 +1,5 @@
 """`scan`: a puzzle from a picture of its solved grid."""
 
-import io
 import re
 from pathlib import Path
 from typing import Annotated
@@ -50,6 +49,7 @@ def scan(
 
     from nonobatch.formats import write_puzzles
     from nonobatch.render.files import check_output, save
+    from nonobatch.render.png import encode
     from nonobatch.scan import picture
 
     width, height = _parse_size(size)
@@ -64,9 +64,7 @@ def scan(
 
     result = picture.scan(gray, width, height, corners=points, level=level)
     write_puzzles([Puzzle.from_grid(result.grid)], output)
-    encoded = io.BytesIO()
-    picture.draw_overlay(result).save(encoded, "PNG")
-    save(overlay, encoded.getvalue())
+    save(overlay, encode(picture.draw_overlay(result)))
 
     _list_unsure(result.grid, result.unsure)
     say(f"corners {' '.join(f'{x:.0f},{y:.0f}' for x, y in result.corners)}; level {result.level}")
