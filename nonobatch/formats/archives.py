@@ -1,14 +1,16 @@
 """zip, tar, gzip and zlib. Members are streamed, and nothing is ever extracted under its own name."""
 
 import io
+import os
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.document import CHUNK, Document
+from nonobatch.formats.found import NotAPuzzle
 from nonobatch.formats.limits import MAX_MEMBER, MIB
 
 Read = Callable[[int], bytes]
@@ -22,6 +24,18 @@ def wrapping_of(head: bytes) -> str | None:
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return "zip"
     return "tar" if head[257:262] == b"ustar" and b"\0" in head[:257] else None
+
+
+def holding(path: str) -> str | None:
+    """The archive that a path such as `june.zip/cat.non` leads into, if it does."""
+    archive = path
+    while archive and not os.path.exists(archive):
+        archive = archive.rpartition("/")[0]
+    if archive == path or not os.path.isfile(archive):
+        return None
+    with suppress(OSError), open(archive, "rb") as file:
+        return archive if wrapping_of(file.read(512)) else None
+    return None
 
 
 @contextmanager
@@ -111,6 +125,12 @@ def tar_members(document: Document) -> Iterator[tuple[str, Read]]:
             check_member(member.size)
             if member.isfile() and (file := archive.extractfile(member)):
                 yield member.name, _guarded(file.read, "tar member")
+            elif member.islnk() or member.issym():
+                yield member.name, _refuse_link
+
+
+def _refuse_link(_: int) -> bytes:
+    raise NotAPuzzle("the tar member is a link to another file; unpack the archive first")
 
 
 def check_member(size: int) -> None:

@@ -4,15 +4,18 @@ import os
 import re
 from collections.abc import Callable, Iterator
 
-_CLUTTER = re.compile(
-    r"\..*|~\$.*|__macosx|__pycache__|thumbs\.db|desktop\.ini|makefile"
-    r"|(readme|licen[cs]e|copying|notice|authors|changelog)([-_][\w-]*)?(\.(md|txt|rst|html|markdown))?",
+_HIDDEN = r"\..*|~\$.*|__macosx|__pycache__"
+_CLUTTER_FOLDER = re.compile(_HIDDEN, re.I | re.S)
+# A README may quote a whole puzzle. Other prose is known by its content, as `notice.txt` may be a puzzle.
+_CLUTTER_FILE = re.compile(
+    _HIDDEN + r"|thumbs\.db|desktop\.ini|makefile|licen[cs]e|copying"
+    r"|(readme([-_][\w-]*)?|changelog)(\.(md|txt|rst|html|markdown))?",
     re.I | re.S,
 )
 
 
-def is_clutter(name: str) -> bool:
-    return _CLUTTER.fullmatch(name) is not None
+def is_clutter(name: str, is_folder: bool = False) -> bool:
+    return (_CLUTTER_FOLDER if is_folder else _CLUTTER_FILE).fullmatch(name) is not None
 
 
 def is_results_folder(folder: str) -> bool:
@@ -54,7 +57,8 @@ def _children(folder: str, skip: Callable[[str], None]) -> Iterator[tuple[str, b
             except OSError:
                 is_file = is_folder = False
             # A link to nowhere may have been a puzzle: opening it will say what is wrong.
-            if is_clutter(entry.name) or (not (is_file or is_folder) and os.path.exists(entry.path)):
+            is_special = not (is_file or is_folder) and os.path.exists(entry.path)
+            if is_special or is_clutter(entry.name, is_folder):
                 skip(entry.path)
             else:
                 yield entry.path, is_folder

@@ -14,6 +14,7 @@ from nonobatch.formats.limits import MAX_JSON_LISTS, MAX_TEXT, too_long
 _NEWLINES = re.compile(r"\n+")
 _TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.?)*+"?|[{}]')
 CLUE_KEY = re.compile(r"""\b(?:rows?|ver)(?:[_ -]?(?:clues|hints))?["']?\s*:\s*\[\s*[\["0-9]""", re.I)
+_COLUMN_CLUES = re.compile(r'"(?:col(?:umn)?s?|hor)(?:[_ -]?(?:clues|hints))?"\s*:\s*\[\s*\[\s*[\]0-9]', re.I)
 _COMMENT = re.compile(r"^[ \t]*(?:#|//|```).*", re.M)
 _BETWEEN = " \t\n,[]"
 
@@ -40,7 +41,7 @@ def _require_clues(document: Document) -> None:
     text = document.start
     if not document.by_name and '"verdict"' in text and '"puzzle_id"' in text:
         raise NotAPuzzle("the file holds results")
-    if not document.by_name and not CLUE_KEY.search(text) and '"rows"' not in text:
+    if not document.by_name and not ('"rows"' in text or CLUE_KEY.search(text) or _COLUMN_CLUES.search(text)):
         raise NotAPuzzle('the JSON has no "rows" and "columns"')
 
 

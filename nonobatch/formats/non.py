@@ -11,13 +11,21 @@ from nonobatch.formats.colors import BLACK_AND_WHITE, goal_of
 from nonobatch.formats.document import Document, Section, checked_text
 from nonobatch.formats.entities import unescape
 from nonobatch.formats.found import Flaw, Found, excerpt, failure
-from nonobatch.formats.limits import check_size
+from nonobatch.formats.limits import MAX_LINES, check_size
 from nonobatch.formats.non_colors import Inks
 from nonobatch.puzzle import MAX_SIDE, Clue, Grid, Puzzle
 
 _DIVIDER = re.compile(r"^[ \t]*={4,}[ \t,;]*$\n?", re.M)
 _UNDERLINED_TITLE = re.compile(r"\s*.+\n={5,}\s")
 _KEY_LINE = re.compile(r'\n(?![0-9])[ \t"]*([^\W\d][\w-]*|[#%=]|//|```)[ \t\xa0:=,;]*(.*)')
+
+_TIDY = re.compile(
+    r'(?:title "(?P<title>[^"&\n]*+)"\n)?(?:by "(?P<author>[^"&\n]*+)"\n)?'
+    r'(?:copyright "(?P<copyright>[^"&\n]*+)"\n)?'
+    r"width (?P<width>[0-9]{1,3})\nheight (?P<height>[0-9]{1,3})\n++"
+    r"rows\n(?P<rows>[0-9,\n]++)(?<=\n)columns\n(?P<columns>[0-9,\n]++)(?<=\n)"
+    r'(?:goal "(?P<goal>[01]++)"\n*+)?'
+)
 
 _SIDE = {"rows": "height", "columns": "width"}
 _SYNONYMS = {"author": "by", "colour": "color", "cols": "columns"}
@@ -37,12 +45,31 @@ def read(document: Document) -> Iterator[Found]:
 
 
 def _read_section(section: Section) -> Found:
+    if section.text and (found := _read_tidy(section.text, section.line)):
+        return found
     text = _Text(section.line)
     try:
         text.scan(checked_text(section.text))
         return text.found()
     except PuzzleError as error:
         return failure(error, section.line, text.details.get("title", ""))
+
+
+def _read_tidy(text: str, line: int) -> Found | None:
+    """The plain form that programs write, in one step. Anything else, or any fault, is left to `_Text`."""
+    if len(text) > MAX_LINES or (match := _TIDY.fullmatch(text)) is None:
+        return None
+    title, author, copyright, width, height, row_text, column_text, cells = match.groups("")
+    rows, columns = row_text.split(), column_text.split()
+    if len(rows) != int(height) or len(columns) != int(width) or ",\n" in text or not (rows and columns):
+        return None
+    try:
+        clues = tuple(map(parse_clue, rows)), tuple(map(parse_clue, columns))
+    except PuzzleError:
+        return None
+    goal, warning = goal_of(cells, BLACK_AND_WHITE, len(columns), len(rows)) if cells else (None, "")
+    puzzle = Puzzle(*clues, goal=goal, title=title, author=author, copyright=copyright)
+    return Found(puzzle, warning, line + text.count("\n", 0, match.start("goal")) if cells else 0)
 
 
 class _Text:

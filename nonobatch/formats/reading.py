@@ -5,12 +5,13 @@ import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import islice
 
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import archives, folders
 from nonobatch.formats.document import Document, encodable
 from nonobatch.formats.entry import Entry
-from nonobatch.formats.found import Found, NotAPuzzle, counted, failure
+from nonobatch.formats.found import Found, NotAPuzzle, counted, excerpt, failure
 from nonobatch.formats.goals import goal_warning
 from nonobatch.formats.limits import MAX_NESTING
 from nonobatch.formats.registry import OTHER_EXTENSIONS, PUZZLE_EXTENSIONS, input_format, reader
@@ -18,6 +19,7 @@ from nonobatch.formats.sniff import sniff
 
 STDIN = "-"
 
+_CHOICES_LISTED = 12
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
@@ -35,7 +37,7 @@ def read_entries(
     """
     names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     for name in names:
-        if name != STDIN:
+        if name != STDIN and not archives.holding(name):
             try:
                 os.stat(name)
             except (OSError, ValueError) as error:
@@ -55,13 +57,19 @@ def pick(entries: Iterator[Entry], number: int | None, name: str) -> Entry:
         raise InputError(f"--puzzle counts from 1, so there is no puzzle {number}")
     count = 0
     for count, entry in enumerate(entries, 1):
-        if number is None and next(entries, None) is not None:
-            raise InputError(f"{name} holds several puzzles: choose one with --puzzle N")
+        if number is None and (others := list(islice(entries, _CHOICES_LISTED))):
+            choices = _choices([entry, *others])
+            raise InputError(f"{name} holds several puzzles: choose one with --puzzle N ({choices})")
         if number in (None, count):
             if entry.puzzle is None:
                 raise PuzzleError(entry.message)
             return entry
     raise InputError(f"{name} holds {counted(count, 'puzzle')}, so there is no puzzle {number}")
+
+
+def _choices(entries: list[Entry]) -> str:
+    listed = [f"{number} {excerpt(entry.name)}" for number, entry in enumerate(entries, 1)]
+    return ", ".join(listed[:_CHOICES_LISTED] + ["..."] * (len(listed) > _CHOICES_LISTED))
 
 
 class _Reading:
@@ -108,8 +116,21 @@ class _Reading:
                 return
             for file, error in folders.walk(path, self._skip):
                 yield from [_unreadable(file, error)] if error else self._file(file, by_name=False)
+        elif archive := archives.holding(path):
+            yield from self._inside(archive, encodable(path))
         else:
             yield from self._file(path, by_name=True)
+
+    def _inside(self, archive: str, member: str) -> Iterator[Entry]:
+        """A member is named as messages name it: `june.zip/cat.non`."""
+        found = False
+        for entry in _Reading(self._format, None)._file(archive, by_name=True):
+            is_damage = entry.puzzle is None and entry.source == encodable(archive)
+            if is_damage or f"{entry.source}/".startswith(member.rstrip("/") + "/"):
+                found = True
+                yield entry
+        if not found:
+            raise InputError(f"{member}: the archive holds no puzzle of this name")
 
     def _file(self, path: str, by_name: bool) -> Iterator[Entry]:
         try:
@@ -180,7 +201,7 @@ class _Reading:
         for name, read in members:
             parts = archives.parts_of(encodable(name))
             member = "/".join([source, *parts])
-            if any(map(folders.is_clutter, parts)):
+            if any(folders.is_clutter(part, place < len(parts)) for place, part in enumerate(parts, 1)):
                 self._skip(member)
             else:
                 yield from self._stream(member, read, None, False, depth + 1)

@@ -12,7 +12,8 @@ from nonobatch.formats.table_files import delimiter_of
 
 _SIGNATURE = re.compile(
     rb"(?P<image>\x89PNG|GIF8[79]a|BM....\0\0\0\0)|(?P<pbm>P4[\s#])|(?P<parquet>PAR1)"
-    rb"|(?P<photo>\xff\xd8\xff|II\*\0|MM\0\*|RIFF....WEBP|%PDF-)|(?P<office>\xd0\xcf\x11\xe0)",
+    rb"|(?P<photo>\xff\xd8\xff|II\*\0|MM\0\*|RIFF....WEBP|%PDF-)|(?P<office>\xd0\xcf\x11\xe0)"
+    rb"|(?P<packed>7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh[1-9]1AY|\x28\xb5\x2f\xfd)",
     re.S,
 )
 _ADVICE = {
@@ -42,6 +43,10 @@ _SIZED = ("nin", "mk", "cwd", "riscos")
 def sniff(document: Document, extension: str) -> str:
     """The format's name. Raises `NotAPuzzle` for a file that is plainly something else."""
     if signature := _SIGNATURE.match(document.head):
+        if signature.lastgroup == "packed":  # it may well hold puzzles, so it is not skipped
+            raise PuzzleError(
+                "7z, rar, xz, bzip2 and zstd archives are not read; unpack it, or use zip or gzip"
+            )
         if signature.lastgroup in _ADVICE:
             raise NotAPuzzle(_ADVICE[signature.lastgroup])
         return str(signature.lastgroup)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, time
-from itertools import islice
+from difflib import get_close_matches
+from itertools import chain, islice
 from typing import Any
 
 from nonobatch.errors import PuzzleError
@@ -27,7 +28,9 @@ COLUMNS = (
 )
 KNOWN_KEYS = json_form.ANY_CLUE_KEY | {*COLUMNS, "name", "by", "width", "height", "rowcolors", "columncolors"}
 
+_CONTENTS_WITHIN = 10_000  # rows that are searched for clues, in what starts as a list of sizes
 _LINE_BREAKS = "/|\n;,"  # the first that is met divides the lines; any later one divides blocks
+_CLUE_LIST = re.compile(r"[0-9 ,]++(?:\|[0-9 ,]*+){2,}+|[0-9 ,]++(?:[/\n][0-9 ,]*+){3,}+")  # and no date
 _LETTERED = re.compile("[0-9][A-Za-z]")
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+@\uff1d\uff0b\uff0d\uff20-])")
 _NO_HEADER = "the table has no header that names `row clues` and `column clues`"
@@ -40,7 +43,12 @@ def is_header(cells: Sequence[Any]) -> bool:
 
 
 def is_half_a_header(cells: Sequence[Any]) -> bool:
-    return any(key in json_form.ANY_CLUE_KEY and "clues" in key for key in map(json_form.plain_key, cells))
+    """Whether one clue column is named, and the other is missing or misspelt."""
+    keys = list(map(json_form.plain_key, cells))
+    if any(key in json_form.ANY_CLUE_KEY and "clues" in key for key in keys):
+        return True
+    pairs = (("rows", "columns"), ("columns", "rows"))
+    return any(named in keys and get_close_matches(other, keys, 1, 0.75) for named, other in pairs)
 
 
 def check_header(cells: Sequence[Any], by_name: bool) -> None:
@@ -57,16 +65,41 @@ def read(rows: Iterable[Row], by_name: bool) -> Iterator[Found]:
     """The puzzles below the header; titles and notes may stand above it."""
     rows = iter(rows)
     header: Sequence[Any] = ()
-    for _, cells in islice(rows, HEADER_WITHIN):
+    above: list[Row] = []
+    for line, cells in islice(rows, HEADER_WITHIN):
         if is_header(cells) or is_half_a_header(cells):
             header = cells
         if is_header(cells):
             break
+        above.append((line, cells))
+    # Clues under no header would be lost, as on a sheet that carries on from the one before.
+    for line, cells in above if is_header(header) else chain(above, islice(rows, 10 * HEADER_WITHIN)):
+        if sum(_CLUE_LIST.fullmatch(str(cell)) is not None for cell in cells) > 1:
+            if not is_header(header):
+                raise Flaw(f"{_NO_HEADER} in its first {HEADER_WITHIN} rows", line)
+            yield Found(None, "these clues stand above the header", line)
     check_header(header, by_name)
     keys = list(map(json_form.plain_key, header))
-    for line, cells in rows:
-        if cells != header and cells != ["```"] and not all(map(_is_empty, cells)):
-            yield puzzle_in(keys, cells, line)
+    rows = (row for row in rows if row[1] not in (header, ["```"]) and not all(map(_is_empty, row[1])))
+    leading: list[Row] = []
+    for row in islice(rows, _CONTENTS_WITHIN):
+        leading.append(row)
+        if not _holds_sizes(dict(zip(keys, row[1], strict=False))):
+            break
+    else:
+        if leading:
+            raise NotAPuzzle("the table lists the sizes of puzzles, not their clues")
+    for line, cells in chain(leading, rows):
+        yield puzzle_in(keys, cells, line)
+
+
+def _holds_sizes(fields: dict[str, Any]) -> bool:
+    """A list of contents says `Rows: 20, Columns: 15`, which as clues would overfill a single cell."""
+    keys = json_form.clue_keys(fields)
+    if keys is None or keys[0] not in ("rows", "row"):
+        return False
+    cells = {str(fields[key]).strip().removesuffix(".0") for key in keys}
+    return all(map(str.isdigit, cells)) and not cells <= {"0", "1"}
 
 
 def puzzle_in(keys: list[str], cells: Sequence[Any], line: int) -> Found:
@@ -78,6 +111,8 @@ def puzzle_in(keys: list[str], cells: Sequence[Any], line: int) -> Found:
     try:
         if not all(map(_is_empty, cells[len(keys) :])):
             raise PuzzleError("the row has more cells than the header; put quotes round a cell with commas")
+        if _holds_sizes(fields):
+            raise PuzzleError("the rows and the columns are given as sizes, not as clues such as 2 1|0|3")
         return json_form.parse(_form(fields, keys))._replace(line=line)
     except Flaw as error:
         return Found(None, str(error), line, json_form.text_of(fields, "title"))

@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 
 from .examples import FLAG, HOOK, NON
@@ -122,3 +124,14 @@ def test_a_bad_puzzle_in_a_pack_costs_only_its_own_entry(entries):
     assert [entry.name for entry in read] == ["1", "2", "Last", "4"]
     assert [entry.puzzle is not None for entry in read] == [True, False, True, False]
     assert "line 16: 'x'" in read[1].message
+
+
+def test_the_tidy_form_reads_as_any_other_does(entries):
+    """A second space after `title` changes nothing but the route through the reader."""
+    random = Random(1)
+    tidy = f'title "Hook"\n{NON}\ngoal "110100000111"\n'
+    for _ in range(400):
+        place = random.randrange(13, len(tidy))
+        text = tidy[:place] + random.choice(["", "\n", ",", "0", "7"]) + tidy[place + random.randrange(3) :]
+        (quick,), (slow,) = entries(text, "a.non"), entries(text.replace("title ", "title  ", 1), "a.non")
+        assert quick == slow, text

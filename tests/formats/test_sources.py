@@ -1,7 +1,9 @@
 """Paths, folders, archives and standard input."""
 
+import bz2
 import gzip
 import io
+import lzma
 import os
 import subprocess
 import sys
@@ -25,7 +27,7 @@ CLUTTER = {
     "__MACOSX/._a.non": b"\0\5\x16\7",
     "notes.txt": "Ask about rows\nand columns\n",
     "package.json": '{"name": "x"}',
-    "prices.csv": "item,price\npen,2\n",
+    "prices.csv": "item,price,from,to\npen,2,1/2/2024,3/4/2024\n",
     "logo.svg": "<svg></svg>",
     "report.html": "<!DOCTYPE html><html></html>",
     "style.css": "a {\nwidth: 4;\nheight: 3;\n}\n",
@@ -190,3 +192,58 @@ def test_reading_text_imports_nothing_heavy():
     modules = subprocess.check_output([sys.executable, "-c", code, SAMPLES / "tulip.xml"], text=True).split()
     assert "nonobatch.formats.webpbn" in modules
     assert not {"numpy", "pyarrow", "PIL", "openpyxl"} & set(modules)
+
+
+@pytest.mark.parametrize("kind", ["folder", "zip"])
+def test_a_puzzle_is_not_skipped_for_a_name_like_a_licence(tmp_path, kind):
+    files = dict.fromkeys(["authors/a.non", "licence-plate.txt", "license/b.non", "notice.txt"], NON)
+    top = fill(tmp_path, files) if kind == "folder" else fill(tmp_path, {"x": zipped(files)}) / "x"
+    assert [entry.source for entry in read_entries([top])] == [f"{top}/{name}" for name in files]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.csv", "Title,Rows,Colums\nHook,2 1|0|3,1|1 1|1|1 1\n", "no header"),
+        ("a.csv", "Hook,2 1|0|3,1|1 1|1|1 1\n", "no header"),
+        ("a.csv", "Hook,2 1|0|3,1|1 1|1|1 1\nTitle,Rows,Columns\n", "above the header"),
+        ("a.json", '{"rwos": [[1]], "columns": [[1]]}', '"rows"'),
+        ("a.json", '{"columns": [[1], [', "malformed"),
+        ("a.xz", lzma.compress(NON.encode()), "unpack it"),
+        ("a.bz2", bz2.compress(NON.encode()), "unpack it"),
+    ],
+)
+def test_what_may_hold_puzzles_gets_a_row(tmp_path, name, content, cause):
+    (entry,) = read_entries([fill(tmp_path, {name: content})])
+    assert entry.puzzle is None
+    assert cause in entry.message
+
+
+def test_sizes_in_a_table_are_not_taken_for_clues(tmp_path):
+    contents = "Title,Rows,Columns\nCat,20,15\n"
+    fill(tmp_path, {"contents.csv": contents, "mixed.csv": contents + "Hook,2 1|0|3,1|1 1|1|1 1\nDot,1,1\n"})
+    skipped = []
+    cat, hook, dot = read_entries([tmp_path], on_skip=skipped.append)
+    assert skipped == [str(tmp_path / "contents.csv")]
+    assert "as sizes" in cat.message
+    assert (hook.puzzle.id, dot.puzzle.rows) == (HOOK.id, ((1,),))
+
+
+def test_a_member_can_be_named_by_its_source(tmp_path):
+    fill(tmp_path, {"x.zip": zipped({"b/a.non": NON, "b/a.non2": "#.\n.#\n"}), "plain.non": NON})
+    assert read_one(tmp_path / "x.zip/b/a.non").puzzle.id == HOOK.id
+    assert len(list(read_entries([tmp_path / "x.zip/b"]))) == 2
+    with pytest.raises(InputError, match="no puzzle of this name"):
+        read_one(tmp_path / "x.zip/a.non")
+    with pytest.raises(InputError, match="not a directory"):
+        read_one(tmp_path / "plain.non/a.non")
+
+
+def test_a_pack_lists_the_puzzles_to_choose_from():
+    with pytest.raises(InputError, match=r"--puzzle N \(1 '.+', 2 '.+', 3 '.+'\)"):
+        read_one(SAMPLES / "three.nonpack")
+
+
+def test_an_entry_can_be_had_without_loading_a_reader():
+    code = "import sys, nonobatch.formats.entry; print([m for m in sys.modules if '.formats.' in m])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "['nonobatch.formats.entry']\n"
