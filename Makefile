@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run cluster test lint bench
+.PHONY: run cluster test lint bench check-install
 
 run: .venv/installed
 	$(BIN)/nonobatch run datasets/magazine --analyze --overwrite -o out/magazine
@@ -19,6 +19,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-install: .venv/installed-dev
+	$(BIN)/python -m tests.release.check_install
 
 # For example: make bench BENCH="--section domino large"
 bench: .venv/installed-dev
