@@ -6,13 +6,12 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, groupby
-from pathlib import Path
 
 from nonobatch.batch.units import Chunk, Job, Settings
 from nonobatch.errors import InputError
 from nonobatch.formats import read_entries
 from nonobatch.formats.entry import Entry
-from nonobatch.results.manifest import find_manifest
+from nonobatch.formats.folders import is_results_folder
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import VERDICTS
 
@@ -84,10 +83,6 @@ def chunks(jobs: Iterable[Job]) -> Iterator[Chunk]:
             size, cells, held = min(size * 2, LARGEST_CHUNK), 0, []
     if held:
         yield Chunk(tuple(held))
-
-
-def is_results_folder(path: str) -> bool:
-    return os.path.isdir(path) and find_manifest(Path(path)) is not None
 
 
 def _verdicts(only: Collection[str]) -> list[str]:

@@ -8,6 +8,8 @@ from contextlib import closing
 from nonobatch.batch.spool import Spool
 from nonobatch.batch.units import Job
 from nonobatch.results.folder import ResultsFolder
+from nonobatch.results.positions import PuzzleIds
+from nonobatch.results.rows import storable, without_source
 
 
 def unfinished_jobs(jobs: Iterator[Job], folder: ResultsFolder) -> Iterator[Job]:
@@ -24,13 +26,19 @@ def unfinished_jobs(jobs: Iterator[Job], folder: ResultsFolder) -> Iterator[Job]
                 raise folder.refusal(
                     f"it has a row for puzzle {len(stored):,}, but the input ends at {checked:,}"
                 )
-            puzzle, checked = job.entry.puzzle, job.position + 1
+            checked = job.position + 1
             if job.position not in folder:
                 gaps.push(job)
-            elif not stored.matches(job.position, puzzle.id if puzzle else None):
+            elif not _is_as_stored(job, stored):
+                what = job.entry.source or f"puzzle {job.entry.name}"
                 raise folder.refusal(
-                    f"{job.entry.source} is not the puzzle stored at position {job.position}"
+                    f"{what} has changed, or is not the one stored at position {job.position}"
                 )
         del stored
         yield from gaps.drain()
     yield from jobs
+
+
+def _is_as_stored(job: Job, stored: PuzzleIds) -> bool:
+    source, _, puzzle, note = job.entry
+    return stored.matches(job.position, puzzle.id if puzzle else None, storable(without_source(note, source)))

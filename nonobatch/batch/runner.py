@@ -20,6 +20,8 @@ from nonobatch.batch.units import Job, Row, Settings, Yield
 from nonobatch.batch.work import COMPILING
 from nonobatch.errors import InputError, ResultsError
 from nonobatch.results.folder import ResultsFolder
+from nonobatch.results.manifest import find_manifest
+from nonobatch.results.schema import TABLES
 
 PART_ROWS = 5_000
 PART_CELLS = 4_000_000
@@ -34,11 +36,18 @@ class Tally:
     resumed: int = 0  # rows that the folder had already
     read: int = 0  # puzzles read so far
     total: int | None = None  # known once the input has been read to its end
+    hard: set[int] = field(default_factory=set)  # positions that a first try has left undecided
     began: float = field(default_factory=time.monotonic)
 
     @property
     def done(self) -> int:
         return self.counts.total()
+
+    def add(self, result: Yield) -> None:
+        self.counts.update([row["verdict"] for row in result.rows])
+        self.hard.update([job.position for job in result.hard])
+        if self.hard:
+            self.hard.difference_update([row["position"] for row in result.rows])
 
     @property
     def seconds(self) -> float:
@@ -77,9 +86,14 @@ class Run:
 
 
 def check_apart(paths: Paths, output: Path) -> None:
-    """A results folder is read as its rows, so it cannot also be one of the run's input folders."""
+    """A results folder is read as its rows, and `overwrite` removes its parts, so neither can be input."""
+    if not os.path.isdir(output):
+        return
+    own = output.resolve()
+    tables = {(own / table).resolve() for table in TABLES} if find_manifest(own) else set()
     for path in paths:
-        if output.is_dir() and os.path.isdir(path) and output.samefile(path):
+        place = Path(os.path.realpath(path))
+        if place == own or place in tables or (place.parent in tables and place.suffix == ".parquet"):
             raise InputError(f"{output} is both input and output; give the results a folder of their own")
 
 
@@ -123,7 +137,7 @@ def _run_locally(
     with closing(_PartBuffer(folder)) as buffer, closing(results):
         for result in results:
             buffer.add(result)
-            tally.counts.update([row["verdict"] for row in result.rows])
+            tally.add(result)
             run.on_progress(tally)
 
 

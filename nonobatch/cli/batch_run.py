@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
@@ -20,29 +21,43 @@ if TYPE_CHECKING:
     from nonobatch.batch.runner import Tally
     from nonobatch.batch.units import Settings
 
+_ARROW_EXTRAS = {
+    "numpy",
+    "pandas",
+    "dateutil",
+    *(f"pyarrow._{fs}" for fs in ("s3fs", "gcsfs", "azurefs", "hdfs")),
+}
+
 
 def tune_process() -> None:
     """Call this before importing NumPy or Arrow. It suits a command, but is not a library's to do."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and nothing here uses them
     gc.set_threshold(200_000, 50, 100)  # clues are many small tuples that never form cycles
+    atexit.register(gc.freeze)  # spares the collections that Python makes as it exits
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a title may hold what the terminal cannot show
 
 
-def load_arrow_without_pandas() -> None:
-    """Arrow's first conversion imports pandas just to recognise its types, which is slow. It asks once."""
-    import pyarrow
+def load_arrow_without_pandas(*, with_numpy: bool = False) -> None:
+    """Arrow imports each optional library that it finds, which takes longer than most runs. It asks once.
 
-    sys.meta_path.insert(0, finder := _NoPandas())
+    Keep NumPy if pandas may be imported later, since pandas expects an Arrow that knows it.
+    """
+    sys.meta_path.insert(0, finder := _Hide(_ARROW_EXTRAS - {"numpy"} if with_numpy else _ARROW_EXTRAS))
     try:
+        import pyarrow.parquet
+
         pyarrow.array([])
     finally:
         sys.meta_path.remove(finder)
 
 
-class _NoPandas:
+class _Hide:
+    def __init__(self, names: set[str]) -> None:
+        self._names = names
+
     def find_spec(self, name: str, *_: object) -> None:
-        if name == "pandas":
+        if name in self._names:
             raise ModuleNotFoundError(name)
 
 
@@ -59,12 +74,15 @@ def run_batch(
     broker: str | None,
     is_kept: bool = True,
 ) -> Tally:
+    from nonobatch.solver.engines import NEED_OR_TOOLS
+
     tune_process()
-    load_arrow_without_pandas()
-    from nonobatch.batch.intake import is_results_folder, open_jobs
+    load_arrow_without_pandas(with_numpy=settings.engine in NEED_OR_TOOLS)  # which imports pandas
+    from nonobatch.batch.intake import open_jobs
     from nonobatch.batch.runner import Run, check_apart, run_jobs
     from nonobatch.batch.work import checked
     from nonobatch.cli.progress import Progress
+    from nonobatch.formats.folders import is_results_folder
 
     checked(settings, is_local=not broker)
     check_apart(paths, output)

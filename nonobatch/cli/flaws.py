@@ -6,15 +6,12 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from nonobatch.puzzle import UNKNOWN
+from nonobatch.results.rows import without_source
 from nonobatch.results.schema import Row
 
 CELLS_LISTED = 8
 
 _REASONING = {"line": "full line logic", "lookahead": "lookahead", "search": "search"}
-_CROSS_CHECK_NOTES = {
-    "timeout": "the cross-check ran out of time, so only one engine stands behind this verdict",
-    "error": "the cross-check could not be done, so only one engine stands behind this verdict",
-}
 
 
 def is_flawed(row: Row, grades: tuple[str, ...]) -> bool:
@@ -27,7 +24,12 @@ def is_flawed(row: Row, grades: tuple[str, ...]) -> bool:
 
 
 def has_warning(row: Row) -> bool:
-    return bool(row["warning"]) or row["duplicate_of"] is not None or row["cross_check"] in _CROSS_CHECK_NOTES
+    return bool(row["warning"]) or row["duplicate_of"] is not None or is_unconfirmed(row)
+
+
+def is_unconfirmed(row: Row) -> bool:
+    """Whether a cross-check was asked for and came to no answer."""
+    return row["cross_check"] in ("timeout", "error")
 
 
 def label(row: Row) -> str:
@@ -46,7 +48,7 @@ def headline(row: Row) -> str:
     elif verdict == "solved":
         cause = "one solution was asked for, so there may be others"
     else:
-        cause = _without_source(row, (row["message"] or "").removesuffix(row["warning"] or "").rstrip("; "))
+        cause = _cause(row)
     return f"{verdict}: {cause}" if cause else str(verdict)
 
 
@@ -65,11 +67,12 @@ def details(row: Row) -> Iterator[str]:
 
 def warnings(row: Row, original: str | None = None) -> Iterator[str]:
     if row["warning"]:
-        yield f"warning: {_without_source(row, row['warning'])}"
+        yield f"warning: {without_source(row['warning'], row['source'])}"
     if original is not None:
         yield f"warning: duplicate of {original}"
-    if row["cross_check"] in _CROSS_CHECK_NOTES:
-        yield f"warning: {_CROSS_CHECK_NOTES[row['cross_check']]}"
+    if is_unconfirmed(row):
+        cause = "the cross-check ran out of time" if row["cross_check"] == "timeout" else _cause(row)
+        yield f"warning: only one engine stands behind this verdict: {cause or 'the cross-check failed'}"
 
 
 def doubtful_cells(row: Row) -> list[tuple[int, int]]:
@@ -96,9 +99,10 @@ def _describe_doubt(row: Row) -> str:
     return f"{count}, within rows {_span(rows)} and columns {_span(columns)}"
 
 
+def _cause(row: Row) -> str:
+    message = (row["message"] or "").removesuffix(row["warning"] or "").rstrip("; ")
+    return without_source(message, row["source"])
+
+
 def _span(lines: tuple[int, ...]) -> str:
     return f"{min(lines) + 1}-{max(lines) + 1}"
-
-
-def _without_source(row: Row, message: str) -> str:
-    return message.removeprefix(f"{row['source']}: ").removeprefix(f"{row['source']}, ")

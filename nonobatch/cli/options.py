@@ -8,6 +8,8 @@ from typing import Annotated
 
 import typer
 
+from nonobatch.cli.console import say
+
 DEFAULT_TIMEOUT = 600.0
 DEFAULT_MAX_SOLUTIONS = 2
 DEFAULT_ENGINE = "auto"
@@ -38,6 +40,17 @@ def parse_deadline(text: str) -> float:
     return moment
 
 
+def broker_to_use(context: typer.Context, broker: str | None, jobs: int | None) -> str | None:
+    """`--jobs` asks for local processes. As a flag it outranks NONOBATCH_BROKER, but not `--broker`."""
+    if not broker or jobs is None:
+        return broker
+    if (source := context.get_parameter_source("broker")) and source.name == "ENVIRONMENT":
+        say("Running on this machine, as --jobs asks, although NONOBATCH_BROKER is set.")
+        return None
+    say("--jobs has no effect with --broker: the cluster's workers do the solving.")
+    return broker
+
+
 _output = typer.Option("--output", "-o", metavar="DIR", help="The results folder.")
 _broker = typer.Option(
     "--broker",
@@ -53,7 +66,9 @@ Broker = Annotated[str | None, _broker]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the results that the folder holds.")]
 Jobs = Annotated[
     int | None,
-    typer.Option("--jobs", "-j", min=1, metavar="N", show_default="all cores", help="Local processes."),
+    typer.Option(
+        "--jobs", "-j", min=1, metavar="N", show_default="all cores", help="Processes on this machine."
+    ),
 ]
 Timeout = Annotated[
     float, typer.Option("--timeout", metavar="S", help="CPU seconds for a puzzle, over all its branches.")

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 REDRAW_SECONDS = 0.2
 PLAIN_SECONDS = (2.0, 300.0)  # a quarter of the run's age, within these bounds
-RATE_WINDOW = 60.0
+RATE_WINDOW = 60.0  # seconds, or longer if it takes that to see progress this many times:
+RATE_STEPS = 20
 VERDICT_STYLES = {"unique": "green", "solved": "green", "multiple": "yellow", "timeout": "magenta"}
 
 
@@ -32,7 +33,8 @@ class Progress:
         self._began = time.monotonic()
         self._is_terminal = sys.stderr.isatty()
         self._due = self._began + (REDRAW_SECONDS if self._is_terminal else PLAIN_SECONDS[0])
-        self._history: deque[tuple[float, int]] = deque()
+        self._history: deque[tuple[float, int]] = deque()  # when, and how many were done
+        self._only_hard_left = False
 
     def __enter__(self) -> Self:
         return self
@@ -51,9 +53,13 @@ class Progress:
         now = time.monotonic()
         if not self._history:
             self._history.append((now, tally.resumed))
+        if not self._only_hard_left and tally.hard and tally.done + len(tally.hard) == tally.total:
+            self._only_hard_left = True
+            self._history = deque([(now, tally.done)])  # the pace of the easy ones says nothing of these
         if now < self._due:
             return
-        status = describe_progress(tally.done, tally.total, tally.read, self._rate(now, tally.done))
+        rate = self._rate(now, tally.done)
+        status = describe_progress(tally.done, tally.total, tally.read, rate, len(tally.hard))
         if self._is_terminal:
             self._due = now + REDRAW_SECONDS
             self._draw(_bar(tally, status))
@@ -62,10 +68,11 @@ class Progress:
             say(f"{status}: {describe_counts(tally.counts)}" if tally.done else status)
 
     def _rate(self, now: float, done: int) -> float:
-        while len(self._history) > 1 and now - self._history[1][0] > RATE_WINDOW:
+        while len(self._history) > RATE_STEPS and now - self._history[1][0] > RATE_WINDOW:
             self._history.popleft()
         then, done_then = self._history[0]
-        self._history.append((now, done))
+        if done != self._history[-1][1]:
+            self._history.append((now, done))
         return (done - done_then) / (now - then) if now > then else 0.0
 
     def _draw(self, bar: RenderableType) -> None:
@@ -80,13 +87,24 @@ class Progress:
         self._live.update(bar, refresh=True)
 
 
-def describe_progress(done: int, total: int | None, read: int, rate: float) -> str:
+def describe_progress(done: int, total: int | None, read: int, rate: float, hard: int = 0) -> str:
+    """Unread input, and hard puzzles that wait for the easy ones, make the time left a lower bound."""
     parts = [f"{done:,} of {total:,}" if total is not None else f"{done:,} of {max(read, done):,}+"]
     if rate > 0:
-        parts.append(f"{rate:,.0f}/s" if rate >= 10 else f"{rate:.2g}/s")
-        if total is not None:
-            parts.append(f"{describe_seconds((total - done) / rate)} left")
+        parts.append(_describe_rate(rate))
+        left = (read if total is None else total) - done
+        if total is not None and hard in (0, left):
+            parts.append(f"{describe_seconds(left / rate)} left")
+        elif left / rate >= 1:
+            parts.append(f"at least {describe_seconds(left / rate)} left")
+    if hard:
+        parts.append(f"{hard:,} hard to go")
     return ", ".join(parts)
+
+
+def _describe_rate(rate: float) -> str:
+    count, unit = (rate, "s") if rate >= 0.1 else (rate * 3600, "h")
+    return f"{count:,.0f}/{unit}" if count >= 9.95 else f"{count:.2g}/{unit}"
 
 
 def describe_counts(counts: Mapping[str, int]) -> str:
@@ -107,7 +125,7 @@ def _bar(tally: Tally, status: str) -> RenderableType:
     from rich.text import Text
 
     line = Table.grid(padding=(0, 2))
-    line.add_row(ProgressBar(total=tally.total, completed=tally.done, width=30), Text(status))
+    line.add_row(ProgressBar(total=tally.total, completed=tally.done, width=20), Text(status))
     counts = [
         Text(f"{tally.counts[verdict]:,} {verdict}", VERDICT_STYLES.get(verdict, "red"))
         for verdict in VERDICTS

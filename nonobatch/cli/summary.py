@@ -7,14 +7,22 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from nonobatch.cli.console import say
+from nonobatch.cli.options import DEFAULT_ENGINE, DEFAULT_MAX_SOLUTIONS
 from nonobatch.cli.progress import describe_seconds
+from nonobatch.results.manifest import read_manifest
 from nonobatch.results.schema import VERDICTS
 
 UNDECIDED = ("timeout", "error", "cancelled")
+RETRY_FACTOR = 10
 
 
 def say_summary(
-    counts: Mapping[str, int], folder: Path | None, *, seconds: float | None = None, resumed: int = 0
+    counts: Mapping[str, int],
+    folder: Path | None,
+    *,
+    seconds: float | None = None,
+    resumed: int = 0,
+    command: str = "run",
 ) -> None:
     total = sum(counts.values())
     took = f" in {describe_seconds(seconds)}" if seconds is not None else ""
@@ -27,9 +35,27 @@ def say_summary(
         return
     quoted = shlex.quote(str(folder))
     say(f"Results are in {folder}. To see them: nonobatch report {quoted}")
-    if left := ",".join(verdict for verdict in UNDECIDED if counts.get(verdict)):
-        again = shlex.quote(f"{folder}-retry" if folder.name else "retry")
-        say(f"To retry the undecided: nonobatch run {quoted} --only {left} --timeout SECONDS -o {again}")
+    if counts.get("invalid") and command == "run":
+        sql = "SELECT message FROM results WHERE verdict = 'invalid'"
+        say(f'To see what could not be read: nonobatch query {quoted} "{sql}"')
+    if left := [verdict for verdict in UNDECIDED if counts.get(verdict)]:
+        say(f"To retry the undecided: {shlex.join(_retry_command(command, folder, left))}")
+
+
+def _retry_command(command: str, folder: Path, verdicts: list[str]) -> list[str]:
+    """The run's own settings, with more time if time was short."""
+    settings = read_manifest(folder)["settings"]
+    timeout = settings["timeout"] * (RETRY_FACTOR if "timeout" in verdicts else 1)
+    words = ["nonobatch", command, str(folder), "--only", ",".join(verdicts), "--timeout", f"{timeout:g}"]
+    if settings["max_solutions"] != DEFAULT_MAX_SOLUTIONS:
+        words += ["--max-solutions", str(settings["max_solutions"])]
+    if settings["engine"] != DEFAULT_ENGINE:
+        words += ["--engine", settings["engine"]]
+    if settings["cross_check"]:
+        words.append("--cross-check")
+    if settings["analyze"] != (command == "verify"):
+        words.append("--analyze" if settings["analyze"] else "--no-analyze")
+    return [*words, "-o", f"{folder}-retry" if folder.name else "retry"]
 
 
 def plural(count: int, noun: str) -> str:

@@ -26,6 +26,7 @@ from nonobatch.errors import ResultsError
 from nonobatch.results.manifest import MANIFEST, Manifest, find_manifest, new_manifest, read_manifest
 from nonobatch.results.parts import encode_part, is_marked, list_parts, read_part
 from nonobatch.results.positions import Positions, PuzzleIds
+from nonobatch.results.rows import without_source
 from nonobatch.results.schema import TABLES, Row
 
 if TYPE_CHECKING:
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 EMPTY_PART = "part-000000.parquet"  # lets a table open before it has rows
 TEMPORARY = ".nonobatch.tmp"
 REPORT = "report.html"
+REPORT_MARK = b'<meta name="generator" content="nonobatch'
 LOCK_PATIENCE = 1.0  # seconds for a writer that was just killed to let go
 
 
@@ -113,9 +115,10 @@ class ResultsFolder:
     def stored_ids(self) -> PuzzleIds:
         ids = PuzzleIds()
         for part in list_parts(self.path, "results"):
-            keys = read_part(part, ["position", "puzzle_id"]).to_pydict()
-            for position, puzzle_id in zip(keys["position"], keys["puzzle_id"], strict=True):
-                ids.put(position, puzzle_id)
+            columns = read_part(part, ["position", "puzzle_id", "source", "warning", "message"]).to_pydict()
+            for position, puzzle_id, source, warning, message in zip(*columns.values(), strict=True):
+                note = warning if puzzle_id else message
+                ids.put(position, puzzle_id, without_source(note, source) if note else "")
         return ids
 
     def refusal(self, cause: str) -> ResultsError:
@@ -174,15 +177,15 @@ class ResultsFolder:
                 "move it, or choose another folder"
             )
         report = self.path / REPORT
-        if self._overwrite and parts and report.is_file() and b"nonobatch" in report.read_bytes():
+        if self._overwrite and parts and report.is_file() and REPORT_MARK in report.read_bytes():
             parts.append(report)
         return parts
 
     def _is_ours(self, part: Path, earlier: Manifest | None) -> bool:
         """Before deleting, ask the file itself. One too damaged to answer is judged by its name."""
         is_named_so = earlier is not None and part.name.startswith("part-")
-        if is_named_so and not self._overwrite:
-            return True
+        if is_named_so and not self._overwrite and (self.path / "results" / part.name).exists():
+            return True  # it is not about to be deleted, and opening every part is slow
         try:
             return is_marked(part)
         except ResultsError:

@@ -1,6 +1,7 @@
 """Sets and maps keyed by position, small enough for many millions of puzzles."""
 
 from array import array
+from zlib import crc32
 
 
 class Positions:
@@ -19,7 +20,11 @@ class Positions:
 
 
 class PuzzleIds:
-    """The puzzle id at each position, cut to 64 bits. Its length is one past the last position."""
+    """What was read at each position, in 64 bits. Its length is one past the last position.
+
+    That is the puzzle's id and the reader's *note*: why it is invalid, or a warning. Without the note,
+    a file that is mended in one place and still broken in another would keep its old message.
+    """
 
     def __init__(self) -> None:
         self._ids = array("Q")
@@ -27,14 +32,14 @@ class PuzzleIds:
     def __len__(self) -> int:
         return len(self._ids)
 
-    def put(self, position: int, puzzle_id: str | None) -> None:
+    def put(self, position: int, puzzle_id: str | None, note: str) -> None:
         if (missing := position + 1 - len(self._ids)) > 0:
             self._ids.frombytes(bytes(8 * missing))
-        self._ids[position] = _shorten(puzzle_id)
+        self._ids[position] = _shorten(puzzle_id, note)
 
-    def matches(self, position: int, puzzle_id: str | None) -> bool:
-        return self._ids[position] == _shorten(puzzle_id)
+    def matches(self, position: int, puzzle_id: str | None, note: str) -> bool:
+        return self._ids[position] == _shorten(puzzle_id, note)
 
 
-def _shorten(puzzle_id: str | None) -> int:
-    return int(puzzle_id[:16], 16) if puzzle_id else 0
+def _shorten(puzzle_id: str | None, note: str) -> int:
+    return (int(puzzle_id[:16], 16) if puzzle_id else 0) ^ crc32(note.encode())

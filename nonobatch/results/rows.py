@@ -55,6 +55,12 @@ def entry_of(row: Row) -> Entry:
     return Entry(row["source"], row["name"], puzzle, row["warning"] or "")
 
 
+def without_source(message: str, source: str) -> str:
+    """A reader's message without the file's name, which differs with the way that its path is given."""
+    place = "standard input" if source == "-" else source
+    return message.removeprefix(f"{place}: ").removeprefix(f"{place}, ")
+
+
 def storable(text: str) -> str:
     """The text as valid Unicode, which Parquet demands and a file's name need not be."""
     return text if text.isascii() else text.encode(errors="backslashreplace").decode()

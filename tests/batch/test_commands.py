@@ -2,6 +2,7 @@ import json
 import os
 import pty
 import re
+import shlex
 import subprocess
 import sys
 import time
@@ -11,8 +12,12 @@ from datetime import datetime
 import pytest
 import typer
 
+from nonobatch.batch.fold import unfinished_row
+from nonobatch.batch.runner import Tally
+from nonobatch.batch.units import Outcome, Settings, Yield
 from nonobatch.cli.options import parse_deadline
-from nonobatch.cli.progress import describe_progress
+from nonobatch.cli.progress import Progress, describe_progress
+from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.reader import read_manifest, read_rows
 from nonobatch.results.schema import RESULT_COLUMNS
 from tests.batch.support import (
@@ -23,6 +28,9 @@ from tests.batch.support import (
     UNIQUE,
     UNSOLVABLE,
     bar,
+    job_of,
+    jobs_of,
+    row_at,
     verdicts,
     write_files,
 )
@@ -108,6 +116,10 @@ def test_solve_draws_the_picture_and_the_verdict(cli, tmp_path):
     assert done.returncode == 0 and "2 1 │████ ·██" in done.stdout and "000: unique" in done.stdout
 
 
+def test_solve_explains_the_marks_on_an_ambiguous_picture(cli, tmp_path):
+    assert "x (blank) differ in another solution" in cli("solve", write_files(tmp_path, [MULTIPLE])).stdout
+
+
 def test_solve_prints_the_whole_row_as_json(cli, tmp_path):
     row = json.loads(cli("solve", write_files(tmp_path, [SIX_WAYS]), "--json", "--max-solutions", 10).stdout)
     assert list(row) == list(RESULT_COLUMNS)
@@ -133,9 +145,57 @@ def test_a_terminal_gets_a_live_bar_and_a_pipe_gets_plain_lines(cli, tmp_path):
     assert verdicts(tmp_path / "live") == verdicts(tmp_path / "piped") == ["timeout", "unique"]
 
 
-def test_progress_promises_a_time_only_when_the_total_is_known():
+def test_time_left_is_a_lower_bound_while_input_is_unread_or_hard_puzzles_wait():
     assert describe_progress(1000, 91000, 91000, 20.0) == "1,000 of 91,000, 20/s, 1 h 15 min left"
-    assert describe_progress(1000, None, 1500, 0.5) == "1,000 of 1,500+, 0.5/s"
+    assert describe_progress(1000, None, 1500, 0.5) == "1,000 of 1,500+, 0.5/s, at least 16 min 40 s left"
+    assert (
+        describe_progress(10, 110, 110, 20.0, hard=3) == "10 of 110, 20/s, at least 5.0 s left, 3 hard to go"
+    )
+
+
+def test_slow_puzzles_get_a_time_left_at_their_own_pace(monkeypatch, capsys):
+    clock = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+    progress, tally = Progress(), Tally(total=1006)
+    progress.update(tally)
+    tally.add(Yield([row_at(position) for position in range(6, 1006)], [], jobs_of([ENDLESS] * 6), []))
+    for clock[0] in range(0, 1501, 100):
+        if clock[0] in (600, 1200):
+            tally.add(Yield([row_at(clock[0] // 600)], [], [], []))
+        progress.update(tally)
+    shown = capsys.readouterr().err
+    assert re.search(r"1,002 of 1,006, [45]\.\d/h, [45]\d min \d+ s left, 4 hard to go", shown)
+
+
+def test_the_summary_gives_commands_that_work_as_they_stand(cli, tmp_path):
+    (write_files(tmp_path / "in", [ENDLESS, UNIQUE]) / "broken.non").write_text("width 1\nrows\n-1\n")
+    done = cli("run", "in", "-o", "night 1", "--timeout", 0.05, "--max-solutions", 5, cwd=tmp_path)
+    _, invalid, retry = (shlex.split(command) for command in re.findall(r": nonobatch (.*)", done.stderr))
+    assert "broken.non" in cli(*invalid, cwd=tmp_path).stdout
+    assert cli(*retry, cwd=tmp_path).returncode == 0
+    settings = read_manifest(tmp_path / "night 1-retry")["settings"]
+    assert (settings["timeout"], settings["max_solutions"]) == (0.5, 5)
+
+
+def test_jobs_outranks_a_broker_in_the_environment_but_not_the_flag(cli, tmp_path):
+    command = ["run", write_files(tmp_path / "in", [UNIQUE]), "-o", tmp_path / "out", "--jobs", 1]
+    nowhere = f"unix://{tmp_path}/none.sock"
+    local = cli(*command, env=os.environ | {"NONOBATCH_BROKER": nowhere})
+    assert local.returncode == 0 and "Running on this machine" in local.stderr
+    remote = cli(*command, "--broker", nowhere)
+    assert remote.returncode == 2 and "--jobs has no effect" in remote.stderr
+
+
+def test_the_closing_line_says_whether_the_cross_check_confirmed_everything(cli, tmp_path):
+    command = ["verify", write_files(tmp_path / "in", [UNIQUE]), "--cross-check"]
+    assert "a second engine confirms" in cli(*command).stderr.splitlines()[-1]
+    proof = Outcome((), "exhausted", solutions=(("##.#", "....", ".###"),))
+    settings = Settings(cross_check=True, analyze=True)
+    with ResultsFolder(tmp_path / "out", settings) as folder:
+        folder.write_part(*unfinished_row(job_of(UNIQUE), "timeout", "", [proof], settings)[:2])
+    done = cli(*command, "-o", tmp_path / "out")
+    assert done.returncode == 0 and "the cross-check ran out of time" in done.stdout
+    assert done.stderr.splitlines()[-1].startswith("Passed, but 1 of 1 could not be cross-checked")
 
 
 def test_a_local_run_loads_no_library_that_it_does_not_need(cli, tmp_path):
@@ -145,7 +205,7 @@ def test_a_local_run_loads_no_library_that_it_does_not_need(cli, tmp_path):
         loaded = set(
             re.findall(r"\| +(\w+)\.", imports)
         )  # by submodule, since a refused import is listed too
-        assert "pyarrow" in loaded and not loaded & {"pandas", "duckdb", "celery", "redis"}
+        assert "pyarrow" in loaded and not loaded & {"numpy", "pandas", "duckdb", "celery", "redis"}
 
 
 @pytest.mark.parametrize(("text", "seconds"), [("8h", 28800), ("1h30m", 5400), ("0.5d", 43200), ("90", 90)])

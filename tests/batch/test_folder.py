@@ -208,11 +208,11 @@ def test_a_newer_format_is_refused_by_writer_and_reader(filled):
 def test_overwrite_removes_only_what_nonobatch_wrote(filled):
     others = [filled / "notes.txt", filled / "results/notes.txt", filled / "report.html"]
     for file in others:
-        file.write_text("mine")
+        file.write_text("my notes on nonobatch")
     with ResultsFolder(filled, Settings(timeout=5), overwrite=True):
         pass
     assert positions(filled) == positions(filled, "branches") == []
-    assert [file.read_text() for file in others] == ["mine"] * 3
+    assert [file.read_text() for file in others] == ["my notes on nonobatch"] * 3
 
 
 @pytest.mark.parametrize("name", ["run.json", "results", "results/part-000001.parquet", "branches/x.parquet"])
@@ -220,6 +220,11 @@ def test_a_file_of_another_program_is_never_overwritten(tmp_path, name):
     (tmp_path / name).parent.mkdir(exist_ok=True)
     pq.write_table(pa.table({"x": [1]}), tmp_path / name)
     assert refused(tmp_path, "not written by nonobatch", overwrite=True)
+
+
+def test_resuming_does_not_tidy_away_a_part_that_the_user_added(filled):
+    pq.write_table(pa.table({"x": [1]}), filled / "branches/part-00007.parquet")
+    assert refused(filled, "part-00007.parquet was not written by nonobatch")
 
 
 def test_overwrite_spares_a_part_that_the_user_added(filled):

@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 import nonobatch
+from nonobatch.batch.runner import check_apart
 from nonobatch.batch.units import Settings
 from nonobatch.errors import InputError, ResultsError
 from nonobatch.results.folder import ResultsFolder
@@ -97,6 +98,35 @@ def test_a_corrected_file_does_not_keep_its_invalid_row(tmp_path, out):
     write_files(folder, [UNIQUE, UNIQUE])
     with pytest.raises(ResultsError, match=r"001\.non"):
         nonobatch.run(folder, out)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("rows\n-1\ncolumns\n-1", "rows\n1\ncolumns\n-1"),
+        ('rows\n1\ncolumns\n1\ngoal "0"', "rows\n1\ncolumns\n1"),
+    ],
+    ids=["still broken", "goal mended"],
+)
+def test_a_corrected_file_does_not_keep_its_old_message(tmp_path, out, monkeypatch, before, after):
+    (file := tmp_path / "dot.non").write_text(f"width 1\nheight 1\n{before}\n")
+    first = nonobatch.run(file, out)
+    monkeypatch.chdir(tmp_path)
+    assert nonobatch.run("dot.non", out) == first
+    file.write_text(f"width 1\nheight 1\n{after}\n")
+    with pytest.raises(ResultsError, match=r"dot\.non has changed"):
+        nonobatch.run(file, out)
+
+
+@pytest.mark.parametrize("inside", ["results", "results/part-000001.parquet"])
+def test_overwrite_does_not_remove_its_own_input(out, inside):
+    nonobatch.run(BARS, out)
+    before = snapshot(out)
+    with pytest.raises(InputError, match="both input and output"):
+        check_apart([out / inside], out)
+    with pytest.raises(InputError):
+        nonobatch.run(out / inside, out, overwrite=True)
+    assert snapshot(out) == before
 
 
 def test_results_inside_the_input_folder_are_not_input(tmp_path):

@@ -8,6 +8,7 @@ app = typer.Typer()
 
 @app.command()
 def run(
+    context: typer.Context,
     paths: Paths,
     output: options.Output,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
@@ -43,6 +44,6 @@ def run(
         overwrite=overwrite,
         jobs=jobs,
         deadline=deadline,
-        broker=broker,
+        broker=options.broker_to_use(context, broker, jobs),
     )
     say_summary(tally.counts, output, seconds=tally.seconds, resumed=tally.resumed)

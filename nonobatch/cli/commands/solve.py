@@ -54,8 +54,12 @@ def _show(row: dict[str, Any]) -> None:
 
     puzzle = entry_of(row).puzzle
     assert puzzle is not None
-    show(draw(puzzle, row["solution"], highlight=flaws.doubtful_cells(row)))
-    facts = [f"{puzzle.width}x{puzzle.height}", f"{row['cpu_seconds']:.3f} CPU seconds"]
+    picture = draw(puzzle, row["solution"], highlight=(doubtful := flaws.doubtful_cells(row)))
+    if doubtful:
+        marks = "▒ (filled) and x (blank)" if puzzle.colors == 1 else "Cells marked * or x"
+        picture.append(f"\n\n{marks} differ in another solution.")
+    show(picture)
+    facts = [f"{puzzle.width}x{puzzle.height}", f"{row['cpu_seconds']:.4f} CPU seconds"]
     facts += [f"{column} {row[column]}" for column in ("method", "grade", "difficulty") if row[column]]
     if row["cross_check"] == "confirmed":
         facts.append("confirmed by a second engine")

@@ -22,6 +22,7 @@ class Grade(StrEnum):
 
 @app.command()
 def verify(
+    context: typer.Context,
     paths: Paths,
     output: options.OptionalOutput = None,
     require: Annotated[
@@ -64,33 +65,38 @@ def verify(
             overwrite=overwrite,
             jobs=jobs,
             deadline=deadline,
-            broker=broker,
+            broker=options.broker_to_use(context, broker, jobs),
             is_kept=output is not None,
         )
-        flawed = _list_flaws(folder, require)
-    say_summary(tally.counts, output, seconds=tally.seconds, resumed=tally.resumed)
+        flawed, unconfirmed = _list_flaws(folder, require)
+    say_summary(tally.counts, output, seconds=tally.seconds, resumed=tally.resumed, command="verify")
     if flawed:
         say(f"Failed: {flawed:,} of {tally.done:,} did not pass.")
         raise typer.Exit(1)
-    say(f"Passed: every puzzle is proven unique{f' and graded {require} or easier' if require else ''}.")
+    passed = f"every puzzle is proven unique{f' and graded {require} or easier' if require else ''}"
+    if unconfirmed:
+        say(f"Passed, but {unconfirmed:,} of {tally.done:,} could not be cross-checked: {passed}.")
+    else:
+        say(f"Passed: {passed}{', and a second engine confirms each proof' if cross_check else ''}.")
 
 
-def _list_flaws(folder: Path, require: Grade | None) -> int:
-    """Print every flaw and warning in the order of the input, and count the flawed puzzles."""
+def _list_flaws(folder: Path, require: Grade | None) -> tuple[int, int]:
+    """Print every flaw and warning in the order of the input, and count the flawed and the unconfirmed."""
     from nonobatch.cli import flaws
     from nonobatch.results.reader import read_rows
 
     grades = tuple(Grade)[: list(Grade).index(require) + 1] if require else ()
     originals = _originals(folder)
-    flawed = 0
+    flawed = unconfirmed = 0
     for row in read_rows(folder, where=lambda row: flaws.is_flawed(row, grades) or flaws.has_warning(row)):
         lines = list(flaws.warnings(row, originals.get(row["duplicate_of"])))
+        unconfirmed += flaws.is_unconfirmed(row)
         if flaws.is_flawed(row, grades):
             flawed += 1
             headline = flaws.too_hard(row, grades[-1]) if row["verdict"] == "unique" else flaws.headline(row)
             lines = [headline, *flaws.details(row), *lines]
         print(f"{printable(flaws.label(row))}: " + "\n    ".join(map(printable, lines)), flush=True)
-    return flawed
+    return flawed, unconfirmed
 
 
 def _originals(folder: Path) -> dict[int, str]:
