@@ -1,0 +1,81 @@
+"""Everything public, as one promise a line. An addition adds lines; a removal or a change loses one."""
+
+import builtins
+import dataclasses
+import inspect
+import re
+
+import nonobatch
+from nonobatch.formats.registry import READERS
+from nonobatch.results.query import NAMED_QUERIES
+from nonobatch.results.schema import TABLES, VERDICTS, arrow_schema
+from nonobatch.solver.attempt import ENGINES
+from tests.release.command_line import commands
+from tests.release.sources import FIXTURES, PACKAGES, ROOT
+
+SNAPSHOT = FIXTURES / "public.txt"
+
+
+def current():
+    lines = {line for name in nonobatch.__all__ for line in of_object(name, getattr(nonobatch, name))}
+    lines |= {line for command in commands() for line in of_command(command)}
+    lines |= {f"column {table}.{each.name}: {each.type}" for table in TABLES for each in arrow_schema(table)}
+    vocabulary = {"verdict": VERDICTS, "engine": ENGINES, "format": READERS, "query": NAMED_QUERIES}
+    for kind, names in vocabulary.items():
+        lines |= {f"{kind} {name}" for name in names}
+    for file in (file for package in PACKAGES for file in (ROOT / package).rglob("*.py")):
+        lines |= {f"variable {name}" for name in re.findall(r'"(NONOBATCH_\w+)"', file.read_text())}
+    return lines
+
+
+def recorded():
+    return set(SNAPSHOT.read_text().splitlines())
+
+
+def of_object(name, thing):
+    if not inspect.isclass(thing):
+        yield from _of_signature(name, thing)
+        return
+    for base in thing.__mro__[1:-1]:
+        if base.__name__ in nonobatch.__all__ or hasattr(builtins, base.__name__):
+            yield f"python {name} is a {base.__name__}"
+    if issubclass(thing, Exception):
+        return
+    yield from _of_signature(name, thing)
+    fields = [field.name for field in dataclasses.fields(thing)] if dataclasses.is_dataclass(thing) else []
+    for member in {*fields, *vars(thing)}:
+        if not member.startswith("_"):
+            yield f"python {name}.{member}"
+            if inspect.isroutine(method := getattr(thing, member, None)):
+                yield from _of_signature(f"{name}.{member}", method)
+
+
+def _of_signature(name, function):
+    parameters = list(inspect.signature(function).parameters.values())
+    required = []
+    for place, each in enumerate(parameters):
+        if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD, each.VAR_POSITIONAL):
+            yield f"python {name}() takes {each.name} in place {place}"
+        if each.kind in (each.KEYWORD_ONLY, each.POSITIONAL_OR_KEYWORD, each.VAR_KEYWORD):
+            yield f"python {name}() takes {each.name} by name"
+        if each.default is not each.empty:
+            yield f"python {name}() has {each.name}={each.default!r}"
+        elif each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+            required.append(each.name)
+    yield f"python {name}() needs only: {', '.join(required) or 'nothing'}"
+
+
+def of_command(command):
+    prefix, required = f"nonobatch {command.name}".strip(), []
+    named = [(f"argument {place}", each) for place, each in enumerate(command.arguments, 1)]
+    for name, each in named + [(each.flags[-1], each) for each in command.options]:
+        facts = ["takes a value" if each.metavar else "is a switch"]
+        facts += [f"is also {flag}" for flag in each.flags[:-1]]
+        facts += [f"is undone by {flag}" for flag in each.negations]
+        facts += [f"may be {choice}" for choice in each.choices]
+        facts += ["may be repeated"] * each.repeats
+        facts += [f"is also ${each.variable}"] * bool(each.variable)
+        facts += [] if each.required else [f"defaults to {each.default!r}"]
+        yield from (f"{prefix} {name} {fact}" for fact in facts)
+        required += [name] * each.required
+    yield f"{prefix} needs only: {', '.join(sorted(required)) or 'nothing'}"

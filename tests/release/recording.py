@@ -1,0 +1,88 @@
+"""Record a small run as fixtures: half done in Redis, and finished in a folder.
+
+The units are worked here rather than by a worker, to stop at a chosen moment and to name no host.
+"""
+
+import json
+import shutil
+from contextlib import chdir
+from unittest.mock import patch
+
+from nonobatch.batch import work
+from nonobatch.batch.intake import open_jobs
+from nonobatch.batch.units import Advice, Branch, Chunk, Settings
+from nonobatch.cluster import submit_run
+from nonobatch.cluster.claims import Claim, new_token, release
+from nonobatch.results.folder import ResultsFolder
+from nonobatch.results.schema import FORMAT_VERSION
+from tests.cluster.rig import Rig
+from tests.release import keyspace
+from tests.release.sources import FIXTURES
+
+SETTINGS = Settings(analyze=True)
+
+
+class Host:
+    """Asks for one split, of a root branch."""
+
+    name = "first@example"
+
+    def __init__(self, claim, unit):
+        self._claim = claim
+        self._wants_split = isinstance(unit, Branch) and not unit.path
+        self.has_split = False
+
+    def check_in(self, cpu_seconds):
+        return Advice(split=self._wants_split and not self.has_split)
+
+    def commit_split(self, outcome):
+        self.has_split = True
+        return self._claim.commit_split(outcome, keep=True)
+
+
+def record():
+    folder = FIXTURES / f"format{FORMAT_VERSION}"
+    work.warm_up()
+    haste = patch.multiple(work, FIRST_TRY=0.02, SLICE=0.005, YOUNGEST_SPLIT=0, CHUNK_SECONDS=60)
+    with haste, chdir(folder), Rig() as rig:
+        ledger = rig.start_redis().ledger
+        run = submit_run(open_jobs(["puzzles.jsonl"], SETTINGS), SETTINGS, broker=rig.url)
+        _work_half(ledger, run)
+        keys = ledger.store.ask(keyspace.dump)
+        keys["nonobatch:leases"]["zset"] = dict.fromkeys(keys["nonobatch:leases"]["zset"], 0)  # long expired
+        (folder / "redis.json").write_text(json.dumps(keys, indent=1) + "\n")
+        for token in keys["nonobatch:claims"]["hash"]:
+            release(ledger.store, token)
+        while claim := _take(ledger):
+            _work(claim)
+        shutil.rmtree("night1", ignore_errors=True)
+        with ResultsFolder("night1", SETTINGS) as results:
+            for _, rows, branch_rows in ledger.results(run, None, 100):
+                results.write_part(rows, branch_rows)
+
+
+def _work_half(ledger, run):
+    """Leaves rows, a hard puzzle finished and one split, a lost worker's branch, and a chunk to do."""
+    _work(_take(ledger))
+    chunk = _take(ledger)
+    finished, unfinished = _take(ledger), _take(ledger)
+    _work(finished)
+    while claim := _take(ledger):
+        _work(claim)
+    _work(unfinished)
+    assert _take(ledger).unit_id.startswith("branch")
+    release(ledger.store, chunk.token, 1, "its worker went silent")
+    assert not ledger.status(run).finished
+
+
+def _take(ledger):
+    return Claim.take(ledger.store, new_token(), Host.name)
+
+
+def _work(claim):
+    host = Host(claim, unit := claim.unit())
+    if isinstance(unit, Branch):
+        assert claim.commit_outcome(work.work_branch(unit, claim.settings, host))
+    else:
+        do = work.work_chunk if isinstance(unit, Chunk) else work.conclude
+        assert claim.commit_rows(do(unit, claim.settings, host))

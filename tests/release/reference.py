@@ -1,0 +1,90 @@
+"""docs/commands.md, written from the command line's own declarations."""
+
+import re
+from collections import Counter
+
+from tests.release.command_line import commands
+from tests.release.sources import ROOT
+
+PAGE = ROOT / "docs/commands.md"
+SHARED_BY = 3  # an option that is the same in this many commands is described once
+EXAMPLE = "Example: "
+
+INTRODUCTION = """\
+# Commands
+
+<!-- Generated from the help texts by `python -m tests.release.refresh`. -->
+
+Data goes to standard output, and progress and messages to standard error. The exit status is 0 when
+done, whatever the verdicts; 1 if `verify` found a puzzle that is not proven unique; 2 if the command
+could not run; and 130 if it was interrupted.
+
+`nonobatch --version` prints the version, `--install-completion` sets up your shell, and every command
+takes `--help`."""
+
+
+def page():
+    _, *everything = commands()
+    shared = _shared_options(everything)
+    index = [f"| [`{each.name}`](#{each.name}) | {_cell(_summary(each))} |" for each in everything]
+    blocks = [INTRODUCTION, "\n".join(["| Command | Does |", "|---|---|", *index])]
+    blocks += ["## Shared options", _table(shared)]
+    for command in everything:
+        blocks += _section(command, shared)
+    return "\n\n".join(blocks) + "\n"
+
+
+def _summary(command):
+    return command.paragraphs[0].split(". ")[0].rstrip(".")
+
+
+def _shared_options(everything):
+    """Of options with the same flags, only the commonest form, so that a flag names one row."""
+    shared = {}
+    for option, uses in Counter(option for each in everything for option in each.options).most_common():
+        if uses >= SHARED_BY and not option.required:
+            shared.setdefault(option.flags[-1], option)
+    return [shared[flag] for flag in sorted(shared)]
+
+
+def _section(command, shared):
+    usage = [argument.metavar for argument in command.arguments]
+    usage += [f"{option.flags[0]} {option.metavar}" for option in command.options if option.required]
+    examples = [text.removeprefix(EXAMPLE) for text in command.paragraphs if text.startswith(EXAMPLE)]
+    prose = " ".join(text for text in command.paragraphs if not text.startswith(EXAMPLE))
+    blocks = [f"## {command.name}", f"`{' '.join(['nonobatch', command.name, *usage])}`", _text(prose)]
+    blocks.append("\n".join(["```sh", *examples, "```"]))
+    if own := [*command.arguments, *(option for option in command.options if option not in shared)]:
+        blocks.append(_table(own))
+    if also := [f"`{option.flags[-1]}`" for option in shared if option in command.options]:
+        blocks.append(f"[Shared options](#shared-options): {', '.join(also)}.")
+    return blocks
+
+
+def _table(parameters):
+    rows = [f"| {_name(each)} | {_cell(each.help)} | {_default(each)} |" for each in parameters]
+    return "\n".join(["| Takes | Meaning | Default |", "|---|---|---|", *rows])
+
+
+def _name(parameter):
+    spelling = " ".join(filter(None, [", ".join(parameter.flags + parameter.negations), parameter.metavar]))
+    return f"`{spelling}`".replace("|", r"\|")
+
+
+def _default(parameter):
+    if parameter.variable:
+        return f"`${parameter.variable}`"
+    if parameter.default_in_words:
+        return _cell(parameter.default_in_words)
+    if parameter.negations:
+        return "on" if parameter.default else "off"
+    return "" if parameter.default in (None, "") or not parameter.metavar else f"`{parameter.default}`"
+
+
+def _text(text):
+    """Help is plain text: nothing in it may turn into markup, and its flags become code."""
+    return re.sub(r"(?<![\w-])--[a-z][a-z-]*", r"`\g<0>`", re.sub(r"[\\*<\[`]", r"\\\g<0>", text))
+
+
+def _cell(text):
+    return _text(text).replace("|", r"\|")

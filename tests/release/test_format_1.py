@@ -1,0 +1,181 @@
+"""A results folder and a half-done cluster run, both stored in format version 1, stay usable."""
+
+import json
+import shutil
+
+import pyarrow.parquet as pq
+import pytest
+
+import nonobatch
+from nonobatch.cluster.store import FORMAT
+from nonobatch.results.schema import FORMAT_VERSION
+from tests.cluster.rig import Rig
+from tests.release import keyspace
+from tests.release.sources import FIXTURES
+
+STORED = FIXTURES / "format1"
+VERDICTS = {
+    "Hook": "unique",
+    "Flag": "unique",
+    "Pinned": "unique",
+    "Switch": "multiple",
+    "Typo": "unsolvable",
+    "Broken": "invalid",
+    "11-Dom": "unique",
+    "12-Dom": "unique",
+    "Mirrored hook": "unique",
+    "Pinned flag": "unique",
+}
+RESUME = ("run", "puzzles.jsonl", "--analyze", "--jobs", 1, "-o", "night1")
+
+
+@pytest.fixture(autouse=True)
+def desk(tmp_path, monkeypatch):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("NONOBATCH_BROKER", raising=False)
+    return tmp_path
+
+
+def stored_rows(table="results"):
+    """Read by Arrow alone, as a check on nonobatch's own reader."""
+    return pq.read_table(STORED / "night1" / table).sort_by("position").to_pylist()
+
+
+def assert_same_answers(folder):
+    def essence(row):
+        columns = [
+            "position",
+            "name",
+            "puzzle_id",
+            "verdict",
+            "row_clues",
+            "palette",
+            "givens",
+            "duplicate_of",
+        ]
+        return [row[column] for column in columns], sorted(
+            filter(None, [row["solution"], row["second_solution"]])
+        )
+
+    assert list(map(essence, nonobatch.load_results(folder).to_pylist())) == list(map(essence, stored_rows()))
+
+
+def succeeded(done):
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_the_folder_holds_each_kind_of_row():
+    rows = {row["name"]: row for row in stored_rows()}
+    assert {name: row["verdict"] for name, row in rows.items()} == VERDICTS
+    assert rows["Flag"]["solution"] == ["aab", "..b"]
+    assert rows["Pinned"]["givens"] == ["#?", "??"]
+    assert rows["Switch"]["ambiguity_map"] == ["??", "??"]
+    assert rows["Typo"]["fix"] and rows["Hook"]["grade"] and rows["Mirrored hook"]["duplicate_of"] == 0
+    assert rows["11-Dom"]["branches"] == rows["12-Dom"]["branches"] == 3
+    assert {row["worker"] for row in stored_rows("branches")} == {"first@example"}
+    assert json.loads((STORED / "night1/run.json").read_text())["format_version"] == 1
+
+
+@pytest.mark.parametrize("table", ["results", "branches"])
+def test_load_results_gives_every_stored_value(table):
+    stored = stored_rows(table)
+    assert nonobatch.load_results("night1", table).select(list(stored[0])).to_pylist() == stored
+
+
+@pytest.mark.parametrize(("table", "key"), [("results", "position"), ("branches", "position, path")])
+def test_query_gives_every_stored_value(cli, table, key):
+    stored = sorted(stored_rows(table), key=lambda row: (row["position"], row.get("path")))
+    sql = f"SELECT {', '.join(map(json.dumps, stored[0]))} FROM {table} ORDER BY {key}"
+    assert json.loads(succeeded(cli("query", "night1", sql, "--json"))) == stored
+
+
+def test_the_report_shows_every_puzzle_and_the_branches(cli, desk):
+    succeeded(cli("report", "night1"))
+    page = (desk / "night1/report.html").read_text()
+    assert [name for name in [*VERDICTS, "first@example"] if name not in page] == []
+
+
+def test_the_folder_is_valid_input(cli):
+    from_rows, from_file = (list(nonobatch.read(path)) for path in ("night1", "puzzles.jsonl"))
+    assert from_rows == from_file
+    succeeded(cli("run", "night1", "--analyze", "--jobs", 1, "-o", "night2"))
+    assert_same_answers("night2")
+
+
+def test_an_interrupted_folder_is_resumed_and_keeps_its_parts(cli, desk):
+    last = max((desk / "night1/results").iterdir())
+    last.unlink()
+    kept = contents(desk / "night1/results")
+    assert 0 < len(nonobatch.load_results("night1")) < len(VERDICTS)
+    succeeded(cli(*RESUME))
+    assert kept.items() <= contents(desk / "night1/results").items()
+    assert_same_answers("night1")
+
+
+def test_a_new_manifest_keeps_the_stored_fields(desk):
+    nonobatch.run(nonobatch.Puzzle([[1]], [[1]]), "new", jobs=1)
+    old, new = (json.loads((desk / name / "run.json").read_text()) for name in ("night1", "new"))
+    assert old.keys() <= new.keys()
+    assert all(old[part].keys() <= new[part].keys() for part in ("settings", "versions"))
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        RESUME,
+        (*RESUME, "--overwrite"),
+        ("run", "night1", "-o", "night2"),
+        ("verify", "night1"),
+        ("query", "night1", "flawed"),
+        ("report", "night1"),
+        ("convert", "night1", "-o", "rows.csv"),
+    ],
+    ids=lambda command: f"{command[0]}-{command[-1]}",
+)
+def test_a_newer_folder_is_refused_and_left_alone(cli, desk, command):
+    manifest = desk / "night1/run.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": FORMAT_VERSION + 1}))
+    before = contents(desk)
+    done = cli(*command)
+    assert done.returncode == 2
+    assert f"format version {FORMAT_VERSION + 1}" in done.stderr and "upgrade nonobatch" in done.stderr
+    assert contents(desk) == before
+
+
+@pytest.fixture
+def half_done():
+    with Rig() as rig:
+        rig.start_redis().ledger.store.ask(lambda client: keyspace.restore(client, STORED / "redis.json"))
+        (run,) = rig.redis.ask("ZRANGE", "nonobatch:runs", 0, -1)
+        yield rig, run.decode()
+
+
+def test_a_stored_run_is_finished_by_a_worker_and_collected(half_done):
+    rig, run = half_done
+    assert rig.redis.ask("HGET", f"nonobatch:run:{run}", "format") == b"1"
+    rig.cli("collect", run, "-o", rig.out)
+    assert nonobatch.load_results(rig.out)["name"].to_pylist() == list(VERDICTS)[:7]
+    rig.start_workers()
+    rig.results(run)
+    assert_same_answers(rig.out)
+    branches = nonobatch.load_results(rig.out, "branches").to_pylist()
+    workers = {row["worker"] for row in branches if row["position"] == 7}
+    assert "first@example" in workers and len(workers) > 1, "the stored split must be carried on, not redone"
+    rig.cli("purge", run)
+    assert [key for key in rig.redis_keys() if run in key] == []
+
+
+def test_a_newer_run_is_refused_and_left_alone(half_done):
+    rig, run = half_done
+    rig.redis.ask("HSET", f"nonobatch:run:{run}", "format", FORMAT + 1, "version", "9.0")
+    before = rig.ledger.store.ask(keyspace.dump)
+    for command in (["status"], ["cancel"], ["collect", "-o", rig.out]):
+        message = rig.cli(*command, run, status=2).stderr
+        assert "nonobatch 9.0" in message and "upgrade" in message
+    assert rig.ledger.store.ask(keyspace.dump) == before
