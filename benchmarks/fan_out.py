@@ -4,7 +4,7 @@
 
 Each puzzle is decided three times, by the clock: unsplit in this process, on one worker, and on two.
 Workers are already up, and a run is timed from its first claim to its row. Without paths it takes
-18-Dom and 19-Dom.
+seven hard proofs, and one random puzzle whose first solution is hard to find.
 """
 
 from __future__ import annotations
@@ -15,13 +15,26 @@ from statistics import geometric_mean
 
 from nonobatch import solver
 from nonobatch.batch.intake import open_entries
+from nonobatch.generate import Recipe, random_puzzles
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.reader import read_table
-from tests.cluster.puzzles import dom
 from tests.cluster.rig import Rig
 
 LEAST_SPEED_UP = 1.4
 MOST_LOSS = 0.15
+
+
+def staircase(steps: int, bar: int) -> Puzzle:
+    """n-Dom, which has bars of 3, with bars of any length."""
+    between = ((1,),) * (bar - 2)
+    rows = ((bar,), *between, *((bar, 1), *between) * (steps - 1), (1,))
+    return Puzzle(rows, tuple(clue[::-1] for clue in rows[::-1]), title=f"{steps} steps of {bar}")
+
+
+def hard_puzzles() -> list[Puzzle]:
+    shapes = ((18, 3), (19, 3), (14, 4), (15, 4), (13, 5), (13, 6), (12, 7))
+    *_, random = random_puzzles(Recipe(44, 44, (0.46, 0.46)), 13, seed=7)
+    return [*(staircase(*shape) for shape in shapes), random]
 
 
 def unsplit(puzzle: Puzzle) -> float:
@@ -52,14 +65,14 @@ def main() -> int:
     print("| Puzzle | Verdict | Unsplit | One worker | Two workers | Branches on workers | Sooner |")
     print("|---|---|---|---|---|---|---|")
     speed_ups, losses = [], []
-    for name, puzzle in named or [(f"{n}-Dom", dom(n)) for n in (18, 19)]:
+    for name, puzzle in named or [(puzzle.title, puzzle) for puzzle in hard_puzzles()]:
         alone = unsplit(puzzle)
         (one, verdict, _), (two, shared_verdict, shares) = on_workers(puzzle, 1), on_workers(puzzle, 2)
         assert verdict == shared_verdict or "timeout" in (verdict, shared_verdict)
         speed_ups.append(one / two)
         losses.append(one / alone)
         times = " | ".join(f"{seconds:.1f} s" for seconds in (alone, one, two))
-        print(f"| {name} | {shared_verdict} | {times} | {shares} | {one / two:.2f} |")
+        print(f"| {name} | {shared_verdict} | {times} | {shares} | {one / two:.2f} |", flush=True)
     speed_up, loss = geometric_mean(speed_ups), geometric_mean(losses) - 1
     print(f"Two workers finish {speed_up:.2f} times sooner (target: {LEAST_SPEED_UP})")
     print(f"One worker takes {loss:+.0%} against no splitting (target: at most {MOST_LOSS:+.0%})")
