@@ -4,7 +4,8 @@
 
 It first works the puzzles for real and records each unit's CPU time and result. Then threads, each
 a one-process worker with its own connection and heartbeat, replay copies of those units: they
-sleep where a worker would solve. The figure is Redis's own CPU time.
+sleep where a worker would solve, and cut chunks and check in as a worker would.
+The figure is Redis's own CPU time.
 """
 
 from __future__ import annotations
@@ -18,9 +19,17 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 from nonobatch.batch.intake import number_entries, open_jobs
-from nonobatch.batch.units import Advice, Branch, Chunk, Job, Outcome, Settings, Yield
-from nonobatch.batch.work import SLICE, YOUNGEST_SPLIT, conclude, warm_up, work_branch, work_chunk
-from nonobatch.cluster.claims import LEASE, Claim, heartbeat, new_token
+from nonobatch.batch.units import Advice, Branch, Chunk, Job, Outcome, Row, Settings, Yield
+from nonobatch.batch.work import (
+    CHUNK_SECONDS,
+    SLICE,
+    YOUNGEST_SPLIT,
+    conclude,
+    warm_up,
+    work_branch,
+    work_chunk,
+)
+from nonobatch.cluster.claims import LEASE, Claim, heartbeat, in_pieces, new_token
 from nonobatch.cluster.feeder import feed_all, parcel_of
 from nonobatch.cluster.ledger import Ledger
 from nonobatch.cluster.store import Store
@@ -29,6 +38,8 @@ from nonobatch.solver.attempt import Decision
 from tests.cluster.puzzles import dom, noise
 from tests.cluster.rig import Rig, free_port
 from workers.keeper import BEATS_A_LEASE
+from workers.pool import Badge
+from workers.shift import LedgerHost
 
 TARGET = 1000
 
@@ -71,10 +82,20 @@ def record(ledger: Ledger, jobs: list[Job]) -> tuple[Recording, list[int]]:
     return recording, sorted(int(unit.split(b":")[1]) for unit in units)
 
 
+def first_tries(recording: Recording) -> Iterator[tuple[int, tuple[float, Row | Job]]]:
+    """Each puzzle's seconds in its chunk, and the row or the hard job that came of them."""
+    for (kind, _), (_, result) in recording.items():
+        if kind == "chunk":
+            yield from ((row["position"], (row["cpu_seconds"], row)) for row in result.rows)
+            yield from ((job.position, (job.first_try.cpu_seconds, job)) for job in result.hard)
+
+
 class Replay:
     def __init__(self, ledger: Ledger, jobs: list[Job], recording: Recording) -> None:
         self._ledger, self._jobs, self._recording = ledger, jobs, recording
         self.is_over = threading.Event()
+        self._sizes: dict[int, int] = {}  # of the open chunks, which saves decoding them
+        self._first_tries = dict(first_tries(recording))
 
     def submit(self, starts: list[int], copies: int) -> None:
         ends = [*starts[1:], len(self._jobs)]
@@ -83,6 +104,7 @@ class Replay:
         for offset in range(0, copies * len(self._jobs), len(self._jobs)):
             for parcel in parcels:
                 place = offset + parcel.position
+                self._sizes[place] = parcel.puzzles
                 self._ledger.feed("replay", parcel._replace(after=place, position=place))
         self._ledger.seal("replay", copies * len(self._jobs))
 
@@ -98,7 +120,7 @@ class Replay:
                 self.is_over.set()
 
     def work(self, name: str) -> Counter[str]:
-        """One worker's life. Returns its units, its check-ins, and the seconds that it replayed."""
+        """One worker's life. Returns its units, and the seconds that it replayed."""
         tally: Counter[str] = Counter()
         with closing(Store(self._ledger.store.broker)) as store:
             store.outlast_outages(print)
@@ -106,7 +128,7 @@ class Replay:
 
             def pass_time(seconds: float, tokens: list[str]) -> None:
                 nonlocal until_beat
-                if until_beat <= 0:
+                while until_beat <= 0:
                     heartbeat(store, name, name, slots=1, tokens=tokens, lease=8 * LEASE, may_reap=False)
                     until_beat += LEASE / BEATS_A_LEASE
                 until_beat -= seconds
@@ -125,27 +147,43 @@ class Replay:
         """Go through the unit's calls to the ledger, yielding the times between them."""
         kind, position = kind_and_position(claim)
         offset = position - position % len(self._jobs)
-        seconds, result = self._recording[kind, position - offset]
         tally["units"] += 1
+        if kind == "chunk":
+            yield from self._replay_chunk(claim, position, offset)
+            return
+        seconds, result = self._recording[kind, position - offset]
         if isinstance(result, Yield):
             yield seconds
-            hard, rest = (
-                [job._replace(position=job.position + offset) for job in jobs] for jobs in result[2:]
-            )
-            claim.commit_rows(result._replace(hard=hard, rest=rest), pieces=2)
+            claim.commit_rows(result)
             return
-        path, age = claim.unit().path, 0.0
+        path, age, host = claim.unit().path, 0.0, LedgerHost(claim, "", Badge())
         left = seconds / 2 ** len(path)
         while left > 0:
-            tally["check-ins"] += 1
-            if claim.check_in(SLICE).idle and age >= YOUNGEST_SPLIT:
+            if host.check_in(SLICE).split and age >= YOUNGEST_SPLIT:
                 decision = Decision("cell", len(path), 0, 1, True)
-                claim.commit_split(result._replace(path=path, state="split", split_on=decision), keep=True)
+                if not host.commit_split(result._replace(path=path, state="split", split_on=decision)):
+                    return
                 path, left, age = (*path, decision), left / 2, 0.0
                 tally["units"] += 1
             yield min(SLICE, left)
             left, age = left - SLICE, age + SLICE
         claim.commit_outcome(result._replace(path=path))
+
+    def _replay_chunk(self, claim: Claim, first: int, offset: int) -> Iterator[float]:
+        result, spent = Yield([], [], [], []), 0.0
+        for position in range(first, first + self._sizes.pop(first)):
+            seconds, done = self._first_tries[position - offset]
+            if spent > max(CHUNK_SECONDS, claim.pace):
+                result.rest.append(self._jobs[position - offset]._replace(position=position))
+                continue
+            spent += seconds
+            if isinstance(done, Job):
+                result.hard.append(done._replace(position=position))
+            else:
+                result.rows.append(done)
+        yield spent
+        self._sizes.update({chunk.jobs[0].position: len(chunk.jobs) for chunk in in_pieces(result.rest, 2)})
+        claim.commit_rows(result, pieces=2)
 
     def reap(self) -> None:
         """The reaper's turn, which some worker takes about once a second."""
@@ -190,7 +228,7 @@ def main() -> int:
     fed = tally["seconds"] / used
     print(f"SIMULATION: {options.workers} workers, {options.copies * len(jobs):,} puzzles, {elapsed:.0f} s")
     mean = tally["seconds"] / tally["units"]
-    print(f"{tally['units']:,} units of {mean:.2f} s on average, {tally['check-ins']:,} check-ins")
+    print(f"{tally['units']:,} units of {mean:.2f} s on average")
     print(f"Redis CPU: {used:.2f} s, or {1000 * used / tally['units']:.2f} ms a unit, all else included")
     print(f"Redis would fill its one core at {fed:,.0f} worker processes (aim: {TARGET:,})")
     return int(fed < TARGET)

@@ -12,7 +12,8 @@ RUN pip install --no-cache-dir "/src[cp]" && rm -r /src
 
 USER 10001
 WORKDIR /data
-RUN python -c "from nonobatch.batch.work import warm_up; warm_up()"
+# Both kernel libraries: the solver's, and that of the analysis.
+RUN python -c "from nonobatch.batch.work import warm_up; warm_up(analyze=True)"
 
 ENTRYPOINT ["nonobatch"]
 CMD ["worker"]

@@ -1,7 +1,7 @@
 #!/bin/sh
 # Make sure that Redis 7 or later is there, and on request the tools that more tests can use.
 #
-#   deploy/install_tools.sh [valkey] [validators] [openssl] [all]
+#   deploy/install_tools.sh [valkey] [validators] [openssl] [chromium] [all]
 #
 # What the system's package manager does not supply goes under .tools/, where the tests and
 # deploy/local_cluster.py look as well as on PATH. Only a missing Redis is an error.
@@ -26,8 +26,9 @@ as_root() {
 from_system() { # DEBIAN_PACKAGE OTHER_PACKAGE
     echo "Installing $1 with the system's package manager." >&2
     if has apt-get; then
-        as_root apt-get update -qq || true
-        as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$1" >/dev/null
+        as_root apt-get update -qq >&2 || true
+        as_root env DEBIAN_FRONTEND=noninteractive \
+            apt-get install -qq -y --no-install-recommends -o DPkg::Lock::Timeout=120 "$1" >/dev/null
     elif has dnf; then as_root dnf install -q -y "$2"
     elif has apk; then as_root apk add -q "$2"
     elif has zypper; then as_root zypper -q -n install "$2"
@@ -74,6 +75,12 @@ certificates() {
     has openssl || from_system openssl openssl || from_conda_forge openssl || skipped openssl
 }
 
+browser() {
+    [ -n "${NONOBATCH_CHROMIUM:-}" ] || has chromium || from_system chromium chromium || true
+    [ -n "${NONOBATCH_CHROMIUM:-}" ] || has chromium ||
+        echo "warning: the report's tests will fail: install chromium, or give its path in NONOBATCH_CHROMIUM" >&2
+}
+
 has_redis || from_system redis-server redis || true
 has_redis || from_conda_forge redis-server || true
 if ! has_redis; then
@@ -86,7 +93,8 @@ for wanted in "$@"; do
         valkey) valkey ;;
         validators) validators ;;
         openssl) certificates ;;
-        all) valkey; validators; certificates ;;
-        *) echo "usage: $0 [valkey] [validators] [openssl] [all]" >&2; exit 2 ;;
+        chromium) browser ;;
+        all) valkey; validators; certificates; browser ;;
+        *) echo "usage: $0 [valkey] [validators] [openssl] [chromium] [all]" >&2; exit 2 ;;
     esac
 done

@@ -2,10 +2,12 @@
 
 import os
 from functools import cache
+from importlib.util import find_spec
 
 from nonobatch.cluster.broker import BROKER_VARIABLE, Broker
 from nonobatch.cluster.claims import LEASE, LEASE_VARIABLE
 from nonobatch.errors import InputError
+from nonobatch.solver.engines import NEED_OR_TOOLS
 
 
 @cache
@@ -13,6 +15,12 @@ def broker() -> Broker:
     if not os.environ.get(BROKER_VARIABLE):
         raise InputError(f"no broker was given: set {BROKER_VARIABLE}")
     return Broker.parse(os.environ[BROKER_VARIABLE])
+
+
+@cache
+def lacks() -> list[str]:
+    """Engines not installed here. Their runs are left to others, or each puzzle would be an error."""
+    return [] if find_spec("ortools") else sorted(NEED_OR_TOOLS)
 
 
 @cache

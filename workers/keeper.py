@@ -21,7 +21,6 @@ from celery.concurrency.prefork import TaskPool
 from nonobatch.batch.work import warm_up
 from nonobatch.cluster.claims import heartbeat, release
 from nonobatch.cluster.closing import CRASH_STRIKES, KILL_STRIKES
-from nonobatch.cluster.ledger import too_new
 from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError
 from nonobatch.text import printable
@@ -76,6 +75,7 @@ class Keeper(threading.Thread):
             tokens=[token for child in running if (token := child.badge.token)],
             lease=self._lease,
             may_reap=self._beats_in_a_row >= BEATS_A_LEASE // 2,
+            lacks=environment.lacks(),
         )
         self._beat_at, self._beats_in_a_row = time.monotonic(), self._beats_in_a_row + 1
         if self._trouble:
@@ -84,7 +84,7 @@ class Keeper(threading.Thread):
         for unit in reaped:
             log.warning("took back %s, which has gone silent", printable(unit))
         for run in refused.keys() - self._refused:
-            log.error("refusing run %s: it was submitted by nonobatch %s, %s", run, refused[run], too_new())
+            log.error("refusing run %s: %s", run, printable(refused[run]))
         self._refused = set(refused)
 
     def _note_trouble(self, error: BrokerError) -> None:

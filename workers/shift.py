@@ -27,7 +27,7 @@ def work_while_there_is_work(worker: str) -> None:
     try:
         while not badge.must_leave:
             badge.token = new_token()
-            claim = Claim.take(_store(), badge.token, worker, environment.lease())
+            claim = Claim.take(_store(), badge.token, worker, environment.lease(), lacks=environment.lacks())
             if claim is None:
                 break
             _work_guarded(claim, LedgerHost(claim, worker, badge))
@@ -53,6 +53,7 @@ class LedgerHost:
         self._claim = claim
         self._badge = badge
         self._reply = Reply()
+        self._unreported = 0.0
 
     @property
     def must_leave(self) -> bool:
@@ -61,12 +62,16 @@ class LedgerHost:
     def check_in(self, cpu_seconds: float) -> Advice:
         if self.must_leave:
             return Advice(stop=True)
-        self._reply = reply = self._claim.check_in(cpu_seconds)
-        return Advice(reply.stop, reply.idle or reply.make_way, reply.seconds)
+        self._unreported += cpu_seconds
+        if self._unreported >= self._reply.pace:
+            self._reply, self._unreported = self._claim.check_in(self._unreported), 0.0
+        reply = self._reply
+        return Advice(reply.stop, reply.idle or reply.make_way, reply.seconds + self._unreported)
 
     def commit_split(self, outcome: Outcome) -> bool:
         log.debug("%s splits on %s", self._claim.unit_id, outcome.split_on)
         self.holds_unit = self._claim.commit_split(outcome, keep=not self._reply.make_way)
+        self._reply, self._unreported = Reply(), 0.0  # the commit has reported all the time so far
         return self.holds_unit
 
 
@@ -88,7 +93,7 @@ def _work(claim: Claim, host: LedgerHost) -> None:
         _work_branch(unit, claim, host)
         return
     if isinstance(unit, Chunk):
-        result = work_chunk(unit, claim.settings, host)
+        result = _work_chunk(unit, claim, host)
         summary = f"{len(result.rows)} done, {len(result.hard)} hard"
     else:
         result = conclude(unit, claim.settings, host)
@@ -97,6 +102,17 @@ def _work(claim: Claim, host: LedgerHost) -> None:
         log.info("%s of run %s: %s, %.2f s", claim.unit_id, claim.run, summary, time.process_time() - began)
     else:
         log.warning("%s of run %s is no longer ours; its rows are dropped", claim.unit_id, claim.run)
+
+
+def _work_chunk(chunk: Chunk, claim: Claim, host: LedgerHost) -> Yield:
+    until = time.process_time() + claim.pace
+    result = work_chunk(chunk, claim.settings, host)
+    while result.rest and time.process_time() < until and not host.must_leave:
+        more = work_chunk(Chunk(tuple(result.rest)), claim.settings, host)
+        result = Yield(
+            result.rows + more.rows, result.branch_rows + more.branch_rows, result.hard + more.hard, more.rest
+        )
+    return result
 
 
 def _work_branch(branch: Branch, claim: Claim, host: LedgerHost) -> None:

@@ -29,6 +29,7 @@ def cluster_report(ledger: Ledger) -> Report:
 def run_report(ledger: Ledger, run: str) -> Report:
     status = ledger.status(run, longest=LONGEST_SHOWN)
     return _summary(status) | {
+        "hindrance": ledger.hindrance(status),
         "longest": [puzzle._asdict() for puzzle in status.longest],
         "workers": [worker._asdict() for worker in ledger.workers()],
     }
@@ -118,6 +119,8 @@ def _workers(report: Report) -> Iterator[str]:
         is_waiting = any(not (run["ended"] or run["stop"]) for run in report.get("runs", [report]))
         yield NO_WORKER if is_waiting else "No worker is alive."
         return
+    if report.get("hindrance"):
+        yield report["hindrance"]
     busy, slots = (sum(worker[field] for worker in workers) for field in ("busy", "slots"))
     yield f"{plural(len(workers), 'live worker')}, {busy} of {slots} processes busy:"
     yield from _table(

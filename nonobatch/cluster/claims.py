@@ -7,12 +7,14 @@ import json
 import secrets
 import zlib
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, cast
 
 from nonobatch.batch import wire
-from nonobatch.batch.units import Branch, Chunk, Conclusion, Outcome, Path, Settings, Stop, Yield
-from nonobatch.cluster.ledger import pack
+from nonobatch.batch.units import Branch, Chunk, Conclusion, Job, Outcome, Path, Settings, Stop, Yield
+from nonobatch.cluster.ledger import pack, too_new
+from nonobatch.cluster.status import INSTALL_ENGINE
 from nonobatch.cluster.store import Store
 from nonobatch.text import printable
 from nonobatch.version import VERSION
@@ -32,6 +34,7 @@ class Reply(NamedTuple):
     idle: bool = False  # a worker has nothing to do
     make_way: bool = False  # other work deserves this process more
     seconds: float = 0.0
+    pace: float = 0.0  # seconds to work before the next check-in
 
 
 @dataclass
@@ -47,16 +50,24 @@ class Claim:
     ending: str | None  # of a hard puzzle's search: a `Stop`, or `enough`
     strikes: int
     last_death: str
+    pace: float  # seconds to work on a chunk before committing, if it lasts that long
+    _lacks: Sequence[str]
     _payload: bytes
     _job: bytes
     _findings: list[bytes]
 
     @classmethod
     def take(
-        cls, store: Store, token: str, worker: str, lease: float = LEASE, run: str | None = None
+        cls,
+        store: Store,
+        token: str,
+        worker: str,
+        lease: float = LEASE,
+        run: str | None = None,
+        lacks: Sequence[str] = (),
     ) -> Claim | None:
-        """The best ready unit, of any run or of this one."""
-        answer = store.script("claim", token=token, worker=worker, lease=lease, run=run)
+        """The best ready unit, of this run or of any whose engine is not among `lacks`."""
+        answer = store.script("claim", token=token, worker=worker, lease=lease, run=run, lacks=lacks)
         if answer is None:
             return None
         header = json.loads(answer[0])
@@ -65,7 +76,7 @@ class Claim:
         stop, ending = header["stop"] or None, header["ending"] or None
         return cls(
             store, token, header["run"], header["unit"], settings, stop, ending, int(strikes), last_death,
-            *answer[1:],
+            header["pace"], lacks, *answer[1:],
         )  # fmt: skip
 
     def unit(self) -> Chunk | Branch | Conclusion:
@@ -79,12 +90,11 @@ class Claim:
         return Conclusion(job, tuple(map(wire.load_outcome, self._findings)), stop)
 
     def check_in(self, cpu_seconds: float) -> Reply:
-        return Reply(**json.loads(self._script("check_in", cpu_seconds=cpu_seconds)))
+        return Reply(**json.loads(self._script("check_in", cpu_seconds=cpu_seconds, lacks=self._lacks)))
 
     def commit_rows(self, result: Yield, pieces: int = 1) -> bool:
         """Close a chunk or a conclusion. What it left undone becomes up to `pieces` new chunks."""
-        size = max(1, -(-len(result.rest) // pieces))
-        rest = [Chunk(tuple(result.rest[start : start + size])) for start in range(0, len(result.rest), size)]
+        rest = in_pieces(result.rest, pieces)
         accepted = self._script(
             "commit_rows",
             pack((result.rows, result.branch_rows)),
@@ -129,6 +139,11 @@ class Claim:
         return answer
 
 
+def in_pieces(jobs: Sequence[Job], pieces: int) -> list[Chunk]:
+    size = max(1, -(-len(jobs) // pieces))
+    return [Chunk(tuple(jobs[start : start + size])) for start in range(0, len(jobs), size)]
+
+
 def release(store: Store, token: str, strikes: int = 0, cause: str = "") -> str | None:
     """Hand back whatever this token holds, and say what that was."""
     unit = store.script("release", token=token, strikes=strikes, cause=printable(cause))
@@ -136,9 +151,17 @@ def release(store: Store, token: str, strikes: int = 0, cause: str = "") -> str 
 
 
 def heartbeat(
-    store: Store, id: str, name: str, *, slots: int, tokens: list[str], lease: float, may_reap: bool = False
+    store: Store,
+    id: str,
+    name: str,
+    *,
+    slots: int,
+    tokens: list[str],
+    lease: float,
+    may_reap: bool = False,
+    lacks: Sequence[str] = (),
 ) -> tuple[list[str], dict[str, str]]:
-    """Renew a worker's leases. Returns the units reaped, and the version of each run it cannot read."""
+    """Renew a worker's leases. Returns the units reaped, and each run that it refuses, with the reason."""
     reaped, refused = store.script(
         "heartbeat",
         id=id,
@@ -148,8 +171,17 @@ def heartbeat(
         tokens=tokens,
         lease=lease,
         may_reap=may_reap,
+        lacks=lacks,
     )
-    return [unit.decode() for unit in reaped], {run.decode(): version.decode() for run, version in refused}
+    return [unit.decode() for unit in reaped], {
+        run.decode(): _refusal(kind, what.decode()) for run, kind, what in refused
+    }
+
+
+def _refusal(kind: bytes, what: str) -> str:
+    if kind == b"engine":
+        return f"its engine, {what}, is not installed here; {INSTALL_ENGINE}"
+    return f"it was submitted by nonobatch {what}, {too_new()}"
 
 
 def _child(path: Path) -> dict[str, str]:

@@ -16,13 +16,13 @@ from nonobatch.batch.runner import PART_CELLS, PART_ROWS, PART_SECONDS
 from nonobatch.batch.units import Row
 from nonobatch.cluster.closing import sweep
 from nonobatch.cluster.ledger import Ledger
-from nonobatch.cluster.status import NO_WORKER, RunStatus
+from nonobatch.cluster.status import RunStatus
 from nonobatch.errors import BrokerError, ResultsError
 from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import find_manifest
 
 POLL = 0.1  # seconds
-WORKER_PATIENCE = 3.0  # before saying that there is none
+WORKER_PATIENCE = 3.0  # between looks at whether any worker can do the run
 
 
 class Collector:
@@ -39,17 +39,18 @@ class Collector:
         self._folder = folder
         self._on_message = on_message
         self._on_rows = on_rows
-        self._began = self._moved_at = self._worker_seen_at = time.monotonic()
-        self._said_no_worker = False
+        self._began = self._moved_at = self._looked_at = time.monotonic()
+        self._hindrance: str | None = None
 
     def step(self, status: RunStatus, *, urgent: bool = False) -> bool:
         """One round of following a run. True if there is more to do at once."""
         more = bool(status.stop) and not status.drained and sweep(self._ledger, self._run)
         waiting = status.count("done") - self._folder.counts.total()
         if status.drained or urgent or waiting >= PART_ROWS or self._is_due():
-            while self._move_part() and self._folder.counts.total() < status.count("done"):
+            while (was_full := self._move_part()) and self._folder.counts.total() < status.count("done"):
                 pass
-            self._moved_at = time.monotonic()
+            if not was_full:  # else stay due: a folder with rows of an earlier run makes `waiting` too low
+                self._moved_at = time.monotonic()
         self._watch_for_workers(status)
         return more
 
@@ -90,11 +91,11 @@ class Collector:
         return now - self._moved_at > min(max(soonest, (now - self._began) / 20), latest)
 
     def _watch_for_workers(self, status: RunStatus) -> None:
-        if status.slots or status.stop or status.drained:
-            self._worker_seen_at, self._said_no_worker = time.monotonic(), False
-        elif time.monotonic() - self._worker_seen_at > WORKER_PATIENCE and not self._said_no_worker:
-            self._on_message(NO_WORKER)
-            self._said_no_worker = True
+        if time.monotonic() - self._looked_at > WORKER_PATIENCE:
+            hindrance = self._ledger.hindrance(status)
+            if hindrance and hindrance != self._hindrance:
+                self._on_message(hindrance)
+            self._looked_at, self._hindrance = time.monotonic(), hindrance
 
 
 def collect(

@@ -38,7 +38,7 @@ import redis
 from nonobatch.batch import wire
 from nonobatch.batch.units import Row, Settings
 from nonobatch.cluster.broker import Broker
-from nonobatch.cluster.status import RunStatus, Worker
+from nonobatch.cluster.status import RunStatus, Worker, hindrance
 from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError
 from nonobatch.version import VERSION
@@ -164,10 +164,16 @@ class Ledger:
         now, microseconds = self.store.ask(lambda client: client.time())
         records: Any = self.store.ask(lambda client: client.hvals(self.store.key("workers")))
         return sorted(
-            Worker(*(record[field] for field in Worker._fields))
+            Worker(*(record[field] for field in Worker._fields[:-1]), list(record.get("lacks", ())))
             for record in map(json.loads, records)
             if record["expires"] >= now + microseconds / 1e6
         )
+
+    def hindrance(self, status: RunStatus) -> str | None:
+        """Why a run with puzzles left to solve has no worker that can, if that is so."""
+        if status.stop or status.drained:
+            return None
+        return hindrance(self.workers(), status.settings.engine, status.count("format"))
 
     def results(self, run: str, after: str | None, limit: int) -> list[tuple[str, list[Row], list[Row]]]:
         """Uncollected results: the id, rows and branch rows of each commit."""

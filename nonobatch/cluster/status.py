@@ -11,6 +11,7 @@ from nonobatch.cluster.store import FORMAT
 
 FEEDER_SILENCE = 15.0  # seconds after which a submitter counts as dead
 NO_WORKER = "No worker is alive. The run waits until one starts: nonobatch worker"
+INSTALL_ENGINE = "install nonobatch with its extra cp, and restart the worker"
 
 State = Literal["incomplete", "queued", "running", "stopping", "finished", "cancelled", "unreadable"]
 
@@ -21,6 +22,19 @@ class Worker(NamedTuple):
     busy: int
     version: str
     format: int
+    lacks: list[str]  # engines
+
+
+def hindrance(workers: list[Worker], engine: str, format: int) -> str | None:
+    """Why none of these workers can work on a run, if that is so."""
+    if not workers:
+        return NO_WORKER
+    readers = [worker for worker in workers if worker.format >= format]
+    if not readers:
+        return "Every worker is too old for this run, which waits until one is upgraded."
+    if all(engine in worker.lacks for worker in readers):
+        return f"No worker has the engine {engine}, so the run waits: {INSTALL_ENGINE}."
+    return None
 
 
 class HardPuzzle(NamedTuple):

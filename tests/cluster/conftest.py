@@ -18,7 +18,8 @@ def bare_rig():
 
 @pytest.fixture
 def rig(bare_rig):
-    return bare_rig.start_redis()
+    # Otherwise a slow disk lets the journal lag behind the replies, and a kill loses more than a test meant.
+    return bare_rig.start_redis("--appendfsync", "always")
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,7 @@ from pathlib import Path
 from deploy.local_cluster import NONOBATCH, RedisServer, Service, Worker, wait_for, wait_for_workers
 from nonobatch.batch.units import Settings
 from nonobatch.cluster import submit_run
+from nonobatch.cluster.collector import collect, folder_of_run
 from nonobatch.cluster.ledger import Ledger
 from nonobatch.results.reader import read_table
 from tests.cluster.puzzles import jobs_of, titled
@@ -66,7 +67,13 @@ class Rig(ExitStack):
         command = [*NONOBATCH, *map(str, arguments)]
         environment = os.environ | {"NONOBATCH_BROKER": self.url}
         done = subprocess.run(
-            command, capture_output=True, text=True, timeout=timeout, env=environment, **options
+            command,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=timeout,
+            env=environment,
+            **options,
         )
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
@@ -93,9 +100,10 @@ class Rig(ExitStack):
             raise
 
     def results(self, run):
-        """Every row of the run, by way of `collect --wait`."""
+        """Every row of the run, collected as `collect` does, but without the cost of a process."""
         self.wait(run)
-        self.cli("collect", run, "-o", self.out, "--wait")
+        with folder_of_run(self.ledger, run, self.out) as folder:
+            collect(self.ledger, run, folder, wait=False, on_status=lambda _: None, on_message=print)
         return rows_in(self.out)
 
     def redis_keys(self):

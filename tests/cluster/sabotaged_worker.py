@@ -23,6 +23,10 @@ def sabotaged_start(puzzle, **options):
         os.kill(os.getpid(), signal.SIGKILL)
     if trick == "hold the GIL":
         ctypes.PyDLL(None).sleep(int(detail))
+    if trick == "burn":
+        until = time.process_time() + float(detail)
+        while time.process_time() < until:
+            pass
     if trick == "wait for":
         Path(f"{detail}.{os.getpid()}").touch()
         while not os.path.exists(detail):

@@ -120,10 +120,12 @@ def test_the_deployed_commands_make_a_durable_cluster_behind_a_password(bare_rig
     assert rig.ledger.store.ask(lambda client: client.scard(backlog)) == 0
 
 
-def test_the_image_has_a_plain_user_whose_warm_up_command_works():
+def test_the_image_has_a_plain_user_whose_warm_up_command_loads_both_kernel_libraries():
     assert int(docker_instruction("USER")) > 0
-    python, *arguments = shlex.split(docker_instruction("RUN"))
-    assert (python, output_of(sys.executable, *arguments)) == ("python", "")
+    python, option, program = shlex.split(docker_instruction("RUN"))
+    listing = "from nonobatch.solver.native import library; print(*sorted(library._engines))"
+    loaded = output_of(sys.executable, option, f"{program}; {listing}")
+    assert (python, loaded) == ("python", "nonobatch.editorial nonobatch.solver\n")
 
 
 def test_the_kubernetes_manifests_are_valid():

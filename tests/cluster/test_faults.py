@@ -40,7 +40,7 @@ def test_the_work_of_a_killed_worker_is_taken_over(rig, gate):
     doomed.process.kill()
     (heir,) = rig.start_workers()
     assert rig.wait(run).verdicts == {"unique": 1}
-    assert "took back chunk:0" in heir.output()
+    wait_for(lambda: "took back chunk:0" in heir.output(), "the reaper's message")
 
 
 @pytest.mark.parametrize("whole_worker", [True, False])
@@ -87,6 +87,19 @@ def test_a_puzzle_that_crashes_its_process_every_time_is_the_only_error(rig, eas
     rows = rig.results(rig.submit([*easy[:100], *poisons, *easy[100:]]))
     assert verdicts_of(rows) == [*easy_verdicts[:100], "error", "error", "error", *easy_verdicts[100:]]
     assert "signal 6" in rows[100]["message"]
+
+
+def test_a_worker_without_the_engine_leaves_its_run_to_one_that_has_it(rig):
+    pytest.importorskip("ortools")
+    (rig.folder / "sitecustomize.py").write_text("import sys; sys.modules['ortools'] = None")
+    path = os.pathsep.join(filter(None, [str(rig.folder), os.environ.get("PYTHONPATH")]))
+    (bare,) = rig.start_workers(sabotaged=True, PYTHONPATH=path)
+    run = rig.submit([titled("one")], engine="table")
+    wait_for(lambda: f"refusing run {run}: its engine, table" in bare.output(), "the refusal")
+    assert rig.wait(rig.submit([titled("ordinary")])).verdicts == {"unique": 1}
+    assert "No worker has the engine table" in rig.cli("status", run).stdout
+    rig.start_workers()
+    assert rig.wait(run).verdicts == {"unique": 1}
 
 
 def test_a_busy_and_an_idle_process_both_outlive_a_redis_restart(rig, gate, easy, easy_verdicts):
@@ -213,13 +226,12 @@ def finished_run(rig, puzzles):
 
 def test_a_collector_may_be_killed_before_any_of_its_steps(rig):
     for step in range(30):
-        run, folder = finished_run(rig, noise(30)), rig.folder / f"out{step}"
-        arguments = ["collect", run, "-o", folder, "--broker", rig.url]
+        run, rig.out = finished_run(rig, noise(30)), rig.folder / f"out{step}"
+        arguments = ["collect", run, "-o", rig.out, "--broker", rig.url]
         dying = [sys.executable, "-c", DYING_COLLECTOR, str(step), *arguments]
         if (status := subprocess.run(dying, cwd=ROOT, capture_output=True).returncode) != 9:
             break
-        rig.cli(*arguments)
-        assert len(rows_in(folder)) == 30
+        assert len(rig.results(run)) == 30
     assert status == 0
     assert step >= 6
 

@@ -13,6 +13,8 @@ from nonobatch.cluster.closing import CRASH_STRIKES, KILL_STRIKES, STRIKE_LIMIT,
 from nonobatch.solver.attempt import Decision
 from tests.cluster.puzzles import noise, titled
 from tests.cluster.rig import journal_of, restart_forgetting
+from workers.pool import Badge
+from workers.shift import LedgerHost
 
 GRID, OTHER_GRID = ("##.", ".##", "..#"), ("#..", "##.", ".##")
 
@@ -207,6 +209,30 @@ def test_tickets_never_outnumber_idle_processes(rig):
     rig.submit(noise(500))
     beat(rig, slots=3, may_reap=True)
     assert rig.redis.ask("LLEN", "nonobatch:tickets") == 3
+
+
+def test_a_lease_that_no_live_worker_may_reap_holds_back_no_ticket(rig):
+    newer = rig.submit(noise(3))
+    take(rig, lease=0)
+    rig.redis.ask("HSET", f"nonobatch:run:{newer}", "format", 99)
+    rig.submit(noise(3))
+    assert beat(rig, slots=1, may_reap=True)[0] == []
+    assert rig.redis.ask("LLEN", "nonobatch:tickets") == 1
+
+
+def test_only_a_large_and_busy_cluster_checks_in_less_often_and_no_time_goes_uncounted(rig):
+    claim = hard_root(rig)
+    beat(rig, slots=64)
+    assert claim.check_in(0).pace == 0
+    rig.submit(noise(16_000, side=1))  # more chunks than processes
+    host = LedgerHost(claim, "test", Badge())
+    assert [host.check_in(0.75).puzzle_seconds for _ in range(5)] == [0.75, 1.5, 2.25, 3, 3.75]
+    assert rig.ledger.status(claim.run, longest=1).longest[0].cpu_seconds == 3
+    host.commit_split(split((), 1)._replace(cpu_seconds=3.75))
+    assert rig.ledger.status(claim.run, longest=1).longest[0].cpu_seconds == 3.75
+    assert take(rig).pace == 2
+    beat(rig, slots=63)
+    assert take(rig).pace == 0
 
 
 def test_purge_in_mid_run_leaves_no_key_and_late_commits_make_none(rig):

@@ -8,8 +8,11 @@ import time
 
 import nonobatch
 from deploy.local_cluster import ROOT, Service, wait_for
+from nonobatch.batch.units import Chunk, Settings
+from nonobatch.cluster.claims import heartbeat
+from nonobatch.cluster.feeder import parcel_of
 from nonobatch.results.reader import read_table
-from tests.cluster.puzzles import dom, noise, titled, write_pack
+from tests.cluster.puzzles import dom, jobs_of, noise, titled, write_pack
 from tests.cluster.rig import rows_in, verdicts_of
 
 ENDLESS = dom(40)
@@ -28,7 +31,8 @@ def test_submit_work_collect_purge(rig, easy, easy_verdicts):
     report = json.loads(watched[-1])
     assert (report["state"], report["done"], report["workers"][0]["slots"]) == ("finished", 301, 2)
     assert report["verdicts"]["unique"] == easy_verdicts.count("unique")
-    assert verdicts_of(rig.results(run)) == [*easy_verdicts, "invalid"]
+    rig.cli("collect", run, "-o", rig.out, "--wait")
+    assert verdicts_of(rows_in(rig.out)) == [*easy_verdicts, "invalid"]
     assert rig.redis.ask("XLEN", f"nonobatch:run:{run}:results") == 0
     assert f"{run}  finished" in rig.cli("status").stdout
     rig.cli("purge", run)
@@ -57,9 +61,9 @@ def test_a_hard_puzzle_fans_out_over_both_workers(rig):
     for size in range(15, 25):  # the smallest that keeps this machine busy for long enough
         rig.out = rig.folder / f"out{size}"
         (row,) = rig.results(nonobatch.submit([dom(size)], broker=rig.url))
-        if row["cpu_seconds"] > 3:
+        branches = read_table(rig.out, "branches").to_pylist()
+        if len({branch["worker"] for branch in branches}) == 2 or row["cpu_seconds"] > 20:
             break
-    branches = read_table(rig.out, "branches").to_pylist()
     assert (row["verdict"], row["branches"]) == ("unique", len(branches))
     assert {branch["worker"].partition("@")[0] for branch in branches} == {"w0", "w1"}
 
@@ -86,6 +90,21 @@ def test_timeout_covers_all_branches_and_keeps_the_run_going(rig):
     hard, simple = rig.results(rig.submit([ENDLESS, titled("easy")], timeout=2.5))
     assert (hard["verdict"], hard["exhausted"], simple["verdict"]) == ("timeout", False, "unique")
     assert hard["cpu_seconds"] >= 2.5
+
+
+def test_a_worker_that_spares_redis_in_a_large_cluster_gives_the_same_rows(rig):
+    rig.ledger.create("ballast", Settings())  # a backlog that nobody here can work on
+    for position, job in enumerate(jobs_of(noise(100, side=2))):
+        rig.ledger.feed("ballast", parcel_of(Chunk((job,)), position))
+    rig.redis.ask("HSET", "nonobatch:run:ballast", "format", 99)
+    heartbeat(rig.ledger.store, "others", "others", slots=64, tokens=[], lease=600)
+    slow = [titled("burn:0.15")] * 8  # one chunk, which is too long for a small cluster
+    run = rig.submit([*slow, ENDLESS], timeout=3)
+    (worker,) = rig.start_workers(sabotaged=True)
+    *easy, hard = rig.results(run)
+    assert (verdicts_of(easy), hard["verdict"]) == (["unique"] * 8, "timeout")
+    assert hard["cpu_seconds"] >= 3
+    assert f"chunk:0 of run {run}: 8 done" in worker.output()
 
 
 def test_cancel_gives_every_puzzle_a_row_when_the_only_worker_is_dead(rig, easy):
@@ -167,9 +186,9 @@ def test_a_newer_run_is_refused_by_commands_and_workers_and_holds_up_no_other(ri
     assert rig.ledger.status(newer, any_format=True).count("done") == 0
 
 
-def test_the_demonstration_runs_and_replaces_its_own_results(tmp_path, easy):
-    for count in (3, 5):
-        pack = write_pack(tmp_path / "easy.nonpack", easy[:count])
-        command = [sys.executable, ROOT / "deploy/local_cluster.py", pack, "-o", tmp_path / "out"]
-        subprocess.run(command, check=True, timeout=300)
-        assert len(rows_in(tmp_path / "out")) == count
+def test_the_demonstration_runs_and_replaces_earlier_results(rig, easy):
+    rig.cli("collect", rig.submit(easy[:3], deadline=0), "-o", rig.out)
+    pack = write_pack(rig.folder / "easy.nonpack", easy[:5])
+    command = [sys.executable, ROOT / "deploy/local_cluster.py", pack, "-o", rig.out]
+    subprocess.run(command, check=True, timeout=300)
+    assert len(rows_in(rig.out)) == 5

@@ -41,7 +41,6 @@ def submit(
     from nonobatch.cli.summary import plural
     from nonobatch.cluster import submit_run
     from nonobatch.cluster.ledger import Ledger
-    from nonobatch.cluster.status import NO_WORKER
 
     settings = checked(Settings(timeout, max_solutions, engine, cross_check, analyze), is_local=False)
     with Ledger.open(broker) as ledger:
@@ -49,9 +48,11 @@ def submit(
         run = submit_run(jobs, settings, broker=broker or "", deadline=deadline, on_message=say)
         print(run, flush=True)
         status = ledger.status(run)
-    say(f"Submitted {plural(status.count('submitted'), 'puzzle')}. Next: nonobatch collect {run} -o DIR")
-    if not status.slots:
-        say(NO_WORKER)
+        hindrance = ledger.hindrance(status)
+    puzzles = plural(status.count("submitted"), "puzzle")
+    say(f"Submitted {puzzles}. Next: nonobatch collect {run} -o DIR --wait")
+    if hindrance:
+        say(hindrance)
 
 
 @app.command()

@@ -20,7 +20,7 @@ local function is_starving_another_run()
   local turns = call('ZRANGE', TURNS, 0, -1, 'WITHSCORES')
   for i = 1, #turns, 2 do
     local other = turns[i]
-    if other ~= run and call('EXISTS', run_key(other, 'ready')) == 1 and is_readable(other) then
+    if other ~= run and has_work_for_caller(other) then
       local others_held = number_in(run_key(other), 'held')
       if others_held + 1 < held or (others_held == 0 and turns[i + 1] + TURN <= served) then return true end
     end
@@ -35,4 +35,5 @@ return cjson.encode({
   idle = slots() > call('SCARD', BACKLOG),
   make_way = make_way,
   seconds = seconds,
+  pace = pace(),
 })

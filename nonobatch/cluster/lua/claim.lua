@@ -5,7 +5,7 @@
 local function best_run()
   local best, best_held
   for _, run in ipairs(request.run and { request.run } or call('ZRANGE', TURNS, 0, -1)) do
-    if call('EXISTS', run_key(run, 'ready')) == 1 and is_readable(run) and is_listed(run) then
+    if has_work_for_caller(run) and is_listed(run) then
       local held = number_in(run_key(run), 'held')
       if not best or held < best_held then best, best_held = run, held end
       if held == 0 then break end
@@ -41,6 +41,6 @@ if kind ~= 'chunk' then
 end
 local header = cjson.encode({
   run = run, unit = unit, settings = call('HGET', run_key(run), 'settings'), stop = stop_of(run),
-  ending = ending, strikes = call('HGET', run_key(run, 'strikes'), unit),
+  ending = ending, strikes = call('HGET', run_key(run, 'strikes'), unit), pace = pace(),
 })
 return { header, call('HGET', run_key(run, 'units'), unit), job, findings }

@@ -11,6 +11,7 @@ local LEASES, CLAIMS, TICKETS = prefix .. 'leases', prefix .. 'claims', prefix .
 local WORKERS, SLOTS, REAPER = prefix .. 'workers', prefix .. 'slots', prefix .. 'reaper'
 
 local TURN = 10 -- seconds of work by which one run may get ahead of another that has no worker
+local LARGE_CLUSTER, SPARING_PACE = 64, 2 -- processes; seconds
 local RANK = { conclusion = 0, chunk = 1e12, branch = 2e12 }
 
 local payloads_taken = 3
@@ -44,6 +45,17 @@ end
 
 local function is_readable(run)
   return number_in(run_key(run), 'format') <= caller_format
+end
+
+-- The run's engine, if it is one of those that the caller has not got installed.
+local function lacked_engine(run)
+  for _, engine in ipairs(request.lacks or {}) do
+    if cjson.decode(call('HGET', run_key(run), 'settings')).engine == engine then return engine end
+  end
+end
+
+local function has_work_for_caller(run)
+  return call('EXISTS', run_key(run, 'ready')) == 1 and is_readable(run) and not lacked_engine(run)
 end
 
 -- Whether the run exists and is not being purged.
@@ -200,6 +212,12 @@ local function slots()
   return tonumber(call('GET', SLOTS)) or 0
 end
 
+-- Seconds that a process should work between calls. Only a large, fully busy cluster needs to spare Redis.
+local function pace()
+  local processes = slots()
+  return processes >= LARGE_CLUSTER and call('SCARD', BACKLOG) >= processes and SPARING_PACE or 0
+end
+
 -- A Celery message (protocol 2). It is pushed from here because a full Redis refuses a client's push.
 local function ticket(number)
   local id = redis.sha1hex(ARGV[3] .. clock[1] .. clock[2] .. number)
@@ -210,7 +228,8 @@ end
 
 -- Queue a ticket for each idle process that has a ready unit to take. `awake` of them need none.
 local function wake_workers(awake)
-  local wanted = math.min(call('SCARD', BACKLOG), slots()) - call('ZCARD', LEASES) - awake
+  local busy = call('ZCOUNT', LEASES, now, '+inf') -- an expired lease may be one that nobody here can reap
+  local wanted = math.min(call('SCARD', BACKLOG), slots()) - busy - awake
   if wanted <= 0 then return end
   for number = 1, math.min(wanted - call('LLEN', TICKETS), 256) do call('LPUSH', TICKETS, ticket(number)) end
 end

@@ -11,7 +11,7 @@ if request.slots == 0 then
 else
   call('HSET', WORKERS, request.id, cjson.encode({
     name = request.name, version = request.version, format = caller_format,
-    slots = request.slots, busy = #request.tokens, expires = expires,
+    slots = request.slots, busy = #request.tokens, expires = expires, lacks = request.lacks,
   }))
 end
 
@@ -47,6 +47,10 @@ if reaping or not known or cjson.decode(known).slots ~= request.slots then
 end
 
 for _, run in ipairs(call('ZRANGE', TURNS, 0, -1)) do
-  if not is_readable(run) then table.insert(refused, { run, call('HGET', run_key(run), 'version') }) end
+  if not is_readable(run) then
+    table.insert(refused, { run, 'version', call('HGET', run_key(run), 'version') })
+  elseif lacked_engine(run) then
+    table.insert(refused, { run, 'engine', lacked_engine(run) })
+  end
 end
 return { reaped, refused }
