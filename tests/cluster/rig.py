@@ -10,9 +10,10 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from deploy.local_cluster import NONOBATCH, RedisServer, Service, Worker, wait_for, wait_for_workers
-from nonobatch.batch.units import Settings
+from nonobatch.batch.units import Chunk, Settings
 from nonobatch.cluster import submit_run
 from nonobatch.cluster.collector import collect, folder_of_run
+from nonobatch.cluster.feeder import parcel_of
 from nonobatch.cluster.ledger import Ledger
 from nonobatch.results.reader import read_table
 from tests.cluster.puzzles import jobs_of, titled
@@ -61,6 +62,13 @@ class Rig(ExitStack):
 
     def submit(self, puzzles, deadline=None, **settings):
         return submit_run(jobs_of(puzzles), Settings(**settings), broker=self.url, deadline=deadline)
+
+    def submit_backlog(self, chunks):
+        """A run of many tiny chunks."""
+        self.ledger.create("backlog", Settings())
+        for job in jobs_of([titled("tiny")] * chunks):
+            self.ledger.feed("backlog", parcel_of(Chunk((job,)), job.position))
+        return "backlog"
 
     def cli(self, *arguments, status=0, timeout=300, **options):
         """Run a command to its end, and check its exit status."""

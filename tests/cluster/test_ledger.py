@@ -224,7 +224,7 @@ def test_only_a_large_and_busy_cluster_checks_in_less_often_and_no_time_goes_unc
     claim = hard_root(rig)
     beat(rig, slots=64)
     assert claim.check_in(0).pace == 0
-    rig.submit(noise(16_000, side=1))  # more chunks than processes
+    rig.submit_backlog(64)
     host = LedgerHost(claim, "test", Badge())
     assert [host.check_in(0.75).puzzle_seconds for _ in range(5)] == [0.75, 1.5, 2.25, 3, 3.75]
     assert rig.ledger.status(claim.run, longest=1).longest[0].cpu_seconds == 3

@@ -8,11 +8,9 @@ import time
 
 import nonobatch
 from deploy.local_cluster import ROOT, Service, wait_for
-from nonobatch.batch.units import Chunk, Settings
 from nonobatch.cluster.claims import heartbeat
-from nonobatch.cluster.feeder import parcel_of
 from nonobatch.results.reader import read_table
-from tests.cluster.puzzles import dom, jobs_of, noise, titled, write_pack
+from tests.cluster.puzzles import dom, noise, titled, write_pack
 from tests.cluster.rig import rows_in, verdicts_of
 
 ENDLESS = dom(40)
@@ -21,7 +19,10 @@ ENDLESS = dom(40)
 def test_submit_work_collect_purge(rig, easy, easy_verdicts):
     pack = write_pack(rig.folder / "easy.nonpack", easy)
     (rig.folder / "broken.non").write_text("width 2\nheight 2\nrows\n1\nx\n")
-    submitted = rig.cli("submit", pack, rig.folder / "broken.non")
+    (rig.folder / "notes").mkdir()
+    (rig.folder / "notes" / "README.md").write_text("No puzzle here.")
+    submitted = rig.cli("submit", pack, rig.folder / "broken.non", rig.folder / "notes")
+    assert f"Skipped, as not a puzzle: {rig.folder}/notes/README.md" in submitted.stderr
     (run,) = submitted.stdout.splitlines()
     pack.unlink()  # workers need no shared disk
     assert "No worker is alive" in submitted.stderr
@@ -93,10 +94,7 @@ def test_timeout_covers_all_branches_and_keeps_the_run_going(rig):
 
 
 def test_a_worker_that_spares_redis_in_a_large_cluster_gives_the_same_rows(rig):
-    rig.ledger.create("ballast", Settings())  # a backlog that nobody here can work on
-    for position, job in enumerate(jobs_of(noise(100, side=2))):
-        rig.ledger.feed("ballast", parcel_of(Chunk((job,)), position))
-    rig.redis.ask("HSET", "nonobatch:run:ballast", "format", 99)
+    rig.redis.ask("HSET", f"nonobatch:run:{rig.submit_backlog(65)}", "format", 99)  # so that it stays
     heartbeat(rig.ledger.store, "others", "others", slots=64, tokens=[], lease=600)
     slow = [titled("burn:0.15")] * 8  # one chunk, which is too long for a small cluster
     run = rig.submit([*slow, ENDLESS], timeout=3)

@@ -15,6 +15,10 @@ app = typer.Typer()
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="The id that submit printed.", show_default=False)]
 
 
+def _say_skipped(path: str) -> None:
+    say(f"Skipped, as not a puzzle: {path}")
+
+
 @app.command()
 def submit(
     paths: Paths,
@@ -44,7 +48,7 @@ def submit(
 
     settings = checked(Settings(timeout, max_solutions, engine, cross_check, analyze), is_local=False)
     with Ledger.open(broker) as ledger:
-        jobs = open_jobs(paths, settings, format=format, only=only or (), on_skip=say)
+        jobs = open_jobs(paths, settings, format=format, only=only or (), on_skip=_say_skipped)
         run = submit_run(jobs, settings, broker=broker or "", deadline=deadline, on_message=say)
         print(run, flush=True)
         status = ledger.status(run)
