@@ -106,7 +106,8 @@ class Puzzle:
             if len(rank) > 1:
                 parts.append(bytes(map(rank.__getitem__, chain.from_iterable(self.clue_colors))))
         parts.append(givens.encode())
-        return hashlib.blake2b(b"|".join(parts), digest_size=16).hexdigest()
+        text = b"".join([b"%d:%b" % (len(part), part) for part in parts])
+        return hashlib.blake2b(text, digest_size=16).hexdigest()
 
     @classmethod
     def from_grid(cls, grid: Sequence[str], **details: Any) -> Puzzle:

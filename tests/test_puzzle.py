@@ -59,3 +59,9 @@ def test_id_follows_clues_and_givens_alone():
 def test_malformed_puzzle_names_the_cause(arguments, cause):
     with pytest.raises(PuzzleError, match=cause):
         Puzzle(**arguments)
+
+
+def test_no_block_length_can_pass_for_the_end_of_the_rows():
+    empty, lookalike = ((),) * 499, tuple(b"|500:")
+    one = Puzzle((*empty, (1, *lookalike)), ((), *empty))
+    assert one.id != Puzzle((*empty, (1,)), (lookalike, *empty)).id

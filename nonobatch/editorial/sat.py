@@ -7,9 +7,9 @@ from itertools import count
 from typing import NamedTuple
 
 from pysat.card import ITotalizer
-from pysat.solvers import Cadical195
 
 from nonobatch.editorial.clock import Clock, OutOfTimeError
+from nonobatch.solver.cadical import patient_solver
 
 TRUE = 1
 FALSE = -TRUE
@@ -24,7 +24,7 @@ class Fewest(NamedTuple):
 
 class Sat:
     def __init__(self) -> None:
-        self._solver = Cadical195(bootstrap_with=[[TRUE]])
+        self._solver = patient_solver()(bootstrap_with=[[TRUE]])
         self._variables = TRUE
         self._model: list[int] = []
 

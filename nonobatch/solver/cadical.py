@@ -5,17 +5,31 @@ from __future__ import annotations
 import time
 from collections import deque
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any
 
 _FIRST_BUDGET = 1000
 _LEAST_BUDGET = 100
 
 
+@cache
+def patient_solver() -> Any:
+    """python-sat's class, less its Ctrl-C handler, which jumps out of the solver and raises a bare error."""
+    import pysolvers
+    from pysat.solvers import Cadical195
+
+    class Patient(Cadical195):  # type: ignore[misc]
+        def solve_limited(self, assumptions: list[int]) -> bool | None:
+            answer = pysolvers.cadical195_solve_lim(self.cadical, assumptions, 0)
+            self.status: bool | None = answer > 0 if answer else None
+            return self.status
+
+    return Patient
+
+
 class Cadical:
     def __init__(self, clauses: Iterable[Sequence[int]] = (), **options: int) -> None:
-        from pysat.solvers import Cadical195
-
-        self._solver = Cadical195()
+        self._solver = patient_solver()()
         self._solver.configure(options)
         self._conflicts_per_second: float | None = None
         self.add_all(clauses)
@@ -45,9 +59,7 @@ class Cadical:
             budget = int(min(rate * (until - began), 1e9)) if rate else _FIRST_BUDGET
             budget = min(max(budget, _LEAST_BUDGET), 10 * _FIRST_BUDGET + self.conflicts)
             self._solver.conf_budget(budget)
-            # On the main thread python-sat takes Ctrl-C for itself and jumps out of the solver.
-            with ThreadPoolExecutor(1) as thread:
-                answer: bool | None = thread.submit(self._solver.solve_limited, list(assumptions)).result()
+            answer: bool | None = self._solver.solve_limited(list(assumptions))
             if answer is not None:
                 return answer
             spent = max(time.process_time() - began, 1e-4)

@@ -55,6 +55,8 @@ class Strategy(Attempt):
         self._undecided = 0  # cells, after line logic
         self._search_until = 0  # the line solves that search gets to itself
         self._search_credit = 0.0  # CPU seconds that it has earned while clauses were learnt
+        for grid in self.solutions:  # a known grid is blocked, and with it may go its images
+            self._keep(grid)
 
     @property
     def effort(self) -> Effort:

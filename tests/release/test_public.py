@@ -8,11 +8,11 @@ from tests.release.command_line import commands
 
 FLAG = {"palette": ("#cc2233", "#2244aa")}
 KNOWN_IDS = {
-    "bb2a7aa9dca00536819f170440bff68c": Puzzle.from_grid(["##.#", "....", ".###"]),
-    "56b291078b83fac46a0e7f47d004f352": Puzzle([[1], [1]], [[1], [1]], givens=["#?", "??"]),
-    "d7ad2588e0703720ec8e020253d33e94": Puzzle.from_grid(["aab", "..b"], **FLAG),
-    "dd6ec16e9d19dd4396ada16be129cc8c": Puzzle.from_grid(["aab", "..b"], givens=["a??", "???"], **FLAG),
-    "a3c1301f68481d6c9fcefcd8ef08ba1f": Puzzle.from_grid(["#" * 300]),  # a block that outgrows a byte
+    "f09936f28470eaec51af4254b9bc79c0": Puzzle.from_grid(["##.#", "....", ".###"]),
+    "4a1626e1eb27c07bc747779fdb1e266d": Puzzle([[1], [1]], [[1], [1]], givens=["#?", "??"]),
+    "4d63adbf962b11d9507de4381225a374": Puzzle.from_grid(["aab", "..b"], **FLAG),
+    "6dca132296c95b75dceba7f1c20eabb3": Puzzle.from_grid(["aab", "..b"], givens=["a??", "???"], **FLAG),
+    "00296a52acd7b2f3161f58c89a18a187": Puzzle.from_grid(["#" * 300]),  # a block that outgrows a byte
 }
 
 

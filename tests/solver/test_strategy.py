@@ -1,7 +1,9 @@
 import os
 import random
+import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 
 import pytest
@@ -114,6 +116,41 @@ def test_symmetry_needs_givens_and_colours_to_agree_too():
     assert len(symmetries(plain)) == 7
     assert symmetries(replace(plain, givens=("#?", "??"))) == [(True, False, False)]
     assert symmetries(Puzzle.from_grid(["ab"], palette=("#ff0000", "#0000ff"))) == [(False, False, True)]
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("known", [("#.", ".#"), (".#", "#.")])
+def test_known_solution_does_not_hide_its_mirror_image(engine, known):
+    attempt = solver.start(Puzzle.from_grid(known), engine=engine, max_solutions=3, known=[known])
+    assert (attempt.advance(60), len(attempt.solutions)) == (Progress.EXHAUSTED, 2)
+
+
+def test_threads_may_load_the_kernels_at_once():
+    program = """if True:
+        from concurrent.futures import ThreadPoolExecutor
+        import nonobatch, nonobatch.generate
+        results = ThreadPoolExecutor(8).map(nonobatch.solve, [nonobatch.generate.domino(5)] * 40)
+        print({result.verdict for result in results})"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "{'unique'}\n"
+
+
+def test_ctrl_c_during_clause_learning_is_a_keyboard_interrupt():
+    program = """if True:
+        import signal
+        from nonobatch import generate, solver
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        attempt = solver.start(generate.domino(25), engine="sat")
+        attempt.advance(0.1)
+        try:
+            print(flush=True)
+            attempt.advance(60)
+        except KeyboardInterrupt:
+            print("interrupted")"""
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE, text=True) as child:
+        child.stdout.readline()
+        time.sleep(0.3)
+        child.send_signal(signal.SIGINT)
+        assert child.stdout.read() == "interrupted\n"
 
 
 def test_neighbour_finds_a_swap():

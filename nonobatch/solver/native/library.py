@@ -95,7 +95,7 @@ def load(package: str, announce: Callable[[], None] | None = None) -> None:
     for code in marshal.loads(_object_code(package, announce)):
         engine.add_object_file(llvm.ObjectFileRef.from_data(code))
     engine.finalize_object()
-    _engines[package] = engine
+    _engines.setdefault(package, engine)  # another thread may be running the code that it loaded meanwhile
 
 
 def _object_code(package: str, announce: Callable[[], None] | None) -> bytes:
