@@ -1,6 +1,6 @@
 """A SIMULATION of many workers against the real ledger, to find how many one Redis can feed.
 
-    python -m benchmarks.ledger_load [PATH...] [--workers 200] [--copies 100]
+    python -m benchmarks.ledger_load [PATH...] [--workers 200] [--copies 200]
 
 It first works the puzzles for real and records each unit's CPU time and result. Then threads, each
 a one-process worker with its own connection and heartbeat, replay copies of those units: they
@@ -18,7 +18,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
-from nonobatch.batch.intake import number_entries, open_jobs
+from nonobatch.batch.intake import LARGEST_CHUNK, number_entries, open_jobs
 from nonobatch.batch.units import Advice, Branch, Chunk, Job, Outcome, Row, Settings, Yield
 from nonobatch.batch.work import (
     CHUNK_SECONDS,
@@ -63,12 +63,11 @@ def kind_and_position(claim: Claim) -> tuple[str, int]:
     return kind, int(position)
 
 
-def record(ledger: Ledger, jobs: list[Job]) -> tuple[Recording, list[int]]:
-    """What each unit took and gave, and the position of each chunk as it was submitted."""
+def record(ledger: Ledger, jobs: list[Job]) -> Recording:
+    """What each unit took and gave."""
     warm_up()
     ledger.create("recording", Settings())
     feed_all(ledger, "recording", jobs, print)
-    units = ledger.store.ask(lambda client: client.hkeys(ledger.store.key("run", "recording", "units")))
     recording: Recording = {}
     while claim := Claim.take(ledger.store, new_token(), "recorder"):
         began, unit = time.process_time(), claim.unit()
@@ -79,7 +78,7 @@ def record(ledger: Ledger, jobs: list[Job]) -> tuple[Recording, list[int]]:
             claim.commit_rows(result := work(unit, claim.settings, Alone()), pieces=2)
         recording[kind_and_position(claim)] = (time.process_time() - began, result)
     ledger.purge("recording")
-    return recording, sorted(int(unit.split(b":")[1]) for unit in units)
+    return recording
 
 
 def first_tries(recording: Recording) -> Iterator[tuple[int, tuple[float, Row | Job]]]:
@@ -97,9 +96,10 @@ class Replay:
         self._sizes: dict[int, int] = {}  # of the open chunks, which saves decoding them
         self._first_tries = dict(first_tries(recording))
 
-    def submit(self, starts: list[int], copies: int) -> None:
-        ends = [*starts[1:], len(self._jobs)]
-        parcels = [parcel_of(Chunk(tuple(self._jobs[a:b])), a) for a, b in zip(starts, ends, strict=True)]
+    def submit(self, copies: int) -> None:
+        """In chunks of full size, as are all but the first few of a long submission."""
+        pieces = in_pieces(self._jobs, -(-len(self._jobs) // LARGEST_CHUNK))
+        parcels = [parcel_of(chunk, chunk.jobs[0].position) for chunk in pieces]
         self._ledger.create("replay", Settings())
         for offset in range(0, copies * len(self._jobs), len(self._jobs)):
             for parcel in parcels:
@@ -202,7 +202,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("paths", nargs="*", metavar="PATH", help="default: random 25x25 puzzles and 15-Dom")
     parser.add_argument("--workers", type=int, default=200)
-    parser.add_argument("--copies", type=int, default=100, help="of the collection, in the replay")
+    parser.add_argument("--copies", type=int, default=200, help="of the collection, in the replay")
     options = parser.parse_args()
     generated = (Entry("", "", puzzle) for puzzle in [dom(15), *noise(500, side=25, density=0.45)])
     jobs = list(
@@ -210,14 +210,14 @@ def main() -> int:
     )
     with Rig() as rig, ThreadPoolExecutor(options.workers + 1) as threads:
         rig.start_redis("--port", port := free_port()).use(f"redis://127.0.0.1:{port}")
-        recording, starts = record(rig.ledger, jobs)
+        recording = record(rig.ledger, jobs)
         replay, before, began = (
             Replay(rig.ledger, jobs, recording),
             redis_seconds(rig.ledger),
             time.monotonic(),
         )
         try:
-            replay.submit(starts, options.copies)
+            replay.submit(options.copies)
             threads.submit(replay.reap)
             lives = [threads.submit(replay.work, f"w{number}") for number in range(options.workers)]
             replay.collect()

@@ -164,7 +164,7 @@ class Ledger:
         now, microseconds = self.store.ask(lambda client: client.time())
         records: Any = self.store.ask(lambda client: client.hvals(self.store.key("workers")))
         return sorted(
-            Worker(*(record[field] for field in Worker._fields[:-1]), list(record.get("lacks", ())))
+            Worker.from_ledger(record)
             for record in map(json.loads, records)
             if record["expires"] >= now + microseconds / 1e6
         )

@@ -24,6 +24,11 @@ class Worker(NamedTuple):
     format: int
     lacks: list[str]  # engines
 
+    @classmethod
+    def from_ledger(cls, record: dict[str, Any]) -> Worker:
+        record = record | {"lacks": list(record.get("lacks", ()))}  # Lua writes an empty list as {}
+        return cls(*(record[field] for field in cls._fields))
+
 
 def hindrance(workers: list[Worker], engine: str, format: int) -> str | None:
     """Why none of these workers can work on a run, if that is so."""
