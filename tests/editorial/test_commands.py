@@ -119,3 +119,12 @@ def test_bad_input_gets_one_line_that_names_the_cause(cli, saved, arguments, cau
     done = cli(*arguments, saved(RING))
     assert done.returncode == 2 and cause in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr
+
+
+def test_repair_never_replaces_a_pack_with_one_puzzle(cli, tmp_path):
+    pack = tmp_path / "pack.nonpack"
+    text = "====\n".join(["width 2\nheight 1\nrows\n2\ncolumns\n1\n0\n"] * 3)
+    pack.write_text(text)
+    done = cli("repair", pack, "--puzzle", 2, "-o", pack, "--overwrite")
+    assert (done.returncode, pack.read_text()) == (2, text)
+    assert "holds several puzzles" in done.stderr

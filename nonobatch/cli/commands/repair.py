@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +11,7 @@ import typer
 
 from nonobatch.cli.console import say
 from nonobatch.cli.inputs import FormatOption, OverwriteFiles, PuzzleFile, PuzzleNumber
-from nonobatch.errors import PuzzleError
+from nonobatch.errors import InputError, PuzzleError
 
 if TYPE_CHECKING:
     from nonobatch.editorial.clock import Clock
@@ -77,7 +78,18 @@ def _check_output(output: Path, overwrite: bool) -> bool:
 
     if not overwrite:
         refuse_to_replace(str(output))
+    elif _holds_several(output):
+        raise InputError(f"{output} holds several puzzles, which one repaired puzzle must not replace")
     return WRITERS[output_format(str(output), None)].holds_givens
+
+
+def _holds_several(file: Path) -> bool:
+    from nonobatch.formats import read_entries
+
+    try:
+        return file.is_file() and len(list(islice(read_entries([file]), 2))) > 1
+    except InputError:
+        return False
 
 
 def _find_fix(puzzle: Puzzle, clock: Clock, max_edits: int, pixels: bool) -> Fix:
@@ -87,6 +99,8 @@ def _find_fix(puzzle: Puzzle, clock: Clock, max_edits: int, pixels: bool) -> Fix
 
     patience = max(2.0, clock.left * _POLISHING_SHARE)
     solutions = find_solutions(puzzle, 2, clock)
+    if pixels and len(solutions) > 1:
+        say(f"Looking for pixels to change; proving that they are the fewest may take {patience:.0f} s.")
     advice = [] if solutions else repairs.doubt_givens(puzzle, clock.part(patience))
     fix = repairs.repair(puzzle, solutions, clock, patience=patience, max_edits=max_edits, pixels=pixels)
     if fix is None:
