@@ -123,6 +123,8 @@ def _terminate(*_: object) -> None:
 class _Skipped:
     """Files that were passed over, of which an editor should hear in case one was meant as a puzzle."""
 
+    _MOST_NAMED = 25
+
     def __init__(self, output: Path) -> None:
         self._output = os.path.abspath(output)
         self._count = 0
@@ -131,7 +133,7 @@ class _Skipped:
     def add(self, path: str) -> None:
         if os.path.abspath(path) != self._output:
             self._count += 1
-            self._examples = [*self._examples, path][:3]
+            self._examples = [*self._examples, path][: self._MOST_NAMED]
 
     def tell(self) -> None:
         if self._count:

@@ -19,11 +19,11 @@ from nonobatch.render.report.plots import plot_difficulty, plot_time
 from nonobatch.render.report.replays import make_replays
 from nonobatch.render.report.survey import FLAWED, WARNED, Survey, is_being_written
 from nonobatch.render.report.trees import FANNED_OUT, make_trees
+from nonobatch.results.folder import REPORT_MARK
 from nonobatch.results.manifest import read_manifest
 from nonobatch.results.query import open_database
 from nonobatch.version import VERSION
 
-_SIGNATURE = b'<meta name="generator" content="nonobatch'
 _MEANINGS = {
     "unique": "exactly one solution",
     "multiple": "more than one solution",
@@ -44,7 +44,7 @@ class Page(NamedTuple):
 def is_report(file: Path) -> bool:
     try:
         with file.open("rb") as stream:
-            return _SIGNATURE in stream.read(500)
+            return REPORT_MARK in stream.read(500)
     except OSError:
         return False
 
