@@ -126,10 +126,7 @@ class _Element:
         parent = self._open[-1][0] if self._open else ""
         if not parent:
             self.attributes = {name: value.strip().lower() for name, value in attributes.items()}
-        elif (parent in ("clues", "line", "count") and (parent, tag) not in (
-            ("clues", "line"),
-            ("line", "count"),
-        )) or (tag in ("line", "count") and parent not in ("clues", "line")):
+        elif _is_misplaced(tag, parent):
             raise PuzzleError(f"<{tag}> does not belong in <{parent}>")
         elif tag == "clues":
             if (kind := attributes.get("type", "").strip().lower()) in self.clues:
@@ -226,3 +223,10 @@ class _Element:
             for line in (*grid, *columns_of(grid))
         ]
         return lines[: len(grid)], lines[len(grid) :]
+
+
+def _is_misplaced(tag: str, parent: str) -> bool:
+    """Clues hold only lines and lines only counts, so that nothing in them can be passed over."""
+    if parent in ("clues", "line", "count"):
+        return (parent, tag) not in (("clues", "line"), ("line", "count"))
+    return tag in ("line", "count")
