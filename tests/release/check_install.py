@@ -43,8 +43,8 @@ EACH_COMMAND = """
     generate --count 3 --size 6 --unique -o random.nonpack
     render datasets/colour -o booklet.pdf
     render datasets/magazine/house.non -o house.svg
-    render datasets/magazine/house.non -o house.png
-    scan house.png -o house.non
+    render datasets/magazine/house.non --solution -o house.png
+    scan house.png --size 10x10 -o house.non
 """
 
 
