@@ -80,6 +80,8 @@ class Beliefs(Struct):
 def reset_beliefs(board: Board, beliefs: Beliefs) -> int:
     for index in range(board.height * board.width * board.values):
         beliefs.to_rows[index] = beliefs.to_columns[index] = 1.0 / board.values
+    for line in range(board.height + board.width):
+        beliefs.news[line] = _WORTH_TELLING
     return 0
 
 

@@ -143,6 +143,7 @@ def restart(board: Board, probes: Probes, tree: Tree) -> int:
 
 @entry
 def _draw_likeliest(board: Board, beliefs: Beliefs) -> int:
+    reset_beliefs(board, beliefs)  # the present ones have just failed
     update_beliefs(board, beliefs, _ROOT_SWEEPS)
     for cell in range(board.height * board.width):
         board.picture[cell] = likeliest(board, beliefs, cell // board.width, cell % board.width)

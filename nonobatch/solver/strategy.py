@@ -24,7 +24,7 @@ from nonobatch.solver.symmetry import Transform, symmetries
 _HEAD_START = 8000
 _ENCORE = 300
 # Then it gets this multiple of the time that clause learning takes. It is good at finding, poor at proving.
-_SHARE_TO_FIND = 2.0
+_SHARE_TO_FIND = 1.0
 _SHARE_TO_PROVE = 0.03
 _LONGEST_TURN = 1.0  # CPU seconds of clause learning
 _SOLUTIONS_TO_LOOK_NEAR = 8
