@@ -166,7 +166,7 @@ def check_wheel(machine):
     install.do_the_main_job()
     for extra, line in (
         ("cp", "solve datasets/magazine/house.non --engine regular"),
-        ("scan", "scan datasets/formats/tulip.png -o tulip.non"),
+        ("scan", "scan datasets/formats/tulip.png --size 7x9 -o tulip.non"),
     ):
         assert f'pip install ".[{extra}]"' in install.nonobatch(line, status=2).stderr
     install.nonobatch("solve datasets/colour/tulip.non --cross-check")
