@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from time import process_time
-
+from nonobatch.batch.clock import cpu_time
 from nonobatch.batch.fold import Finding
 from nonobatch.batch.units import Row, Settings
 from nonobatch.errors import NonobatchError
@@ -13,12 +12,12 @@ from nonobatch.results.rows import storable
 
 def review(row: Row, puzzle: Puzzle, finding: Finding, settings: Settings, seconds: float) -> None:
     """Fill in the row's columns for what the settings ask, within this much CPU time."""
-    began = process_time()
+    began = cpu_time()
     if settings.cross_check and finding.verdict in ("unique", "unsolvable"):
         _cross_check(row, puzzle, finding, settings.engine, seconds)
     if settings.analyze and row["verdict"] in ("unique", "multiple", "solved", "unsolvable"):
-        _analyze(row, puzzle, finding, max(0.0, began + seconds - process_time()))
-    row["cpu_seconds"] += process_time() - began
+        _analyze(row, puzzle, finding, max(0.0, began + seconds - cpu_time()))
+    row["cpu_seconds"] += cpu_time() - began
 
 
 def is_cut_short(row: Row) -> bool:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from functools import cache
-from time import process_time
 from typing import Literal
 
 from nonobatch import solver
+from nonobatch.batch.clock import cpu_time
 from nonobatch.batch.fold import Finding, branch_rows, fold, fold_whole, invalid_row, result_row
 from nonobatch.batch.parking import park, unpark
 from nonobatch.batch.review import describe, is_cut_short, review
@@ -65,7 +65,7 @@ def work_chunk(
     """Finish the easy puzzles, and hand on the hard ones and those that there was no time for."""
     _rehearse(settings.engine, settings.cross_check)
     result = Yield([], [], [], [])
-    now = process_time()
+    now = cpu_time()
     until = now + CHUNK_SECONDS
     for index, job in enumerate(chunk.jobs):
         if now > until:
@@ -78,7 +78,7 @@ def work_chunk(
             result.hard.append(done)
         else:
             result.rows.append(done)
-        now = process_time()
+        now = cpu_time()
     return result
 
 
@@ -121,7 +121,7 @@ def _rehearse(engine: str, cross_check: bool) -> None:
     """Load an engine's libraries on a puzzle of one cell, so that no real puzzle's limit pays for them."""
     if engine != "auto" or cross_check:
         job = Job(0, Entry("", "", Puzzle(((1,),), ((1,),))))
-        _first_try(job, Settings(engine=engine, cross_check=cross_check), process_time())
+        _first_try(job, Settings(engine=engine, cross_check=cross_check), cpu_time())
 
 
 def _first_try(job: Job, settings: Settings, began: float) -> Row | Job:
@@ -131,18 +131,18 @@ def _first_try(job: Job, settings: Settings, began: float) -> Row | Job:
     try:
         attempt = solver.start(puzzle, engine=settings.engine, max_solutions=settings.max_solutions)
         state = _STATES[attempt.advance(min(FIRST_TRY, settings.timeout))]
-        solutions, spent = tuple(attempt.solutions), process_time() - began
+        solutions, spent = tuple(attempt.solutions), cpu_time() - began
         message = _out_of_time(settings) if state == "timeout" else attempt.reason
         outcome = Outcome((), state, None, solutions, attempt.method, attempt.effort, spent, "", message)
     except Exception as error:
-        outcome = Outcome((), "error", cpu_seconds=process_time() - began, message=describe(error))
+        outcome = Outcome((), "error", cpu_seconds=cpu_time() - began, message=describe(error))
     left = settings.timeout - outcome.cpu_seconds
     if outcome.state == "timeout" and left > 0:
         park(attempt, settings)
         return job._replace(first_try=outcome)
     row = _reviewed_row(job, fold_whole(outcome, settings.max_solutions), settings, min(left, FIRST_REVIEW))
     if left > FIRST_REVIEW and is_cut_short(row):
-        return job._replace(first_try=outcome._replace(cpu_seconds=process_time() - began))
+        return job._replace(first_try=outcome._replace(cpu_seconds=cpu_time() - began))
     return row
 
 
@@ -179,14 +179,14 @@ class _BranchWork:
         self._path = branch.path
         puzzle, is_retry = branch.job.entry.puzzle, branch.job.first_try and not branch.path
         self._attempt: Attempt | None = unpark(puzzle, settings) if puzzle and is_retry else None
-        self._began = self._reported = process_time()
+        self._began = self._reported = cpu_time()
         self._effort_before = self._attempt.effort if self._attempt else Effort()
 
     def run(self, checkpoint: float) -> Outcome:
         first_try = self._branch.job.first_try
         allowed = self._settings.timeout - (first_try.cpu_seconds if first_try else 0.0)
         while True:
-            now = process_time()
+            now = cpu_time()
             advice = self._host.check_in(now - self._reported)
             self._reported = now
             left, age = allowed - advice.puzzle_seconds, now - self._began
@@ -200,7 +200,7 @@ class _BranchWork:
                 return self.outcome(_STATES[progress])
 
     def outcome(self, state: State, split_on: Decision | None = None, message: str = "") -> Outcome:
-        attempt, spent = self._attempt, process_time() - self._began
+        attempt, spent = self._attempt, cpu_time() - self._began
         outcome = Outcome(self._path, state, split_on, (), "", Effort(), spent, self._host.name, message)
         if attempt is None:
             return outcome
@@ -238,7 +238,7 @@ class _BranchWork:
             raise _SolverFailure(describe(error)) from error
         outcome = self.outcome("split", decision)
         self._path = (*self._path, decision)
-        self._began, self._effort_before = process_time(), self._attempt.effort
+        self._began, self._effort_before = cpu_time(), self._attempt.effort
         return self._host.commit_split(outcome)
 
 

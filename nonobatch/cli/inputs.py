@@ -7,7 +7,9 @@ import typer
 Paths = Annotated[
     list[str],
     typer.Argument(
-        metavar="PATH...", help="Puzzle files, folders or archives; - is standard input.", show_default=False
+        metavar="PATH...",
+        help="Puzzle files, folders, archives or results folders; - is standard input.",
+        show_default=False,
     ),
 ]
 PuzzleFile = Annotated[

@@ -71,7 +71,8 @@ Jobs = Annotated[
     ),
 ]
 Timeout = Annotated[
-    float, typer.Option("--timeout", metavar="S", help="CPU seconds for a puzzle, over all its branches.")
+    float,
+    typer.Option("--timeout", metavar="SECONDS", help="CPU seconds for a puzzle, over all its branches."),
 ]
 MaxSolutions = Annotated[
     int,
@@ -82,7 +83,9 @@ MaxSolutions = Annotated[
 Engine = Annotated[
     str,
     typer.Option(
-        "--engine", metavar="NAME", help="auto, search, sat, patterns, table, regular or first-fail."
+        "--engine",
+        metavar="NAME",
+        help="The solver: auto, search, sat, patterns, table, regular or first-fail.",
     ),
 ]
 CrossCheck = Annotated[

@@ -12,6 +12,7 @@ from datetime import datetime
 import pytest
 import typer
 
+import nonobatch
 from nonobatch.batch.fold import unfinished_row
 from nonobatch.batch.runner import Tally
 from nonobatch.batch.units import Outcome, Settings, Yield
@@ -225,3 +226,8 @@ def test_a_deadline_may_be_a_time():
 def test_a_deadline_that_is_unclear_or_past_is_refused(text):
     with pytest.raises(typer.BadParameter):
         parse_deadline(text)
+
+
+def test_even_the_quickest_puzzle_has_its_own_cpu_time(tmp_path):
+    nonobatch.run([nonobatch.Puzzle.from_grid(["#."])] * 200, tmp_path, jobs=1)
+    assert min(nonobatch.load_results(tmp_path)["cpu_seconds"].to_pylist()) > 0

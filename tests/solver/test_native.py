@@ -25,6 +25,7 @@ def test_cache_is_used_unless_it_is_damaged(compiles, tmp_path):
     assert len(compiles) == 2
 
 
-def test_kernels_work_without_a_writable_cache(compiles, tmp_path):
+def test_kernels_work_without_a_writable_cache(compiles, tmp_path, caplog):
     (tmp_path / "cache").write_text("a file, so no folder can be made here")
     assert library._object_code(PACKAGE, None) == b"code"
+    assert "set NUMBA_CACHE_DIR" in caplog.text

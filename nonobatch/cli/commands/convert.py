@@ -40,7 +40,7 @@ def convert(
 
     Example: nonobatch convert datasets/magazine -o magazine.xml
 
-    Example: nonobatch convert out -o answers.txt --to answers
+    Example: nonobatch convert night1 -o answers.txt --to answers
     """
     from nonobatch.formats.folders import is_results_folder
     from nonobatch.formats.found import counted

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-Timeout = Annotated[float, typer.Option(metavar="S", help="CPU seconds in all.")]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="CPU seconds in all.")]
 
 _LONGEST_STATE = 4 << 20  # characters; the largest grid, spaced out, is half this
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import FormatOption, Paths, PuzzleNumber
+from nonobatch.cli.inputs import FormatOption, OverwriteFiles, Paths, PuzzleNumber
 from nonobatch.cli.options import DEFAULT_TIMEOUT, Timeout
 from nonobatch.errors import InputError
 from nonobatch.render import DEFAULT_CELL
@@ -45,7 +45,7 @@ def render(
     number: PuzzleNumber = None,
     format: FormatOption = None,
     timeout: Timeout = DEFAULT_TIMEOUT,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    overwrite: OverwriteFiles = False,
 ) -> None:
     """Draw a puzzle or its solution as SVG or PNG, or a collection as a PDF with answer pages.
 
@@ -75,12 +75,13 @@ def render(
 def _read(
     paths: list[str], number: int | None, format: str | None, *, many: bool
 ) -> list[tuple[str, Puzzle]]:
-    from nonobatch.formats import read_entries, read_one
+    from nonobatch.batch.intake import open_entries
+    from nonobatch.formats import read_one
     from nonobatch.formats.found import counted
 
     if many and number is None:
         skipped: list[str] = []
-        entries = list(read_entries(paths, format=format, on_skip=skipped.append))
+        entries = list(open_entries(paths, format=format, on_skip=skipped.append))
         if skipped:
             say(f"skipped {counted(len(skipped), 'other file')}")
     elif len(paths) == 1:

@@ -45,7 +45,7 @@ def repair(
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the fix as JSON.")] = False,
     overwrite: OverwriteFiles = False,
-    timeout: Annotated[float, typer.Option(metavar="S", help="CPU seconds in all.")] = 600.0,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="CPU seconds in all.")] = 600.0,
     number: PuzzleNumber = None,
     format: FormatOption = None,
 ) -> None:

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from nonobatch.cli.console import say
+from nonobatch.cli.inputs import OverwriteFiles
 from nonobatch.errors import InputError
 from nonobatch.puzzle import FILLED, Grid, Puzzle
 
@@ -37,7 +38,7 @@ def scan(
         int | None,
         typer.Option(min=1, max=254, metavar="N", help="Cells darker than this are filled; paper is 255."),
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the files if they exist.")] = False,
+    overwrite: OverwriteFiles = False,
 ) -> None:
     """Make a puzzle from a picture of a solved grid, and list the cells that were hard to read.
 

@@ -111,9 +111,18 @@ def _object_code(package: str, announce: Callable[[], None] | None) -> bytes:
             fcntl.flock(stack.enter_context(file.with_suffix(".lock").open("w")), fcntl.LOCK_EX)
         if not (code := _read_intact(file)):
             code = _compile(package)
-            with contextlib.suppress(OSError):
-                file.write_bytes(hashlib.sha256(code).digest() + code)
+            _store(file, code)
     return code
+
+
+def _store(file: Path, code: bytes) -> None:
+    try:
+        file.write_bytes(hashlib.sha256(code).digest() + code)
+    except OSError as error:
+        import logging
+
+        advice = "so they will be compiled again; set NUMBA_CACHE_DIR to a writable folder"
+        logging.getLogger(__name__).warning("cannot keep the kernels (%s), %s", error, advice)
 
 
 def _cache_folder() -> Path:
