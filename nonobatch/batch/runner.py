@@ -104,13 +104,16 @@ def run_jobs(jobs: Iterable[Job], settings: Settings, run: Run) -> Tally:
         if tally.resumed:
             run.on_message(f"Checking the {tally.resumed:,} results in {run.output} against the input.")
         unfinished = unfinished_jobs(_counted(jobs, tally), folder)
-        if (first := next(unfinished, None)) is None and run.cluster is None:
-            return tally
-        unfinished = chain([first] if first else [], unfinished)
-        if run.cluster is None:
-            _run_locally(unfinished, settings, folder, run, tally)
-        elif first is not None or folder.run_id is not None:
-            _run_on_cluster(unfinished, settings, folder, run, tally)
+        if (first := next(unfinished, None)) is not None:
+            if run.cluster is None:
+                _refuse_a_cluster_folder(folder)
+            folder.reopen()
+            solve = _run_locally if run.cluster is None else _run_on_cluster
+            solve(chain([first], unfinished), settings, folder, run, tally)
+        elif run.cluster is not None and folder.run_id is not None:
+            _run_on_cluster(unfinished, settings, folder, run, tally)  # Redis may still hold the run
+        if tally.total is not None:
+            folder.finish(tally.total)
         tally.counts = folder.counts
         return tally
 
@@ -122,14 +125,17 @@ def _counted(jobs: Iterable[Job], tally: Tally) -> Iterator[Job]:
     tally.total = tally.read
 
 
-def _run_locally(
-    jobs: Iterator[Job], settings: Settings, folder: ResultsFolder, run: Run, tally: Tally
-) -> None:
+def _refuse_a_cluster_folder(folder: ResultsFolder) -> None:
     if folder.run_id is not None:
         raise ResultsError(
             f"{folder.path} belongs to cluster run {folder.run_id}; "
             "carry on with --broker, or start again with --overwrite"
         )
+
+
+def _run_locally(
+    jobs: Iterator[Job], settings: Settings, folder: ResultsFolder, run: Run, tally: Tally
+) -> None:
     announce = partial(run.on_message, COMPILING)
     results = solve_locally(
         jobs, settings, processes=run.processes, deadline=run.deadline, on_compile=announce

@@ -1,8 +1,11 @@
 """Arguments that name puzzles. Paths stay strings, so that `-` and a missing one reach the reader."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from nonobatch.cli.console import say
 
 Paths = Annotated[
     list[str],
@@ -38,3 +41,14 @@ Destination = Annotated[
     ),
 ]
 OverwriteFiles = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
+
+
+def warn_of_unfinished_runs(paths: list[str]) -> None:
+    """A results folder that is given as input may hold only a part of its collection."""
+    from nonobatch.formats.folders import is_results_folder
+
+    for folder in filter(is_results_folder, paths):
+        from nonobatch.results.completion import shortfall
+
+        if lacking := shortfall(Path(folder)):
+            say(f"warning: {folder}: {lacking}")

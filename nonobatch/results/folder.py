@@ -4,6 +4,9 @@ Every file is written under a temporary name outside the tables, synced, and ren
 branch rows land just before its result rows, under the same name. So a kill at any step leaves at
 worst a part of `branches` with no twin in `results`, which the next writer removes.
 
+The manifest gives the number of puzzles only while each has its row: the mark is made after the last
+part has landed, and withdrawn before a part is added or removed.
+
 Nothing on disk changes until the folder is accepted: a refusal touches nothing.
 """
 
@@ -23,7 +26,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from nonobatch.errors import ResultsError
-from nonobatch.results.manifest import MANIFEST, Manifest, find_manifest, new_manifest, read_manifest
+from nonobatch.results.manifest import (
+    MANIFEST,
+    PUZZLE_COUNT,
+    Manifest,
+    find_manifest,
+    new_manifest,
+    read_manifest,
+)
 from nonobatch.results.parts import encode_part, is_marked, list_parts, read_part
 from nonobatch.results.positions import Positions, PuzzleIds
 from nonobatch.results.rows import without_source
@@ -55,6 +65,7 @@ class ResultsFolder:
         self._overwrite = overwrite
         self._manifest = new_manifest(dataclasses.asdict(settings), run_id)
         self._positions = Positions()
+        self._end = 0  # one past the last stored position
         self._parts: set[str] = set()  # the names in `results` whose rows are counted
         self._is_tidy = False
         self._lock: int | None = None
@@ -89,7 +100,16 @@ class ResultsFolder:
         """Record, durably, the cluster run that fills this folder."""
         self._manifest["run_id"] = run_id
         with self._writing():
-            self._write_manifest()
+            self._write_manifest(self._manifest)
+
+    def finish(self, puzzles: int) -> None:
+        """Record that the run is complete, provided that this many puzzles each have their row."""
+        if self.counts.total() == self._end == puzzles:
+            self._mark(puzzles)
+
+    def reopen(self) -> None:
+        """Record that the run is not complete after all, as when its input has grown."""
+        self._mark(None)
 
     def write_part(
         self, rows: Sequence[Row], branch_rows: Sequence[Row], name: str | None = None
@@ -102,6 +122,7 @@ class ResultsFolder:
             return []
         stored = [new[position] for position in sorted(new)]
         branches = _first_trees(branch_rows, new)
+        self.reopen()
         with self._writing():
             file_name = self._free_name(name)
             self._is_tidy = False
@@ -149,6 +170,8 @@ class ResultsFolder:
         earlier = read_manifest(self.path) if find_manifest(self.path) else None
         written = self._files_of_ours(earlier)
         if self._overwrite:
+            if earlier is not None and earlier.get(PUZZLE_COUNT) is not None:
+                self._write_manifest(earlier := earlier | {PUZZLE_COUNT: None})
             for file in written:
                 file.unlink()
             self._sync_tables()
@@ -157,7 +180,7 @@ class ResultsFolder:
         elif written:
             raise self.refusal(f"its {MANIFEST} is missing or damaged")
         if self._manifest != earlier:
-            self._write_manifest()
+            self._write_manifest(self._manifest)
         for table in TABLES:
             if not list_parts(self.path, table):
                 (self.path / table).mkdir(exist_ok=True)
@@ -214,6 +237,8 @@ class ResultsFolder:
             if position not in self._positions:
                 self._positions.add(position)
                 self.counts[verdict] += 1
+                if position >= self._end:
+                    self._end = position + 1
         self._parts.add(part_name)
 
     def _tidy(self) -> None:
@@ -236,8 +261,14 @@ class ResultsFolder:
             name for name in names if name != EMPTY_PART and not (self.path / "results" / name).exists()
         )
 
-    def _write_manifest(self) -> None:
-        self._publish(self.path / MANIFEST, json.dumps(self._manifest, indent=2).encode() + b"\n")
+    def _mark(self, puzzles: int | None) -> None:
+        if self._manifest.get(PUZZLE_COUNT) != puzzles:
+            with self._writing():
+                self._write_manifest(self._manifest | {PUZZLE_COUNT: puzzles})
+            self._manifest[PUZZLE_COUNT] = puzzles
+
+    def _write_manifest(self, manifest: Manifest) -> None:
+        self._publish(self.path / MANIFEST, json.dumps(manifest, indent=2).encode() + b"\n")
 
     def _publish(self, file: Path, content: bytes) -> None:
         temporary = self.path / TEMPORARY

@@ -14,6 +14,7 @@ from nonobatch.results.schema import FORMAT_VERSION
 from nonobatch.version import VERSION
 
 MANIFEST = "run.json"
+PUZZLE_COUNT = "puzzle_count"  # null until every puzzle of the run has its row
 
 Manifest = dict[str, Any]
 
@@ -26,6 +27,7 @@ def new_manifest(settings: dict[str, Any], run_id: str | None) -> Manifest:
         "created": datetime.now(UTC).isoformat(timespec="seconds"),
         "settings": settings,
         "run_id": run_id,
+        PUZZLE_COUNT: None,
         "versions": {
             "nonobatch": VERSION,
             "python": platform.python_version(),

@@ -36,4 +36,5 @@ def unreadable_row(position, name, message):
 def stored(folder, rows, branch_rows=()):
     with ResultsFolder(folder, Settings()) as results:
         results.write_part(rows, branch_rows)
+        results.finish(len(rows))
     return folder

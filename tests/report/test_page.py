@@ -199,10 +199,10 @@ def test_the_tree_shows_every_branch_under_its_parent(report_on, tmp_path, monke
 def test_an_empty_or_unfinished_run_is_not_called_sound(report_on, tmp_path):
     with ResultsFolder(tmp_path / "run", Settings()) as results:
         assert texts(report_on(results.path), "h1") == ["No results yet"]
-        results.write_part([solved_row(2, ["#"])], [])
+        results.write_part([solved_row(0, ["#"])], [])
         page = report_on(results.path)
         assert "so far" in page.text_content("h1") and "in progress" in page.text_content("#unfinished")
-    assert "at least 2 puzzles" in report_on(results.path).text_content("#unfinished")
+    assert "is unfinished" in report_on(results.path).text_content("#unfinished")
 
 
 def test_unchecked_uniqueness_is_not_called_proven(report_on, tmp_path):

@@ -8,7 +8,7 @@ import typer
 
 from nonobatch.cli import options
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import FormatOption, Paths
+from nonobatch.cli.inputs import FormatOption, Paths, warn_of_unfinished_runs
 
 app = typer.Typer()
 
@@ -53,6 +53,7 @@ def submit(
         print(run, flush=True)
         status = ledger.status(run)
         hindrance = ledger.hindrance(status)
+    warn_of_unfinished_runs(paths)
     puzzles = plural(status.count("submitted"), "puzzle")
     say(f"Submitted {puzzles}. Next: nonobatch collect {run} -o DIR --wait")
     if hindrance:
@@ -127,6 +128,8 @@ def collect(
         status = collector.collect(
             ledger, run, folder, wait=wait, on_status=show, on_message=progress.message
         )
+        if status.finished:  # a resumed run was given only the puzzles that its folder lacked
+            folder.finish(max(status.count("next_position"), folder.counts.total()))
     say_summary(folder.counts, output)
     if status.finished:
         say(f"That is all of the run. To forget it: nonobatch purge {run}")

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import Destination, FormatOption, OverwriteFiles, Paths, PuzzleNumber
+from nonobatch.cli.inputs import (
+    Destination,
+    FormatOption,
+    OverwriteFiles,
+    Paths,
+    PuzzleNumber,
+    warn_of_unfinished_runs,
+)
 from nonobatch.errors import InputError, PuzzleError
 
 if TYPE_CHECKING:
@@ -46,6 +53,7 @@ def convert(
     from nonobatch.formats.found import counted
     from nonobatch.formats.writing import save
 
+    warn_of_unfinished_runs(paths)
     extension = os.path.splitext(output.lower().removesuffix(".gz"))[1]
     export = to.lower() if to else {".csv": "csv", ".txt": "answers"}.get(extension)
     if export in ("csv", "answers") and len(paths) == 1 and is_results_folder(paths[0]) and puzzle is None:

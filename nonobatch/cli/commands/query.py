@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from nonobatch.cli.console import say
 from nonobatch.errors import InputError
 
 app = typer.Typer()
@@ -24,11 +25,16 @@ def query(
     import sys
 
     from nonobatch.cli.answers import csv_lines, json_lines, table_lines
+    from nonobatch.results.completion import shortfall
     from nonobatch.results.query import ask, open_database
 
     if as_csv and as_json:
         raise InputError("choose either --csv or --json")
     lines = csv_lines if as_csv else json_lines if as_json else table_lines
     with open_database(folder) as database:
-        sys.stdout.writelines(f"{line}\n" for line in lines(ask(database, sql)))
+        ((rows,),) = ask(database, "SELECT count(*) FROM results").rows
+        lacking, answer = shortfall(folder, rows), ask(database, sql)
+        if lacking:
+            say(lacking)
+        sys.stdout.writelines(f"{line}\n" for line in lines(answer))
         sys.stdout.flush()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import FormatOption, OverwriteFiles, Paths, PuzzleNumber
+from nonobatch.cli.inputs import FormatOption, OverwriteFiles, Paths, PuzzleNumber, warn_of_unfinished_runs
 from nonobatch.cli.options import DEFAULT_TIMEOUT, Timeout
 from nonobatch.errors import InputError
 from nonobatch.render import DEFAULT_CELL
@@ -82,6 +82,7 @@ def _read(
     if many and number is None:
         skipped: list[str] = []
         entries = list(open_entries(paths, format=format, on_skip=skipped.append))
+        warn_of_unfinished_runs(paths)
         if skipped:
             say(f"skipped {counted(len(skipped), 'other file')}")
     elif len(paths) == 1:

@@ -1,7 +1,7 @@
 import typer
 
 from nonobatch.cli import options
-from nonobatch.cli.inputs import FormatOption, Paths
+from nonobatch.cli.inputs import FormatOption, Paths, warn_of_unfinished_runs
 
 app = typer.Typer()
 
@@ -46,4 +46,5 @@ def run(
         deadline=deadline,
         broker=options.broker_to_use(context, broker, jobs),
     )
+    warn_of_unfinished_runs(paths)
     say_summary(tally.counts, output, seconds=tally.seconds, resumed=tally.resumed)

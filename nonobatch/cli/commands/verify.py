@@ -7,7 +7,7 @@ import typer
 
 from nonobatch.cli import options
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import FormatOption, Paths
+from nonobatch.cli.inputs import FormatOption, Paths, warn_of_unfinished_runs
 from nonobatch.errors import InputError
 from nonobatch.text import printable
 
@@ -69,6 +69,7 @@ def verify(
             is_kept=output is not None,
         )
         flawed, unconfirmed = _list_flaws(folder, require)
+    warn_of_unfinished_runs(paths)
     say_summary(tally.counts, output, seconds=tally.seconds, resumed=tally.resumed, command="verify")
     if flawed:
         say(f"Failed: {flawed:,} of {tally.done:,} did not pass.")

@@ -17,8 +17,9 @@ from nonobatch.render.report.cards import make_cards, make_notices
 from nonobatch.render.report.listing import list_puzzles
 from nonobatch.render.report.plots import plot_difficulty, plot_time
 from nonobatch.render.report.replays import make_replays
-from nonobatch.render.report.survey import FLAWED, WARNED, Survey, is_being_written
+from nonobatch.render.report.survey import FLAWED, WARNED, Survey
 from nonobatch.render.report.trees import FANNED_OUT, make_trees
+from nonobatch.results.completion import shortfall
 from nonobatch.results.folder import REPORT_MARK
 from nonobatch.results.manifest import read_manifest
 from nonobatch.results.query import open_database
@@ -52,11 +53,10 @@ def is_report(file: Path) -> bool:
 def make_page(folder: Path, announce: Callable[[], None] | None = None) -> Page:
     """The report on the rows that the folder holds now. `announce` is called if kernels must be compiled."""
     manifest = read_manifest(folder)
-    is_running = is_being_written(folder)
     with open_database(folder) as database:
         survey = Survey(database)
+        unfinished = shortfall(folder, survey.total)
         content = _gather(survey, announce)
-        unfinished = _unfinished(survey, is_running)
     left_out = list(_left_out(content))
     html = _render(
         **content,
@@ -98,14 +98,6 @@ def _headline(survey: Survey, flawed: int, is_unfinished: bool) -> str:
     if solved := survey.verdicts.get("solved"):
         return f"{puzzles} solved, {solved:,} not checked for uniqueness"
     return f"{puzzles}, {'all ' * (survey.total > 1)}proven unique"
-
-
-def _unfinished(survey: Survey, is_running: bool) -> str:
-    if is_running:
-        return "The run is still in progress: this report covers only the puzzles finished so far."
-    if missing := survey.value("max(position) + 1 - count(*)"):
-        return f"The run is unfinished: the results lack at least {words.amount(missing, 'puzzle')}."
-    return ""
 
 
 def _left_out(content: dict[str, Any]) -> Iterator[str]:

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import fcntl
-import os
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 from nonobatch.results.query import Database
@@ -60,19 +57,6 @@ class Survey:
             names = [column[0] for column in cursor.execute(sql).description]
             while (values := cursor.fetchone()) is not None:
                 yield dict(zip(names, values, strict=True))
-
-
-def is_being_written(folder: Path) -> bool:
-    """Whether a run holds the folder's lock. A run that starts now waits out this brief look."""
-    try:
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        finally:
-            os.close(descriptor)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
 
 
 def _shade(color: str) -> str:
