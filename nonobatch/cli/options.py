@@ -51,18 +51,17 @@ def broker_to_use(context: typer.Context, broker: str | None, jobs: int | None) 
     return broker
 
 
-_output = typer.Option("--output", "-o", metavar="DIR", help="The results folder.")
-_broker = typer.Option(
-    "--broker",
-    envvar="NONOBATCH_BROKER",
-    metavar="URL",
-    show_default=False,
-    help="The cluster's Redis, such as redis://host:6379/0.",
-)
-
-Output = Annotated[Path, _output]
-OptionalOutput = Annotated[Path | None, _output]
-Broker = Annotated[str | None, _broker]
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The results folder.")]
+Broker = Annotated[
+    str | None,
+    typer.Option(
+        "--broker",
+        envvar="NONOBATCH_BROKER",
+        metavar="URL",
+        show_default=False,
+        help="The cluster's Redis, such as redis://host:6379/0.",
+    ),
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the results that the folder holds.")]
 Jobs = Annotated[
     int | None,

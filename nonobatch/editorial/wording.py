@@ -53,6 +53,15 @@ def marks_text(puzzle: Puzzle, line: int, marks: Iterable[Mark]) -> str:
     )
 
 
+def outcome_text(is_unique: bool | None) -> str:
+    """What is known of a puzzle after its fix."""
+    return {
+        True: "The result is proven unique.",
+        False: "The result has several solutions: run repair on it too.",
+        None: "The result has a solution, but time ran out before it was proven unique.",
+    }[is_unique]
+
+
 def listed(items: Sequence[str]) -> str:
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 

@@ -115,7 +115,7 @@ def _find_fix(puzzle: Puzzle, clock: Clock, max_edits: int, pixels: bool) -> Fix
 
 def _show(fix: Fix) -> None:
     from nonobatch.editorial.board import cells_of
-    from nonobatch.editorial.wording import counted
+    from nonobatch.editorial.wording import counted, outcome_text
     from nonobatch.render.terminal import draw, show
 
     if fix.kind == "none":
@@ -128,13 +128,7 @@ def _show(fix: Fix) -> None:
     }[fix.kind]
     print(f"{size} ({'proven' if fix.proven_smallest else 'not proven'} smallest):")
     print("\n".join(f"  {change}" for change in fix.cell_changes() + fix.line_changes()))
-    print(
-        {
-            True: "The result is proven unique.",
-            False: "The result has several solutions: run repair on it too.",
-            None: "The result has a solution, but time ran out before it was proven unique.",
-        }[fix.unique]
-    )
+    print(outcome_text(fix.unique))
     rewritten = [
         divmod(cell, fix.original.width) for line in fix.lines for cell in cells_of(fix.original, line)
     ]

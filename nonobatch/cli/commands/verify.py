@@ -1,7 +1,7 @@
 from contextlib import ExitStack
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -24,7 +24,15 @@ class Grade(StrEnum):
 def verify(
     context: typer.Context,
     paths: Paths,
-    output: options.OptionalOutput = None,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="DIR",
+            help="Optional: keep the results in this folder, for report and query.",
+        ),
+    ] = None,
     require: Annotated[
         Grade | None, typer.Option(help="Also fail puzzles that need stronger reasoning than this.")
     ] = None,
@@ -68,9 +76,11 @@ def verify(
             broker=options.broker_to_use(context, broker, jobs),
             is_kept=output is not None,
         )
-        flawed, unconfirmed = _list_flaws(folder, require)
+        flawed, unconfirmed, to_repair = _list_flaws(folder, require, format)
     warn_of_unfinished_runs(paths)
     say_summary(tally.counts, output, seconds=tally.seconds, resumed=tally.resumed, command="verify")
+    if to_repair:
+        say(f"To mend the first with a fix: nonobatch repair {to_repair} -o fixed.json")
     if flawed:
         say(f"Failed: {flawed:,} of {tally.done:,} did not pass.")
         raise typer.Exit(1)
@@ -81,31 +91,36 @@ def verify(
         say(f"Passed: {passed}{', and a second engine confirms each proof' if cross_check else ''}.")
 
 
-def _list_flaws(folder: Path, require: Grade | None) -> tuple[int, int]:
-    """Print every flaw and warning in the order of the input, and count the flawed and the unconfirmed."""
+def _list_flaws(folder: Path, require: Grade | None, format: str | None) -> tuple[int, int, str]:
+    """Print every flaw and warning in the order of the input.
+
+    Returns how many are flawed, how many unconfirmed, and the arguments that would repair one.
+    """
     from nonobatch.cli import flaws
+    from nonobatch.cli.pack_numbers import PackNumbers
+    from nonobatch.results.flaws import is_unconfirmed
     from nonobatch.results.reader import read_rows
 
+    def is_listed(row: dict[str, Any]) -> bool:
+        return flaws.is_flawed(row, grades) or flaws.has_warning(row)
+
     grades = tuple(Grade)[: list(Grade).index(require) + 1] if require else ()
-    originals = _originals(folder)
-    flawed = unconfirmed = 0
-    for row in read_rows(folder, where=lambda row: flaws.is_flawed(row, grades) or flaws.has_warning(row)):
+    copies = read_rows(folder, where=lambda row: row["duplicate_of"] is not None)
+    originals = {row["duplicate_of"]: "" for row in copies}  # each is labelled before its copies are met
+    numbers, flawed, unconfirmed, to_repair = PackNumbers(format), 0, 0, ""
+    for row in read_rows(folder, where=lambda row: is_listed(row) or row["position"] in originals):
+        is_found, number = numbers.find(row)
+        label = flaws.label(row, number)
+        if row["position"] in originals:
+            originals[row["position"]] = label
         lines = list(flaws.warnings(row, originals.get(row["duplicate_of"])))
-        unconfirmed += flaws.is_unconfirmed(row)
+        unconfirmed += is_unconfirmed(row)
         if flaws.is_flawed(row, grades):
             flawed += 1
             headline = flaws.too_hard(row, grades[-1]) if row["verdict"] == "unique" else flaws.headline(row)
             lines = [headline, *flaws.details(row), *lines]
-        print(f"{printable(flaws.label(row))}: " + "\n    ".join(map(printable, lines)), flush=True)
-    return flawed, unconfirmed
-
-
-def _originals(folder: Path) -> dict[int, str]:
-    """The labels of the puzzles that have duplicates, by position."""
-    from nonobatch.cli.flaws import label
-    from nonobatch.results.reader import read_rows
-
-    copies = read_rows(folder, where=lambda row: row["duplicate_of"] is not None)
-    positions = {row["duplicate_of"] for row in copies}
-    originals = read_rows(folder, where=lambda row: row["position"] in positions) if positions else ()
-    return {row["position"]: label(row) for row in originals}
+        if row["fix_json"] and is_found and not to_repair:
+            to_repair = flaws.arguments(row, number) + (f" --format {format}" if format else "")
+        if lines:
+            print(f"{printable(label)}: " + "\n    ".join(map(printable, lines)), flush=True)
+    return flawed, unconfirmed, to_repair

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from nonobatch.puzzle import UNKNOWN
+from nonobatch.editorial.wording import outcome_text
 from nonobatch.render.report.pictures import Cells, Easel, Picture, codes, thumbnail
 from nonobatch.render.report.survey import FLAWED, WARNED, Survey
-from nonobatch.render.report.words import amount, sentence, shown, size_of
+from nonobatch.render.report.words import sentence, shown, size_of
+from nonobatch.results import flaws
 from nonobatch.results.schema import Row
 
 MOST_CARDS = 200
@@ -19,7 +19,7 @@ MOST_CARD_BYTES = 6_000_000
 MOST_NOTICES = 100
 
 _NOTICE_COLUMNS = (
-    "position, name, source, warning, duplicate_of, cross_check, solution, goal, palette, background"
+    "position, name, source, message, warning, duplicate_of, cross_check, solution, goal, palette, background"
 )
 
 
@@ -60,7 +60,7 @@ def make_notices(survey: Survey) -> list[Notice]:
     positions = survey.first(MOST_NOTICES, f"{WARNED} AND NOT {FLAWED}")
     originals = _originals(survey, positions)
     return [
-        Notice(shown(row["name"]), shown(row["source"]), thumbnail(row), list(_warnings(row, originals)))
+        Notice(shown(row["name"]), shown(row["source"]), thumbnail(row), _warnings(row, originals))
         for row in survey.rows(positions, _NOTICE_COLUMNS)
     ]
 
@@ -69,32 +69,21 @@ def _originals(survey: Survey, positions: list[int]) -> dict[int, str]:
     """The names of the puzzles that these duplicate."""
     wanted = {row["duplicate_of"] for row in survey.rows(positions, "duplicate_of")} - {None}
     rows = survey.rows(sorted(wanted), "position, name, source")
-    return {row["position"]: f"{shown(row['name'])} ({shown(row['source'])})" for row in rows}
+    return {row["position"]: f"{row['name']} ({row['source']})" for row in rows}
 
 
-def _warnings(row: Row, originals: dict[int, str]) -> Iterator[str]:
-    if row["warning"]:
-        yield _about(row, row["warning"])
-    if (original := row["duplicate_of"]) is not None:
-        yield f"Duplicate of {originals.get(original, f'the puzzle at position {original}')}"
-    if row["cross_check"] in ("timeout", "error"):
-        yield "The cross-check did not finish, so one engine alone stands behind the verdict"
-
-
-def _about(row: Row, message: str) -> str:
-    """The message without the file's name, which is shown beside it."""
-    for separator in (": ", ", "):
-        if message.startswith(prefix := row["source"] + separator):
-            return sentence(shown(message.removeprefix(prefix)))
-    return shown(message) if message.startswith(row["source"]) else sentence(shown(message))
+def _warnings(row: Row, originals: dict[int, str]) -> list[str]:
+    position = row["duplicate_of"]
+    original = None if position is None else originals.get(position, f"the puzzle at position {position}")
+    return [sentence(shown(warning)) for warning in flaws.warnings(row, original)]
 
 
 def _card(row: Row, originals: dict[int, str]) -> Card:
-    fix = json.loads(row["fix_json"] or "null")
-    if row["second_solution"]:
-        cause, pictures = _ambiguity(row, fix)
+    fix, cause = json.loads(row["fix_json"] or "null"), sentence(shown(flaws.cause(row)))
+    if doubtful := flaws.doubtful_cells(row):
+        cause += f". {sentence(flaws.doubt(row, len(doubtful)))}."
+        pictures = _ambiguity(row, doubtful, fix)
     else:
-        cause = _about(row, (row["message"] or "").removesuffix(row["warning"] or "").rstrip("; "))
         pictures = _without_rival(row, fix) if row["row_clues"] is not None else []
     return Card(
         position=row["position"],
@@ -105,22 +94,16 @@ def _card(row: Row, originals: dict[int, str]) -> Card:
         cause=cause,
         fix=sentence(shown(row["fix"])).replace("->", "\N{RIGHTWARDS ARROW}"),
         fix_note=_assurance(fix) if fix else "",
-        warnings=list(_warnings(row, originals)),
+        warnings=_warnings(row, originals),
         pictures=pictures,
     )
 
 
-def _ambiguity(row: Row, fix: dict[str, Any] | None) -> tuple[str, list[Picture]]:
+def _ambiguity(row: Row, cells: list[tuple[int, int]], fix: dict[str, Any] | None) -> list[Picture]:
     first, second = row["solution"], row["second_solution"]
-    doubtful = differing = codes(first) != codes(second)
-    is_all = row["exhausted"] and row["solution_count"] == 2
-    if row["ambiguity_map"]:
-        doubtful = differing | (codes(row["ambiguity_map"]) == ord(UNKNOWN))
-        is_all = is_all or not row["ambiguity_partial"]
-    cause = (
-        f"{'Exactly' if row['exhausted'] else 'At least'} {row['solution_count']:,} solutions. "
-        f"{'' if is_all else 'At least '}{amount(int(doubtful.sum()), 'cell')} are ambiguous."
-    )
+    differing = codes(first) != codes(second)
+    doubtful = np.zeros_like(differing)
+    doubtful[tuple(np.transpose(cells))] = True
     easel = Easel(row, differing)
     pictures = [
         *easel.sheet("Ambiguous cells", row["ambiguity_map"] or first, doubtful),
@@ -131,7 +114,7 @@ def _ambiguity(row: Row, fix: dict[str, Any] | None) -> tuple[str, list[Picture]
         touched = _touched(row, fix)
         caption = "Cells to give away" if fix["kind"] == "givens" else "After the fix"
         pictures.append(Easel(row, touched).detail(caption, fix["solution"], touched))
-    return cause, pictures
+    return pictures
 
 
 def _without_rival(row: Row, fix: dict[str, Any] | None) -> list[Picture]:
@@ -160,9 +143,6 @@ def _touched(row: Row, fix: dict[str, Any] | None) -> Cells:
 
 
 def _assurance(fix: dict[str, Any]) -> str:
-    outcome = {
-        True: "The puzzle is then proven unique.",
-        False: "The puzzle then has more than one solution.",
-        None: "The puzzle is then solvable, but not proven unique.",
-    }[fix["unique"]]
-    return outcome + (" No fix of this kind is smaller." if fix["proven_smallest"] else "")
+    return outcome_text(fix["unique"]) + (
+        " No fix of this kind is smaller." if fix["proven_smallest"] else ""
+    )

@@ -1,0 +1,47 @@
+"""The `--puzzle` number of a row whose file holds several puzzles.
+
+It is looked up in the file, since a row's position says nothing of it once a run has been filtered.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, groupby, islice
+
+from nonobatch.errors import NonobatchError
+from nonobatch.formats import Entry, archives, read_entries
+from nonobatch.results.rows import storable
+from nonobatch.results.schema import Row
+
+
+class PackNumbers:
+    """Ask for rows in order of position, and each file is read once."""
+
+    def __init__(self, format: str | None) -> None:
+        self._format = format
+        self._file = ""
+        self._entries: Iterator[tuple[int | None, Entry]] = iter(())
+
+    def find(self, row: Row) -> tuple[bool, int | None]:
+        """Whether the file still holds the puzzle, and its number unless it is alone there."""
+        if row["puzzle_id"] is None:
+            return False, None
+        if (file := archives.holding(row["source"]) or row["source"]) != self._file:
+            self._file, self._entries = file, self._numbered(file)
+        wanted = (row["source"], row["name"], row["puzzle_id"])
+        for number, entry in self._entries:
+            if entry.puzzle and (entry.source, storable(entry.name), entry.puzzle.id) == wanted:
+                return True, number
+        return False, None
+
+    def _numbered(self, file: str) -> Iterator[tuple[int | None, Entry]]:
+        if file == "-" or not os.path.isfile(file):  # a pipe cannot be read again
+            return
+        with suppress(NonobatchError):
+            for _, entries in groupby(read_entries([file], format=self._format), lambda entry: entry.source):
+                if len(head := list(islice(entries, 2))) == 1:
+                    yield None, head[0]
+                else:
+                    yield from enumerate(chain(head, entries), 1)  # noqa: B031
