@@ -36,8 +36,10 @@ class Tally:
     resumed: int = 0  # rows that the folder had already
     read: int = 0  # puzzles read so far
     total: int | None = None  # known once the input has been read to its end
-    hard: set[int] = field(default_factory=set)  # positions that a first try has left undecided
+    hard: int = 0  # unfinished puzzles that a first try is known to have left undecided
+    is_on_cluster: bool = False
     began: float = field(default_factory=time.monotonic)
+    _hard_positions: set[int] = field(default_factory=set)
 
     @property
     def done(self) -> int:
@@ -45,9 +47,10 @@ class Tally:
 
     def add(self, result: Yield) -> None:
         self.counts.update([row["verdict"] for row in result.rows])
-        self.hard.update([job.position for job in result.hard])
-        if self.hard:
-            self.hard.difference_update([row["position"] for row in result.rows])
+        self._hard_positions.update([job.position for job in result.hard])
+        if self._hard_positions:
+            self._hard_positions.difference_update([row["position"] for row in result.rows])
+            self.hard = len(self._hard_positions)
 
     @property
     def seconds(self) -> float:
@@ -100,7 +103,9 @@ def check_apart(paths: Paths, output: Path) -> None:
 def run_jobs(jobs: Iterable[Job], settings: Settings, run: Run) -> Tally:
     """Give every job that lacks one a row in the folder."""
     with ResultsFolder(run.output, settings, overwrite=run.overwrite) as folder:
-        tally = Tally(folder.counts.copy(), resumed=folder.counts.total())
+        tally = Tally(
+            folder.counts.copy(), resumed=folder.counts.total(), is_on_cluster=run.cluster is not None
+        )
         if tally.resumed:
             run.on_message(f"Checking the {tally.resumed:,} results in {run.output} against the input.")
         unfinished = unfinished_jobs(_counted(jobs, tally), folder)

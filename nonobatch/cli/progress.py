@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import time
 from collections import deque
@@ -22,6 +23,7 @@ REDRAW_SECONDS = 0.2
 PLAIN_SECONDS = (2.0, 300.0)  # a quarter of the run's age, within these bounds
 RATE_WINDOW = 60.0  # seconds, or longer if it takes that to see progress this many times:
 RATE_STEPS = 20
+CLUSTER_LAG = 30.0  # seconds for which a cluster's rows may wait to be collected
 VERDICT_STYLES = {"unique": "green", "solved": "green", "multiple": "yellow", "timeout": "magenta"}
 
 
@@ -53,13 +55,14 @@ class Progress:
         now = time.monotonic()
         if not self._history:
             self._history.append((now, tally.resumed))
-        if not self._only_hard_left and tally.hard and tally.done + len(tally.hard) == tally.total:
+        if not self._only_hard_left and tally.hard and tally.done + tally.hard == tally.total:
             self._only_hard_left = True
             self._history = deque([(now, tally.done)])  # the pace of the easy ones says nothing of these
         if now < self._due:
             return
         rate = self._rate(now, tally.done)
-        status = describe_progress(tally.done, tally.total, tally.read, rate, len(tally.hard))
+        doubt = self._doubt(now) if tally.is_on_cluster else None
+        status = describe_progress(tally.done, tally.total, tally.read, rate, tally.hard, doubt)
         if self._is_terminal:
             self._due = now + REDRAW_SECONDS
             self._draw(_bar(tally, status))
@@ -75,6 +78,11 @@ class Progress:
             self._history.append((now, done))
         return (done - done_then) / (now - then) if now > then else 0.0
 
+    def _doubt(self, now: float) -> float:
+        """A cluster leaves its hard puzzles for last and then shares its time evenly among them, so the quick
+        ones end first and no pace foretells the end. An estimate that a silence has outlasted is refuted."""
+        return math.inf if self._only_hard_left else max(CLUSTER_LAG, now - self._history[-1][0])
+
     def _draw(self, bar: RenderableType) -> None:
         if self._live is None:
             from rich.console import Console
@@ -87,22 +95,27 @@ class Progress:
         self._live.update(bar, refresh=True)
 
 
-def describe_progress(done: int, total: int | None, read: int, rate: float, hard: int = 0) -> str:
-    """Unread input, and hard puzzles that wait for the easy ones, make the time left a lower bound."""
+def describe_progress(
+    done: int, total: int | None, read: int, rate: float, hard: int = 0, doubt: float | None = None
+) -> str:
+    """Unread input, and hard puzzles that wait for the easy ones, make the time left a lower bound.
+
+    So does `doubt`, and a time left under that many seconds is not given at all.
+    """
     parts = [f"{done:,} of {total:,}" if total is not None else f"{done:,} of {max(read, done):,}+"]
     if rate > 0:
-        parts.append(_describe_rate(rate))
+        parts.append(describe_rate(rate))
         left = (read if total is None else total) - done
-        if total is not None and hard in (0, left):
+        if total is not None and hard in (0, left) and doubt is None:
             parts.append(f"{describe_seconds(left / rate)} left")
-        elif left / rate >= 1:
+        elif left / rate >= (doubt or 1):
             parts.append(f"at least {describe_seconds(left / rate)} left")
     if hard:
         parts.append(f"{hard:,} hard to go")
     return ", ".join(parts)
 
 
-def _describe_rate(rate: float) -> str:
+def describe_rate(rate: float) -> str:
     count, unit = (rate, "s") if rate >= 0.1 else (rate * 3600, "h")
     return f"{count:,.0f}/{unit}" if count >= 9.95 else f"{count:.2g}/{unit}"
 

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import dataclasses
 import sys
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from typing import Any, Self
 
-from nonobatch.cli.progress import describe_counts, describe_seconds
+from nonobatch.cli.progress import describe_counts, describe_rate, describe_seconds
 from nonobatch.cli.summary import plural
 from nonobatch.cluster.ledger import Ledger
-from nonobatch.cluster.status import NO_WORKER, RunStatus
+from nonobatch.cluster.status import NO_WORKER, RunStatus, Worker
 from nonobatch.text import printable
 
 LONGEST_SHOWN = 5
@@ -22,16 +23,17 @@ Report = dict[str, Any]
 def cluster_report(ledger: Ledger) -> Report:
     return {
         "runs": [_summary(status) for status in ledger.runs()],
-        "workers": [worker._asdict() for worker in ledger.workers()],
+        "workers": list(map(_worker, ledger.workers())),
     }
 
 
 def run_report(ledger: Ledger, run: str) -> Report:
     status = ledger.status(run, longest=LONGEST_SHOWN)
     return _summary(status) | {
-        "hindrance": ledger.hindrance(status),
+        "settings": dataclasses.asdict(status.settings),
+        "message": ledger.hindrance(status),
         "longest": [puzzle._asdict() for puzzle in status.longest],
-        "workers": [worker._asdict() for worker in ledger.workers()],
+        "workers": list(map(_worker, ledger.workers())),
     }
 
 
@@ -42,7 +44,7 @@ def describe(report: Report) -> str:
 
 def _summary(status: RunStatus) -> Report:
     return {
-        "run": status.run,
+        "run_id": status.run,
         "state": status.state,
         "submitting": status.submitting,
         "ended": status.drained and not status.submitting,
@@ -50,15 +52,26 @@ def _summary(status: RunStatus) -> Report:
         "created": _moment(status.time("created_at")),
         "deadline": _moment(status.time("deadline")),
         "version": status.version,
-        "format": status.count("format"),
+        "format_version": status.count("format"),
         "submitted": status.count("submitted"),
         "done": status.count("done"),
         "collected": status.count("collected"),
         "hard": status.hard,
-        "verdicts": status.verdicts,
-        "rate": status.rate,
+        "counts": status.verdicts,
+        "puzzles_per_second": status.rate,
         "seconds_left": status.seconds_left,
         "folder": status.folder,
+    }
+
+
+def _worker(worker: Worker) -> Report:
+    return {
+        "name": worker.name,
+        "processes": worker.slots,
+        "busy": worker.busy,
+        "version": worker.version,
+        "format_version": worker.format,
+        "missing_engines": worker.lacks,
     }
 
 
@@ -73,20 +86,23 @@ def _run_list(runs: list[Report]) -> Iterator[str]:
         yield "No runs."
         return
     fields = ("submitted", "done", "collected")
-    rows = [(run["run"], run["state"], *(f"{run[field]:,}" for field in fields)) for run in runs]
+    rows = [(run["run_id"], run["state"], *(f"{run[field]:,}" for field in fields)) for run in runs]
     yield from _table([("run", "state", *fields), *rows])
 
 
 def _one_run(run: Report) -> Iterator[str]:
-    yield f"Run {run['run']}: {run['state']}{_reason(run)}"
+    yield f"Run {run['run_id']}: {run['state']}{_reason(run)}"
     progress = f"{run['done']:,} of {run['submitted']:,}{'+' * (run['state'] == 'incomplete')} done"
-    if rate := run["rate"]:
-        progress += f", {rate:,.0f}/s" if rate >= 10 else f", {rate:.2g}/s"
+    if rate := run["puzzles_per_second"]:
+        progress += f", {describe_rate(rate)}"
     if run["seconds_left"]:
-        progress += f", about {describe_seconds(run['seconds_left'])} left"
+        progress += f", {'at least' if run['hard'] else 'about'} {describe_seconds(run['seconds_left'])} left"
     yield f"  {progress}"
-    if run["verdicts"]:
-        yield f"  {describe_counts(run['verdicts'])}"
+    if run["state"] == "running" and run["done"] + run["hard"] == run["submitted"]:
+        timeout = describe_seconds(run["settings"]["timeout"])
+        yield f"  only hard puzzles are left, and each may take up to {timeout} of CPU time"
+    if run["counts"]:
+        yield f"  {describe_counts(run['counts'])}"
     yield f"  {run['collected']:,} collected" + (f" into {run['folder']}" if run["folder"] else "")
     if run["deadline"] and not run["stop"] and not run["ended"]:
         yield f"  deadline {run['deadline']}"
@@ -119,17 +135,18 @@ def _workers(report: Report) -> Iterator[str]:
         is_waiting = any(not (run["ended"] or run["stop"]) for run in report.get("runs", [report]))
         yield NO_WORKER if is_waiting else "No worker is alive."
         return
-    if report.get("hindrance"):
-        yield report["hindrance"]
-    busy, slots = (sum(worker[field] for worker in workers) for field in ("busy", "slots"))
-    yield f"{plural(len(workers), 'live worker')}, {busy} of {slots} processes busy:"
+    if report.get("message"):
+        yield report["message"]
+    busy, processes = (sum(worker[field] for worker in workers) for field in ("busy", "processes"))
+    yield f"{plural(len(workers), 'live worker')}, {busy} of {processes} processes busy:"
     yield from _table(
         [
             (
                 "",
                 worker["name"],
-                f"{worker['busy']} of {worker['slots']} busy",
-                worker["version"] + " (too old for this run)" * (worker["format"] < report.get("format", 0)),
+                f"{worker['busy']} of {worker['processes']} busy",
+                worker["version"]
+                + " (too old for this run)" * (worker["format_version"] < report.get("format_version", 0)),
             )
             for worker in workers[:WORKERS_SHOWN]
         ]

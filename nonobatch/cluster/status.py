@@ -141,12 +141,12 @@ class RunStatus:
 
     @property
     def seconds_left(self) -> float | None:
-        """At the present rate; None if there is no telling."""
+        """At the present rate, so a lower bound if any puzzle is hard. None if there is no telling."""
         if self.finished:
             return 0.0
         unfinished = self.count("submitted") - self.count("done")
-        # The rate so far says nothing about a last few hard puzzles.
-        if not (self.sealed and self.slots and self.rate) or unfinished <= min(self.hard, self.slots):
+        # The rate so far says nothing about the hard puzzles, which come last.
+        if not (self.sealed and self.slots and self.rate) or unfinished <= self.hard:
             return None
         left = unfinished / self.rate
         deadline = self.time("deadline")

@@ -54,11 +54,11 @@ class Fix:
     def as_json(self) -> dict[str, Any]:
         return {
             "kind": self.kind,
-            "summary": str(self),
+            "message": str(self),
             "lines_changed": len(self.lines),
             "lines": [self._line_json(line) for line in self.lines],
             "cells": [
-                {"row": row + 1, "column": column + 1, "value": self.solution[row][column]}
+                {"row": row + 1, "column": column + 1, "values": self.solution[row][column]}
                 for row, column in self.places
             ],
             "solution": list(self.solution),
@@ -67,11 +67,19 @@ class Fix:
         }
 
     def _line_json(self, line: int) -> dict[str, Any]:
-        axis, number = self.original.line_name(line).split()
-        change = {"axis": axis, "number": int(number)}
+        change = line_json(self.original, line)
         for name, puzzle in (("old", self.original), ("new", self.repaired)):
-            change |= {name: list(puzzle.clues[line]), f"{name}_colors": list(puzzle.clue_colors[line])}
+            change |= {
+                f"{name}_clue": list(puzzle.clues[line]),
+                f"{name}_colors": list(puzzle.clue_colors[line]),
+            }
         return change
+
+
+def line_json(puzzle: Puzzle, line: int) -> dict[str, Any]:
+    """How every JSON output names a line."""
+    axis, number = puzzle.line_name(line).split()
+    return {"axis": axis, "number": int(number)}
 
 
 def redrawn(puzzle: Puzzle, picture: Grid) -> Puzzle:

@@ -1,7 +1,14 @@
 """What a user is told of how far a cluster run has come."""
 
+import json
+import time
+
+import pytest
+
+from nonobatch.batch.runner import Tally
+from nonobatch.cli.progress import Progress
 from nonobatch.results.reader import read_manifest
-from tests.cluster.puzzles import noise, write_pack
+from tests.cluster.puzzles import dom, noise, write_pack
 
 
 def mark(rig):
@@ -29,3 +36,28 @@ def test_an_attached_run_marks_its_folder_each_time_that_it_grows(rig):
     for puzzles in (3, 5):
         rig.cli("run", write_pack(rig.folder / "in.nonpack", noise(puzzles)), "-o", rig.out)
         assert mark(rig) == puzzles
+
+
+def test_status_gives_no_estimate_from_the_pace_of_easy_puzzles_when_only_hard_ones_are_left(rig):
+    run = rig.submit([*noise(50), *[dom(60)] * 3], timeout=900)
+    rig.start_workers()
+    rig.wait(run, lambda status: (status.count("done"), status.hard) == (50, 3))
+    assert json.loads(rig.cli("status", run, "--json").stdout)["seconds_left"] is None
+    shown = rig.cli("status", run).stdout
+    assert "each may take up to 15 min" in shown and " s left" not in shown
+
+
+@pytest.mark.parametrize("hard", [0, 6], ids=["unknown to be hard", "known to be hard"])
+def test_the_progress_line_gives_no_estimate_from_that_pace_either(monkeypatch, capsys, hard):
+    clock = [0.0]
+    monkeypatch.setattr(time, "monotonic", lambda: clock[0])
+    progress, tally = Progress(), Tally(total=10_006, is_on_cluster=True)
+    for clock[0] in range(101):
+        tally.counts["unique"] = 100 * clock[0]
+        progress.update(tally)
+    assert "100/s, at least 1 min 38 s left" in capsys.readouterr().err
+    tally.hard = hard
+    for clock[0] in range(101, 3000):
+        progress.update(tally)
+    shown = capsys.readouterr().err
+    assert "10,000 of 10,006" in shown and "left" not in shown and ("6 hard to go" in shown) == bool(hard)

@@ -30,8 +30,8 @@ def test_submit_work_collect_purge(rig, easy, easy_verdicts):
     (worker,) = rig.start_workers(processes=2)
     watched = rig.cli("status", run, "--watch", "--json").stdout.splitlines()
     report = json.loads(watched[-1])
-    assert (report["state"], report["done"], report["workers"][0]["slots"]) == ("finished", 301, 2)
-    assert report["verdicts"]["unique"] == easy_verdicts.count("unique")
+    assert (report["state"], report["done"], report["workers"][0]["processes"]) == ("finished", 301, 2)
+    assert report["counts"]["unique"] == easy_verdicts.count("unique")
     rig.cli("collect", run, "-o", rig.out, "--wait")
     assert verdicts_of(rows_in(rig.out)) == [*easy_verdicts, "invalid"]
     assert rig.redis.ask("XLEN", f"nonobatch:run:{run}:results") == 0

@@ -36,7 +36,7 @@ def test_repair_mends_a_colour(cli, saved):
         [(1, 1), (), (2,)], [(1, 1), (1, 1)], [(1, 2), (), (1,)], [(1, 2), (2, 2)], brute.PALETTE[:2]
     )
     fix = json.loads(cli("repair", saved(puzzle), "--json").stdout)
-    assert (fix["summary"], fix["lines_changed"], fix["solution"]) == (
+    assert (fix["message"], fix["lines_changed"], fix["solution"]) == (
         "row 3: 2a -> 2b",
         1,
         ["ab", "..", "bb"],
@@ -84,7 +84,10 @@ def test_explain_ends_with_what_the_steps_show(cli, saved, puzzle, ending):
 
 def test_explain_draws_the_grid_every_few_steps(cli, saved):
     steps = [json.loads(line) for line in cli("explain", saved(RING), "--json").stdout.splitlines()]
-    assert [(step["rule"], step["line"]) for step in steps[:2]] == [("full", "row 1"), ("full", "row 3")]
+    assert [(step["rule"], step["axis"], step["number"]) for step in steps[:2]] == [
+        ("full", "row", 1),
+        ("full", "row", 3),
+    ]
     assert cli("explain", saved(RING), "--every", 2).stdout.count("┼") == len(steps) // 2 + 1
 
 

@@ -2,6 +2,7 @@
 
 import enum
 import inspect
+import math
 from typing import NamedTuple, get_args, get_type_hints
 
 import typer
@@ -20,6 +21,7 @@ class Parameter(NamedTuple):
     default_in_words: str
     variable: str | None
     choices: tuple[str, ...]
+    bounds: tuple[float, float] | None  # of a number, as declared
 
 
 class Command(NamedTuple):
@@ -64,7 +66,13 @@ def _parameter(parameter, default, kind, declaration):
         default_in_words=declaration.show_default if isinstance(declaration.show_default, str) else "",
         variable=declaration.envvar,
         choices=choices,
+        bounds=_bounds(declaration) if {int, float} & {*kinds} and not declaration.parser else None,
     )
+
+
+def _bounds(declaration):
+    least, most = declaration.min, declaration.max
+    return -math.inf if least is None else least, math.inf if most is None else most
 
 
 def _plain(value):

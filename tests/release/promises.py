@@ -4,28 +4,49 @@ import builtins
 import dataclasses
 import inspect
 import re
+from typing import get_args
 
 import nonobatch
-from nonobatch.formats.registry import READERS
+from nonobatch.cli.commands.convert import EXPORTS
+from nonobatch.cluster.status import State
+from nonobatch.editorial.grading import GRADES
+from nonobatch.editorial.steps import RULES
+from nonobatch.formats.registry import _ALIASES, READERS
+from nonobatch.formats.writing import _EXTENSIONS, WRITERS
 from nonobatch.results.query import NAMED_QUERIES
 from nonobatch.results.schema import TABLES, VERDICTS, arrow_schema
 from nonobatch.solver.attempt import ENGINES
+from tests.release import outputs
 from tests.release.command_line import commands
 from tests.release.sources import FIXTURES, PACKAGES, ROOT
 
 SNAPSHOT = FIXTURES / "public.txt"
+# A range is recorded as those of these that lie in it, so that widening one breaks no promise.
+TRIAL_NUMBERS = (-1, 0, 1, 254, 1_000_000)
 
 
 def current():
     lines = {line for name in nonobatch.__all__ for line in of_object(name, getattr(nonobatch, name))}
     lines |= {line for command in commands() for line in of_command(command)}
     lines |= {f"column {table}.{each.name}: {each.type}" for table in TABLES for each in arrow_schema(table)}
-    vocabulary = {"verdict": VERDICTS, "engine": ENGINES, "format": READERS, "query": NAMED_QUERIES}
+    vocabulary = {
+        "verdict": VERDICTS,
+        "engine": ENGINES,
+        "format": READERS | _ALIASES,
+        "query": NAMED_QUERIES,
+    }
+    vocabulary |= {
+        "output format": [*WRITERS, *EXPORTS.values()],
+        "grade": GRADES,
+        "rule": RULES,
+        "state": get_args(State),
+    }
+    lines |= {f"output extension {extension} is {format}" for extension, format in _EXTENSIONS.items()}
     for kind, names in vocabulary.items():
         lines |= {f"{kind} {name}" for name in names}
     for file in (file for package in PACKAGES for file in (ROOT / package).rglob("*.py")):
         lines |= {f"variable {name}" for name in re.findall(r'"(NONOBATCH_\w+)"', file.read_text())}
-    return lines
+    return lines | {line for name, value in outputs.samples() for line in of_json(name, value)}
 
 
 def recorded():
@@ -65,6 +86,18 @@ def _of_signature(name, function):
     yield f"python {name}() needs only: {', '.join(required) or 'nothing'}"
 
 
+def of_json(name, value, path=""):
+    """The path and type of every value that is not null."""
+    if value is not None:
+        yield f"json {name} {path or '.'}: {type(value).__name__}"
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from of_json(name, item, f"{path}.{key}")
+    elif isinstance(value, list):
+        for item in value:
+            yield from of_json(name, item, f"{path or '.'}[]")
+
+
 def of_command(command):
     prefix, required = f"nonobatch {command.name}".strip(), []
     named = [(f"argument {place}", each) for place, each in enumerate(command.arguments, 1)]
@@ -73,6 +106,11 @@ def of_command(command):
         facts += [f"is also {flag}" for flag in each.flags[:-1]]
         facts += [f"is undone by {flag}" for flag in each.negations]
         facts += [f"may be {choice}" for choice in each.choices]
+        facts += [
+            f"is in range at {n}"
+            for n in TRIAL_NUMBERS
+            if each.bounds and each.bounds[0] <= n <= each.bounds[1]
+        ]
         facts += ["may be repeated"] * each.repeats
         facts += [f"is also ${each.variable}"] * bool(each.variable)
         facts += [] if each.required else [f"defaults to {each.default!r}"]

@@ -59,6 +59,7 @@ def record():
         with ResultsFolder("night1", SETTINGS) as results:
             for _, rows, branch_rows in ledger.results(run, None, 100):
                 results.write_part(rows, branch_rows)
+            results.finish(ledger.status(run).count("submitted"))
 
 
 def _work_half(ledger, run):

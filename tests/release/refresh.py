@@ -16,12 +16,12 @@ def main():
     parser.add_argument("--forget", action="store_true", help="drop all earlier promises")
     forget = parser.parse_args().forget
     reference.PAGE.write_text(reference.page())
-    lines = promises.current() | (set() if forget else promises.recorded())
-    promises.SNAPSHOT.write_text("".join(f"{line}\n" for line in sorted(lines)))
     if forget:
         from tests.release.recording import record
 
         record()
+    lines = promises.current() | (set() if forget else promises.recorded())
+    promises.SNAPSHOT.write_text("".join(f"{line}\n" for line in sorted(lines)))
 
 
 if __name__ == "__main__":

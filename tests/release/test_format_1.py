@@ -79,7 +79,8 @@ def test_the_folder_holds_each_kind_of_row():
     assert rows["Typo"]["fix"] and rows["Hook"]["grade"] and rows["Mirrored hook"]["duplicate_of"] == 0
     assert rows["11-Dom"]["branches"] == rows["12-Dom"]["branches"] == 3
     assert {row["worker"] for row in stored_rows("branches")} == {"first@example"}
-    assert json.loads((STORED / "night1/run.json").read_text())["format_version"] == 1
+    manifest = json.loads((STORED / "night1/run.json").read_text())
+    assert (manifest["format_version"], manifest["puzzle_count"]) == (1, len(VERDICTS))
 
 
 @pytest.mark.parametrize("table", ["results", "branches"])

@@ -117,6 +117,7 @@ def collect(
         tally.counts.update(status.verdicts)
         tally.read = status.count("submitted")
         tally.total = tally.read if status.sealed else None
+        tally.hard = status.hard
         progress.update(tally)
 
     with (
@@ -124,7 +125,7 @@ def collect(
         collector.folder_of_run(ledger, run, output, overwrite=overwrite) as folder,
         Progress() as progress,
     ):
-        tally = Tally(resumed=ledger.status(run).count("done"))
+        tally = Tally(resumed=ledger.status(run).count("done"), is_on_cluster=True)
         status = collector.collect(
             ledger, run, folder, wait=wait, on_status=show, on_message=progress.message
         )

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+EXPORTS = {".csv": "csv", ".txt": "answers"}  # what a results folder can be written as, by extension
+
 To = Annotated[
     str | None,
     typer.Option(
@@ -55,8 +57,8 @@ def convert(
 
     warn_of_unfinished_runs(paths)
     extension = os.path.splitext(output.lower().removesuffix(".gz"))[1]
-    export = to.lower() if to else {".csv": "csv", ".txt": "answers"}.get(extension)
-    if export in ("csv", "answers") and len(paths) == 1 and is_results_folder(paths[0]) and puzzle is None:
+    export = to.lower() if to else EXPORTS.get(extension, "")
+    if export in EXPORTS.values() and len(paths) == 1 and is_results_folder(paths[0]) and puzzle is None:
         _export(paths[0], output, export, overwrite)
         return
     if to and export == "answers":

@@ -106,7 +106,7 @@ def hint(
     if as_json:
         steps = [_step_json(puzzle, step) for step in found.steps]
         wrong = [{"row": row + 1, "column": column + 1} for row, column in found.wrong]
-        print(json.dumps({"steps": steps, "wrong": wrong, "grid": found.grid}))
+        print(json.dumps({"steps": steps, "wrong_cells": wrong, "grid": found.grid}))
         return
     for sentence in _hint_sentences(found, grid, "row" if rows else "column"):
         (say if apply else print)(sentence)
@@ -115,8 +115,10 @@ def hint(
 
 
 def _step_json(puzzle: Puzzle, step: Step) -> dict[str, Any]:
+    from nonobatch.editorial.fix import line_json
+
     cells = [{"row": row + 1, "column": column + 1, "values": values} for row, column, values in step.cells]
-    return {"rule": step.rule, "line": puzzle.line_name(step.line), "cells": cells, "sentence": step.sentence}
+    return {"rule": step.rule, **line_json(puzzle, step.line), "cells": cells, "message": step.sentence}
 
 
 def _ending(board: Board, steps: str, guessed: bool) -> str:

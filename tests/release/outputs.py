@@ -1,0 +1,60 @@
+"""Real output of every command that prints JSON, chosen so that each key has a value somewhere."""
+
+import json
+import shutil
+from functools import cache
+
+from nonobatch.cluster.claims import heartbeat
+from nonobatch.results.query import NAMED_QUERIES
+from tests.cluster.rig import Rig
+from tests.release import keyspace
+from tests.release.sources import FIXTURES
+
+STORED = FIXTURES / "format1"
+HOOK, SWITCH, TYPO = ("--puzzle", 1), ("--puzzle", 4), ("--puzzle", 5)
+
+
+@cache
+def samples():
+    """Pairs of an output's name and one value of it."""
+    with Rig() as rig:
+        shutil.copytree(STORED, rig.folder, dirs_exist_ok=True)
+        rig.start_redis()
+        return [*_of_puzzles(rig), *_of_a_run(rig)]
+
+
+def _printed(rig, name, *arguments):
+    output = rig.cli(*arguments, "--json", cwd=rig.folder).stdout
+    return [
+        (name, json.loads(text)) for text in ([output] if arguments[0] == "query" else output.splitlines())
+    ]
+
+
+def _of_puzzles(rig):
+    for command, *options in [
+        ("solve", *SWITCH, "--analyze", "--jobs", 1),
+        ("repair", *SWITCH),
+        ("repair", *TYPO),
+        ("explain", *HOOK),
+        ("hint", *HOOK),
+        ("hint", *HOOK, "--state", "????/#???/????"),
+    ]:
+        yield from _printed(rig, command, command, "puzzles.jsonl", *options)
+    for query in NAMED_QUERIES:
+        yield from _printed(rig, f"query {query}", "query", "night1", query)
+
+
+def _of_a_run(rig):
+    """The stored half-done run: with no worker, then with one, then cancelled and collected."""
+    store = rig.ledger.store
+    store.ask(lambda client: keyspace.restore(client, STORED / "redis.json"))
+    (run,) = (status.run for status in rig.ledger.runs())
+    rig.ledger.set_deadline(run, 4e9)
+    yield from _printed(rig, "status RUN", "status", run)
+    heartbeat(store, "id", "first@example", slots=1, tokens=[], lease=3600, lacks=["table"])
+    yield from _printed(rig, "status RUN", "status", run)
+    rig.cli("cancel", run)
+    rig.cli("collect", run, "-o", rig.out)
+    yield from _printed(rig, "status RUN", "status", run)
+    yield from _printed(rig, "status", "status")
+    yield "run.json", json.loads((rig.out / "run.json").read_text())
