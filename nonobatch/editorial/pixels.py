@@ -19,6 +19,8 @@ from nonobatch.puzzle import BLANK, UNKNOWN, Grid, Puzzle
 
 _MOST_OPTIONS = 60  # weighed for each pixel of the greedy search
 _MOST_PICTURES = 16
+# Each further pixel multiplies the exhaustive search a hundredfold, so it ends quickly or not at all.
+_EXHAUSTIVE_SHARE = 0.1  # of the patience
 
 Changes = dict[int, str]  # a new symbol for each of some cells
 
@@ -33,6 +35,7 @@ def change_pixels(puzzle: Puzzle, picture: Grid, keep_picture: bool, clock: Cloc
             others = {other: symbol for other, symbol in changes.items() if other != cell}
             if not canvas.ambiguous_cells(others, clock):
                 changes = others
+        clock = clock.part(_EXHAUSTIVE_SHARE * patience)
         pictures = [picture] if keep_picture else find_solutions(puzzle, _MOST_PICTURES + 1, clock)
         for size in range(1, len(changes)):
             if smaller := _search([_Canvas(puzzle, each) for each in pictures], size, clock):

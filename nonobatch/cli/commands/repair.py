@@ -99,8 +99,6 @@ def _find_fix(puzzle: Puzzle, clock: Clock, max_edits: int, pixels: bool) -> Fix
 
     patience = max(2.0, clock.left * _POLISHING_SHARE)
     solutions = find_solutions(puzzle, 2, clock)
-    if pixels and len(solutions) > 1:
-        say(f"Looking for pixels to change; proving that they are the fewest may take {patience:.0f} s.")
     advice = [] if solutions else repairs.doubt_givens(puzzle, clock.part(patience))
     fix = repairs.repair(puzzle, solutions, clock, patience=patience, max_edits=max_edits, pixels=pixels)
     if fix is None:
