@@ -1,7 +1,7 @@
 """A puzzle from a scan, screenshot or photograph of a solved black-and-white grid.
 
-`perspective` makes the grid's lines level and upright, `locate` finds the grid among them, and
-`cells` decides which cells are filled. `picture` runs the three and draws the overlay.
+`perspective` makes the grid's lines level and upright, `locate` finds the grid among them, `cells`
+decides which cells are filled, and `fit` checks the size. `picture` runs the four and draws the overlay.
 """
 
 from importlib.util import find_spec

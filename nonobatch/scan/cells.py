@@ -23,29 +23,30 @@ class Cells(NamedTuple):
     level: int
 
 
-def flatten(gray: Array, corners: Array, width: int, height: int) -> Array:
-    """The grid seen square on, with a margin. What bend is left, as in a curled page, is taken out too."""
-    to_image = cv2.getPerspectiveTransform(rectangle(width, height).astype("f4"), corners.astype("f4"))
-    x, y = np.meshgrid(
-        *((np.arange((side + 2 * MARGIN) * CELL) + 0.5) / CELL - MARGIN for side in (width, height))
+def square_on(gray: Array, corners: Array, width: int, height: int) -> Array:
+    """The grid and a margin, with only the perspective taken out, in logarithms of brightness."""
+    return np.asarray(
+        np.log(_sample(gray, corners, width, height, *_places(width, height)) + np.float32(_FLARE))
     )
 
-    def sample(x: Array, y: Array) -> Array:
-        source = project(to_image, np.dstack([x, y])).astype("f4")
-        return cv2.remap(
-            gray, source[..., 0], source[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-        )
 
-    rough = np.log(sample(x, y) + np.float32(_FLARE))
+def flatten(gray: Array, corners: Array, width: int, height: int) -> Array:
+    """The grid seen square on, with a margin. What bend is left, as in a curled page, is taken out too."""
+    (x, y), rough = _places(width, height), square_on(gray, corners, width, height)
     inside = (np.abs(x - width / 2) < width / 2 + 0.4) & (np.abs(y - height / 2) < height / 2 + 0.4)
-    return sample(x + _drift(rough, x, inside), y + _drift(rough.T, y.T, inside.T).T)
+    return _sample(
+        gray, corners, width, height, x + _drift(rough, x, inside), y + _drift(rough.T, y.T, inside.T).T
+    )
+
+
+def cell_middles(flat: Array) -> Array:
+    """(row, y, column, x): the pixels of each cell, the margin's too, that are clear of the lines."""
+    return flat.reshape(len(flat) // CELL, CELL, -1, CELL)[:, _MIDDLE, :, _MIDDLE]
 
 
 def read_cells(flat: Array, level: int | None = None) -> Cells:
     """Cells darker than `level` are filled, on a scale where the paper is 255 however it is lit."""
-    edge = MARGIN * CELL
-    grid = flat[edge:-edge, edge:-edge]
-    middles = grid.reshape(len(grid) // CELL, CELL, -1, CELL)[:, _MIDDLE, :, _MIDDLE]
+    middles = cell_middles(flat)[MARGIN:-MARGIN, :, MARGIN:-MARGIN]
     # The mean suits pencil shading, and the lighter pixels see past a cross or a dot.
     tone = (middles.mean(axis=(1, 3)) + np.percentile(middles, 65, axis=(1, 3))) / 2
     tone *= 255 / _paper(tone)
@@ -54,6 +55,20 @@ def read_cells(flat: Array, level: int | None = None) -> Cells:
     filled = tone < level
     step = 255 - (np.median(tone[filled]) if filled.any() else 0)
     return Cells(filled, np.abs(tone - level) < _DOUBT * step, level)
+
+
+def _places(width: int, height: int) -> tuple[Array, Array]:
+    """The x and y, in cells, of each pixel of the flattened picture."""
+    x, y = np.meshgrid(
+        *((np.arange((side + 2 * MARGIN) * CELL) + 0.5) / CELL - MARGIN for side in (width, height))
+    )
+    return x, y
+
+
+def _sample(gray: Array, corners: Array, width: int, height: int, x: Array, y: Array) -> Array:
+    to_image = cv2.getPerspectiveTransform(rectangle(width, height).astype("f4"), corners.astype("f4"))
+    source = project(to_image, np.dstack([x, y])).astype("f4")
+    return cv2.remap(gray, source[..., 0], source[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
 
 
 def _drift(image: Array, position: Array, inside: Array) -> Array:

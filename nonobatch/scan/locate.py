@@ -64,9 +64,13 @@ def find_corners(gray: Array, width: int, height: int) -> Array:
             placings.append(_place(gray, np.linalg.pinv(straightening) @ to_straight, extent, width, height))
     best = max(placings, key=lambda placing: placing.score, default=None)
     if best is None or best.doubt:
-        doubt = f" ({best.doubt})" if best else ""
-        raise InputError(f"no {width}x{height} grid found{doubt}; check --size, or give --corners")
+        raise not_found(width, height, best.doubt if best else "")
     return best.corners
+
+
+def not_found(width: int, height: int, doubt: str) -> InputError:
+    cause = f" ({doubt})" if doubt else ""
+    return InputError(f"no {width}x{height} grid found{cause}; check --size, or give --corners")
 
 
 def line_strength(image: Array, length: int) -> Array:
@@ -136,15 +140,11 @@ def _place(gray: Array, to_image: Array, extent: tuple[int, int], width: int, he
     top, left = _best(scores)
     block = np.s_[top : top + height, left : left + width]
     blanks = evidence.plain[block][~evidence.dark[block]]
-    if (
-        blanks.size and blanks.mean() < 0.5
-    ):  # blanks are crossed, so a plain light cell is no sign of the grid
+    if blanks.size and blanks.mean() < 0.5:  # they are crossed, so a plain light cell is no sign of the grid
         scores = _score_blocks(evidence._replace(plain=evidence.plain * evidence.dark), width, height)
         top, left = _best(scores)
     corners = project(to_image, rectangle(width, height) + np.array([left, top]))
-    size = np.linalg.norm(
-        corners[2] - corners[0]
-    )  # a lattice twice too fine fits as well, in a smaller block
+    size = np.linalg.norm(corners[2] - corners[0])  # a lattice twice too fine also fits, in a smaller block
     return _Placing(scores.max() * np.sqrt(size), corners, _doubt(evidence, scores, top, left, width, height))
 
 

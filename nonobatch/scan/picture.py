@@ -12,13 +12,16 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps, UnidentifiedImageError
 from nonobatch.errors import InputError
 from nonobatch.puzzle import BLANK, FILLED, Grid
 from nonobatch.scan.cells import CELL, MARGIN, flatten, read_cells
-from nonobatch.scan.locate import find_corners
+from nonobatch.scan.fit import misfit
+from nonobatch.scan.locate import find_corners, not_found
 from nonobatch.scan.perspective import Array
 
 MAX_PIXELS = 80_000_000
 MAX_SIDE = 200
 
 _WORKING_SIDES = 900, 1600  # the image's longer side is brought into this range, or above it for a large grid
+# Pillow knows others, of which some, like PostScript, are programs that it would have Ghostscript run.
+_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "PPM")
 _FILLED_MARK = "#00d26a"
 _UNSURE_MARK = "#ff6a00"
 _OUTLINE = "#0077ff"
@@ -32,13 +35,14 @@ class Scan(NamedTuple):
     corners: list[Point]  # in the image's pixels, clockwise from the top left
     level: int
     flat: Array  # the grid seen square on
+    doubt: str  # why the size may be wrong; only given corners get past that
 
 
 def open_gray(path: Path) -> Array:
     """The image in 8-bit grey, upright as a viewer shows it, with anything transparent as white."""
     too_large = InputError(f"{path}: the image is past the limit of {MAX_PIXELS // 10**6} million pixels")
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(path) as stored:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=_FORMATS) as stored:
             if stored.width * stored.height > MAX_PIXELS:
                 raise too_large
             image = ImageOps.exif_transpose(stored)
@@ -49,7 +53,7 @@ def open_gray(path: Path) -> Array:
     except (OSError, ValueError, SyntaxError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
     if image.mode.startswith(("I", "F")):  # deeper than 8 bits, which Pillow would clip
-        deep = np.asarray(image, np.float32)
+        deep = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
         return np.asarray(cv2.convertScaleAbs(deep, alpha=255 / max(float(deep.max()), 1e-6)))
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
@@ -69,12 +73,15 @@ def scan(
     found = find_corners(working, width, height) if corners is None else _checked(corners, gray) * zoom - 0.5
     flat = flatten(working, found, width, height)
     cells = read_cells(flat, level)
+    if (doubt := misfit(working, found, flat, cells.filled)) and corners is None:
+        raise not_found(width, height, doubt)
     return Scan(
         grid=tuple("".join(FILLED if cell else BLANK for cell in row) for row in cells.filled),
         unsure=[(row, column) for row, column in np.argwhere(cells.unsure).tolist()],
         corners=[(x, y) for x, y in ((found + 0.5) / zoom).round(1).tolist()],
         level=cells.level,
         flat=flat,
+        doubt=doubt,
     )
 
 

@@ -71,6 +71,42 @@ def test_wrong_size_is_refused(size):
 
 
 @pytest.mark.parametrize(
+    ("seed", "across", "down"),
+    [(1, 1, 0), (1, 0, 1), (14, 2, 0), (17, 1, 0), (15, 0, 1), (107, 0, -1)],
+    ids=[
+        "loose row clues",
+        "loose column clues",
+        "two of clues",
+        "ruled clues",
+        "other pitch",
+        "a row short",
+    ],
+)
+def test_wrong_size_is_refused_in_a_photograph(seed, across, down):
+    image, grid, _, _ = photograph(seed)
+    with pytest.raises(InputError, match="check --size"):
+        scan(np.asarray(image), len(grid[0]) + across, len(grid) + down)
+
+
+@pytest.mark.parametrize("size", ["20x10", "21x10", "20x9", "10x5", "40x20"])
+def test_wrong_size_with_given_corners_is_warned_of(cli, smudged, tmp_path, size):
+    done = cli("scan", smudged, "--size", size, "--corners", "2,2 482,2 482,242 2,242", cwd=tmp_path)
+    assert done.returncode == 0 and ("make about 20x10 cells" in done.stderr) == (size != "20x10")
+    assert ("warning" in done.stderr) == (size != "20x10")
+
+
+def test_postscript_is_refused_whatever_its_name(tmp_path):
+    picture_of(KEY).save(tmp_path / "key.png", "EPS")
+    with pytest.raises(InputError, match="not an image that can be read"):
+        open_gray(tmp_path / "key.png")
+
+
+def test_a_pixel_that_is_not_a_number_spoils_no_other(tmp_path):
+    Image.fromarray(np.array([[np.nan, np.inf, 0.2, 1]], "f4")).save(tmp_path / "deep.tiff")
+    assert open_gray(tmp_path / "deep.tiff").tolist() == [[0, 0, 51, 255]]
+
+
+@pytest.mark.parametrize(
     "gray",
     [np.full((300, 300), 255), np.zeros((1, 1)), np.random.default_rng(0).integers(0, 255, (300, 300))],
     ids=["paper", "pixel", "noise"],

@@ -35,7 +35,7 @@ def render(
         bool, typer.Option("--solution", help="Draw the solution; in a PDF, only the answer pages.")
     ] = False,
     scale: Annotated[
-        int, typer.Option(min=1, metavar="PIXELS", help="The side of a cell in SVG and PNG.")
+        int, typer.Option(min=1, max=1_000_000, metavar="PIXELS", help="The side of a cell in SVG and PNG.")
     ] = DEFAULT_CELL,
     clues: Annotated[bool, typer.Option(help="Draw the clues in SVG and PNG.")] = True,
     paper: Annotated[Paper, typer.Option(case_sensitive=False, help="The size of a PDF's pages.")] = Paper.A4,

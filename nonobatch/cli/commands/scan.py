@@ -69,6 +69,8 @@ def scan(
 
     _list_unsure(result.grid, result.unsure)
     say(f"corners {' '.join(f'{x:.0f},{y:.0f}' for x, y in result.corners)}; level {result.level}")
+    if result.doubt:
+        say(f"warning: --size {width}x{height} may not fit these corners: {result.doubt}")
     say(f"wrote {output}, unsure of {len(result.unsure)} of {width * height} cells; check {overlay} by eye")
 
 
