@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from nonobatch.cli.console import say
+from nonobatch.errors import InputError
 
 DEFAULT_TIMEOUT = 600.0
 DEFAULT_MAX_SOLUTIONS = 2
@@ -38,6 +39,11 @@ def parse_deadline(text: str) -> float:
     if moment <= time.time():
         raise typer.BadParameter(f"{text} has already passed")
     return moment
+
+
+def check_timeout(seconds: float) -> None:
+    if not seconds > 0:
+        raise InputError("--timeout must be more than 0 seconds")
 
 
 def broker_to_use(context: typer.Context, broker: str | None, jobs: int | None) -> str | None:
@@ -73,6 +79,7 @@ Timeout = Annotated[
     float,
     typer.Option("--timeout", metavar="SECONDS", help="CPU seconds for a puzzle, over all its branches."),
 ]
+TimeoutInAll = Annotated[float, typer.Option("--timeout", metavar="SECONDS", help="CPU seconds in all.")]
 MaxSolutions = Annotated[
     int,
     typer.Option(

@@ -14,7 +14,8 @@ from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.rules import LineRules
 from nonobatch.editorial.solving import find_solutions
 from nonobatch.editorial.steps import RULES, Mark, Step
-from nonobatch.editorial.wording import cell_text, counted, value_text
+from nonobatch.editorial.wording import cell_text, value_text
+from nonobatch.formats.found import counted
 from nonobatch.puzzle import Grid, Puzzle
 
 __all__ = ["Explainer", "Mark", "Step", "explain"]

@@ -70,7 +70,7 @@ def convert(
     skipped = f"; skipped {counted(tally.skipped, 'other file')}" if tally.skipped else ""
     if output != "-" or skipped:
         place = "standard output" if output == "-" else output
-        say(f"wrote {counted(tally.written, 'puzzle')} to {place}{skipped}")
+        say(f"Wrote {counted(tally.written, 'puzzle')} to {place}{skipped}")
     if tally.unreadable:
         raise PuzzleError(f"left out {counted(tally.unreadable, 'puzzle')} that could not be read")
 
@@ -98,23 +98,10 @@ class _Tally:
 
 
 def _entries(paths: list[str], format: str | None, number: int | None, tally: _Tally) -> Iterator["Entry"]:
-    from itertools import groupby
-
-    from nonobatch.formats import read_entries
-    from nonobatch.formats.folders import is_results_folder
+    from nonobatch.batch.intake import open_entries
     from nonobatch.formats.reading import pick
 
-    def stored(folders: list[str]) -> Iterator["Entry"]:
-        from nonobatch.results.reader import read_rows
-        from nonobatch.results.rows import entry_of
-
-        return (entry_of(row) for folder in folders for row in read_rows(folder))
-
-    streams = [
-        stored(list(group)) if is_stored else read_entries(list(group), format=format, on_skip=tally.skip)
-        for is_stored, group in groupby(paths, is_results_folder)
-    ]
-    entries = (entry for stream in streams for entry in stream)
+    entries = open_entries(paths, format=format, on_skip=tally.skip)
     return entries if number is None else iter([pick(entries, number, " ".join(paths))])
 
 
@@ -138,4 +125,4 @@ def _export(folder: str, output: str, export: str, overwrite: bool) -> None:
     else:
         write_file(output, exports.results_csv(rows, RESULT_COLUMNS, lambda row: entry_of(dict(row)).puzzle))
     if output != "-":
-        say(f"wrote the {'answers' if export == 'answers' else 'results'} to {output}")
+        say(f"Wrote the {'answers' if export == 'answers' else 'results'} to {output}")

@@ -12,6 +12,7 @@ import typer
 
 from nonobatch.cli.console import say
 from nonobatch.cli.inputs import FormatOption, PuzzleFile, PuzzleNumber
+from nonobatch.cli.options import DEFAULT_TIMEOUT, TimeoutInAll
 from nonobatch.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
     from nonobatch.puzzle import Grid, Puzzle
 
 app = typer.Typer()
-
-Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="CPU seconds in all.")]
 
 _LONGEST_STATE = 4 << 20  # characters; the largest grid, spaced out, is half this
 
@@ -34,7 +33,7 @@ def explain(
         int | None, typer.Option(min=1, metavar="N", help="Draw the grid after every N steps.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a step.")] = False,
-    timeout: Timeout = 600.0,
+    timeout: TimeoutInAll = DEFAULT_TIMEOUT,
     number: PuzzleNumber = None,
     format: FormatOption = None,
 ) -> None:
@@ -44,7 +43,7 @@ def explain(
     """
     from nonobatch.cli.desk import open_puzzle
     from nonobatch.editorial.explain import Explainer
-    from nonobatch.editorial.wording import counted
+    from nonobatch.formats.found import counted
     from nonobatch.render.terminal import draw, show
 
     if as_json and every:
@@ -83,7 +82,7 @@ def hint(
         bool, typer.Option("--apply", help="Take the step: print the new grid, and rewrite the state's file.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the hint as JSON.")] = False,
-    timeout: Timeout = 600.0,
+    timeout: TimeoutInAll = DEFAULT_TIMEOUT,
     number: PuzzleNumber = None,
     format: FormatOption = None,
 ) -> None:

@@ -69,7 +69,7 @@ def generate(
         puzzles, count = map(generator.domino, range(first, last + 1)), last - first + 1
     save(((puzzle.title, puzzle) for puzzle in puzzles), output, to, overwrite)
     if output != "-":
-        say(f"wrote {counted(count, 'puzzle')} to {output}")
+        say(f"Wrote {counted(count, 'puzzle')} to {output}")
 
 
 def _pair(text: str, number: str, divider: str, advice: str) -> tuple[float, float]:

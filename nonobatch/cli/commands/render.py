@@ -10,7 +10,7 @@ import typer
 
 from nonobatch.cli.console import say
 from nonobatch.cli.inputs import FormatOption, OverwriteFiles, Paths, PuzzleNumber, warn_of_unfinished_runs
-from nonobatch.cli.options import DEFAULT_TIMEOUT, Timeout
+from nonobatch.cli.options import DEFAULT_TIMEOUT, Timeout, check_timeout
 from nonobatch.errors import InputError
 from nonobatch.render import DEFAULT_CELL
 
@@ -54,22 +54,22 @@ def render(
     from nonobatch.render.files import check_output, save
 
     kind = check_output(output, (".svg", ".png", ".pdf"), overwrite=overwrite)
-    if not timeout > 0:
-        raise InputError("--timeout must be more than 0")
+    check_timeout(timeout)
     if clues and scale < 6 and kind != ".pdf":
         raise InputError("clues cannot be read at a --scale under 6; raise it, or add --no-clues")
     puzzles = _read(paths, number, format, many=kind == ".pdf")
     if solution or kind == ".pdf":
+        from nonobatch.batch.work import COMPILING
         from nonobatch.solver import warm_up
 
-        warm_up(lambda: say("Compiling the solver; this happens once."))
+        warm_up(lambda: say(COMPILING))
     if kind == ".pdf":
         save(output, _booklet(puzzles, paper, font, timeout, answers_only=solution))
     else:
         name, puzzle = puzzles[0]
         grid = _solution(name, puzzle, timeout) if solution else None
         save(output, _picture(kind, puzzle, grid, clues=clues, cell=scale))
-    say(f"wrote {output}")
+    say(f"Wrote {output}")
 
 
 def _read(
@@ -84,7 +84,7 @@ def _read(
         entries = list(open_entries(paths, format=format, on_skip=skipped.append))
         warn_of_unfinished_runs(paths)
         if skipped:
-            say(f"skipped {counted(len(skipped), 'other file')}")
+            say(f"Skipped {counted(len(skipped), 'other file')}")
     elif len(paths) == 1:
         entries = [read_one(paths[0], number=number, format=format)]
     else:

@@ -11,6 +11,7 @@ import typer
 
 from nonobatch.cli.console import say
 from nonobatch.cli.inputs import FormatOption, OverwriteFiles, PuzzleFile, PuzzleNumber
+from nonobatch.cli.options import DEFAULT_TIMEOUT, TimeoutInAll
 from nonobatch.errors import InputError, PuzzleError
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def repair(
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the fix as JSON.")] = False,
     overwrite: OverwriteFiles = False,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="CPU seconds in all.")] = 600.0,
+    timeout: TimeoutInAll = DEFAULT_TIMEOUT,
     number: PuzzleNumber = None,
     format: FormatOption = None,
 ) -> None:
@@ -95,7 +96,7 @@ def _holds_several(file: Path) -> bool:
 def _find_fix(puzzle: Puzzle, clock: Clock, max_edits: int, pixels: bool) -> Fix:
     from nonobatch.editorial import repair as repairs
     from nonobatch.editorial.solving import find_solutions
-    from nonobatch.editorial.wording import counted
+    from nonobatch.formats.found import counted
 
     patience = max(2.0, clock.left * _POLISHING_SHARE)
     solutions = find_solutions(puzzle, 2, clock)
@@ -113,7 +114,8 @@ def _find_fix(puzzle: Puzzle, clock: Clock, max_edits: int, pixels: bool) -> Fix
 
 def _show(fix: Fix) -> None:
     from nonobatch.editorial.board import cells_of
-    from nonobatch.editorial.wording import counted, outcome_text
+    from nonobatch.editorial.wording import outcome_text
+    from nonobatch.formats.found import counted
     from nonobatch.render.terminal import draw, show
 
     if fix.kind == "none":

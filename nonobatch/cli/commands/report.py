@@ -25,13 +25,14 @@ def report(
 
     Example: nonobatch report night1
     """
+    from nonobatch.cli.desk import announce_compiling
     from nonobatch.render.files import check_output, save
     from nonobatch.render.report.page import is_report, make_page
     from nonobatch.results.folder import REPORT
 
     output = output or folder / REPORT
     check_output(output, (".html", ".htm"), overwrite=overwrite or is_report(output))
-    page = make_page(folder, lambda: say("Compiling the explainer. This happens once."))
+    page = make_page(folder, announce_compiling)
     save(output, page.html.encode())
     for note in page.notes:
         say(note)

@@ -68,10 +68,10 @@ def scan(
     save(overlay, encode(picture.draw_overlay(result)))
 
     _list_unsure(result.grid, result.unsure)
-    say(f"corners {' '.join(f'{x:.0f},{y:.0f}' for x, y in result.corners)}; level {result.level}")
+    say(f"Corners {' '.join(f'{x:.0f},{y:.0f}' for x, y in result.corners)}; level {result.level}")
     if result.doubt:
         say(f"warning: --size {width}x{height} may not fit these corners: {result.doubt}")
-    say(f"wrote {output}, unsure of {len(result.unsure)} of {width * height} cells; check {overlay} by eye")
+    say(f"Wrote {output}, unsure of {len(result.unsure)} of {width * height} cells; check {overlay} by eye")
 
 
 def _parse_size(text: str) -> tuple[int, int]:
