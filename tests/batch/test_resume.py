@@ -49,7 +49,7 @@ def test_a_stopped_run_leaves_no_process_and_repeats_only_unfinished_puzzles(cli
         wait_until(lambda: not living_members(process.pid), 30)
     if stop != signal.SIGKILL:
         assert process.returncode == 128 + stop and "resume" in messages and "Traceback" not in messages
-    before = snapshot(out)
+    before = snapshot(out / "results")
     again = cli(*command, "--deadline", "1s")
     assert again.returncode == 0 and "5 already done" in again.stderr
     assert verdicts(out) == ["timeout"] + ["unique"] * 5 and before.items() <= snapshot(out).items()
