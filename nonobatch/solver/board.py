@@ -74,7 +74,7 @@ class Board(Struct):
             picture=array("B", bytes(height * width)),
         )
         board.puzzle = puzzle
-        call(_open_up, board)
+        call(open_up, board)
         if puzzle.givens is not None:
             board.show(puzzle.givens)
             call(_fix_picture, board)
@@ -304,7 +304,8 @@ def low_bits(count: int) -> int:
 
 
 @entry
-def _open_up(board: Board) -> int:
+def open_up(board: Board) -> int:
+    """Make everything possible and every line dirty. `first_block` comes in as counts of blocks."""
     for line in range(board.height + board.width):
         board.first_block[line + 1] += board.first_block[line]
         for value in range(board.values):
