@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import Enum
 from typing import Literal, NamedTuple
 
@@ -93,6 +93,13 @@ class Attempt(ABC):
         """Narrow this attempt to a decision and return it: its opposite is now the caller's to cover.
 
         None means that the attempt cannot be split at present, and is unchanged.
+        """
+        return None
+
+    def hand_on(self, decisions: Sequence[Decision], known: Iterable[Grid]) -> Attempt | None:
+        """An attempt at another branch of the puzzle that starts with what this one has learnt.
+
+        This attempt must then not be used again. None means that nothing carries over, and it is unchanged.
         """
         return None
 

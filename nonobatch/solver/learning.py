@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from nonobatch.puzzle import Grid
@@ -15,26 +15,46 @@ from nonobatch.solver.symmetry import Transform
 # On these formulas, the three took a third off proofs and did no harm to finding solutions.
 _OPTIONS = {"chrono": 0, "inprocessing": 0, "walk": 0}
 _CLAUSES_A_STEP = 50_000  # between looks at the clock while loading
+_WORTH_KEEPING = 15_000  # conflicts
 _LEADING_CELLS = 2000  # any prefix of the order is sound, and later cells seldom decide it
 
 
 class Learner:
-    """CaDiCaL on one branch. Its decisions are unit clauses, so nothing learnt can leave the branch."""
+    """CaDiCaL on the branch that `path` selects.
 
-    def __init__(self, formula: Formula, symmetries: Iterable[Transform], likeliest: Grid | None) -> None:
+    Early decisions are unit clauses, which are quickest. Once much has been learnt they are
+    assumptions, so that the same solver can go on to the other side of such a split.
+    """
+
+    def __init__(
+        self, formula: Formula, path: Sequence[Decision], symmetries: Iterable[Transform], likeliest: Grid | None
+    ) -> None:
         self._formula, self._likeliest = formula, likeliest
         self._cadical = Cadical((), **_OPTIONS)
         self._unloaded = chain(formula.build(), *map(self._not_after_its_image, symmetries))
         self._blocked = 0
+        self._fixed: list[Decision] = []  # all that it learns holds under these
+        self._assumed: list[int] = []
+        for decision in path:
+            self.narrow(decision)
 
     @property
     def conflicts(self) -> int:
         return self._cadical.conflicts
 
-    def assume(self, decision: Decision) -> None:
-        find = self._formula.cell_literal if decision.kind == "cell" else self._formula.start_literal
-        literal = find(decision.line, decision.item, decision.value)
-        self._cadical.add([literal if decision.holds else -literal])
+    def narrow(self, decision: Decision) -> None:
+        if self.conflicts < _WORTH_KEEPING:
+            self._fixed.append(decision)
+            self._cadical.add([self._literal(decision)])
+        else:
+            self._assumed.append(self._literal(decision))
+
+    def move_to(self, path: Sequence[Decision]) -> bool:
+        """Take up another branch of the puzzle, if all that was learnt holds there."""
+        if self.conflicts < _WORTH_KEEPING or list(path[: len(self._fixed)]) != self._fixed:
+            return False
+        self._assumed = list(map(self._literal, path[len(self._fixed) :]))
+        return True
 
     def solve(self, known: Iterable[Grid], until: float) -> bool | None:
         """Whether there is a further solution, or None if time ran out. `known` may only grow."""
@@ -48,10 +68,15 @@ class Learner:
         for grid in islice(known, self._blocked, None):
             self._cadical.add([FALSE, *(-literal for literal in self._formula.literals_of(grid))])
             self._blocked += 1
-        return self._cadical.solve(until)
+        return self._cadical.solve(until, self._assumed)
 
     def solution(self) -> Grid:
         return self._formula.grid_of(self._cadical.model)
+
+    def _literal(self, decision: Decision) -> int:
+        find = self._formula.cell_literal if decision.kind == "cell" else self._formula.start_literal
+        literal = find(decision.line, decision.item, decision.value)
+        return literal if decision.holds else -literal
 
     def _not_after_its_image(self, transform: Transform) -> Iterator[list[int]]:
         """The grid, read row by row as "is this cell blank?", is no greater than its image.

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from nonobatch.errors import EngineError
@@ -154,10 +154,7 @@ class Strategy(Attempt):
                 raise EngineError(f"the sat engine would need {formula.size:,} variables; use --engine auto")
             return None
         likeliest = searcher.likeliest_grid() if searcher and not self._found else None
-        learner = Learner(formula, self._symmetries, likeliest)
-        for decision in self._decisions:
-            learner.assume(decision)
-        return learner
+        return Learner(formula, self._decisions, self._symmetries, likeliest)
 
     def _keep(self, grid: Grid) -> bool:
         """Record a solution and its mirror images. True if it is new."""
@@ -191,5 +188,13 @@ class Strategy(Attempt):
         if self._searcher:
             self._searcher.narrow(decision)
         if self._learner:
-            self._learner.assume(decision)
+            self._learner.narrow(decision)
         return decision
+
+    def hand_on(self, decisions: Sequence[Decision], known: Iterable[Grid]) -> Attempt | None:
+        if self._learner is None or not self._learner.move_to(decisions):
+            return None
+        # The learner has ruled out this attempt's solutions, and counts on them coming first.
+        heir = Strategy(self.puzzle, self.max_solutions, (*self._found, *known), decisions, self._engine)
+        heir._learner, self._learner = self._learner, None
+        return heir

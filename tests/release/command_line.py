@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args, get_type_hints
 
 import typer
 
-from nonobatch.cli import app
+from nonobatch.cli import build_app
 
 
 class Parameter(NamedTuple):
@@ -33,7 +33,7 @@ class Command(NamedTuple):
 
 def commands():
     """The root, whose name is empty, and then each command in alphabetical order."""
-    root = typer.main.get_command(app)
+    root = typer.main.get_command(build_app())
     return [_command(name, command) for name, command in [("", root), *sorted(root.commands.items())]]
 
 
