@@ -17,6 +17,8 @@ import resource
 import statistics
 import tempfile
 import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from nonobatch.batch.work import warm_up
@@ -56,15 +58,27 @@ def throughput(paths: list[Path], repeats: int) -> bool:
     return statistics.median(ratios) >= LEAST_SPEED_UP
 
 
+def cpu_seconds_of(work: Callable[..., object], *arguments: object) -> float:
+    began = children_seconds()
+    work(*arguments)
+    return children_seconds() - began
+
+
+def run_locally(paths: list[Path]) -> None:
+    with Rig() as rig:
+        rig.url = ""
+        rig.cli("run", *paths, "-o", rig.out, "--jobs", 1, timeout=None)
+
+
 def overhead(paths: list[Path], repeats: int) -> bool:
+    """Both run at once on one core, so that the machine's changes of speed hit both alike."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     extras = []
     for _ in range(repeats):
-        with Rig() as rig:
-            rig.url, began = "", children_seconds()
-            rig.cli("run", *paths, "-o", rig.out, "--jobs", 1, timeout=None)
-        local = children_seconds() - began
-        run_on_workers(paths, 1)
-        cluster = children_seconds() - began - local
+        with ProcessPoolExecutor(2) as sides:
+            local_side = sides.submit(cpu_seconds_of, run_locally, paths)
+            cluster = sides.submit(cpu_seconds_of, run_on_workers, paths, 1).result()
+            local = local_side.result()
         extras.append(cluster / local - 1)
         print(
             f"local {local:.1f} s; client, worker and Redis {cluster:.1f} s with start-up: {extras[-1]:+.1%}"

@@ -4,13 +4,14 @@
 
 Each puzzle is decided three times, by the clock: unsplit in this process, on one worker, and on two.
 Workers are already up, and a run is timed from its first claim to its row. Without paths it takes
-seven hard proofs, and one random puzzle whose first solution is hard to find.
+five puzzles that are hard to prove unique, and five whose first solution is hard to find.
 """
 
 from __future__ import annotations
 
 import argparse
 import time
+from collections import defaultdict
 from statistics import geometric_mean
 
 from nonobatch import solver
@@ -31,10 +32,12 @@ def staircase(steps: int, bar: int) -> Puzzle:
     return Puzzle(rows, tuple(clue[::-1] for clue in rows[::-1]), title=f"{steps} steps of {bar}")
 
 
-def hard_puzzles() -> list[Puzzle]:
-    shapes = ((18, 3), (19, 3), (14, 4), (15, 4), (13, 5), (13, 6), (12, 7))
-    *_, random = random_puzzles(Recipe(44, 44, (0.46, 0.46)), 13, seed=7)
-    return [*(staircase(*shape) for shape in shapes), random]
+def hard_puzzles() -> list[tuple[str, Puzzle]]:
+    """The random ones are the first of their series that took 15 to 45 s unsplit."""
+    proofs = [staircase(*shape) for shape in ((19, 3), (15, 4), (13, 5), (12, 6), (12, 7))]
+    series = list(random_puzzles(Recipe(44, 44, (0.46, 0.46)), 73, seed=7))
+    finds = [(f"random 44x44, number {number}", series[number - 1]) for number in (13, 29, 36, 41, 73)]
+    return [(puzzle.title, puzzle) for puzzle in proofs] + finds
 
 
 def unsplit(puzzle: Puzzle) -> float:
@@ -64,17 +67,20 @@ def main() -> int:
     solver.warm_up()
     print("| Puzzle | Verdict | Unsplit | One worker | Two workers | Branches on workers | Sooner |")
     print("|---|---|---|---|---|---|---|")
-    speed_ups, losses = [], []
-    for name, puzzle in named or [(puzzle.title, puzzle) for puzzle in hard_puzzles()]:
+    speed_ups, losses, by_verdict = [], [], defaultdict(list)
+    for name, puzzle in named or hard_puzzles():
         alone = unsplit(puzzle)
         (one, verdict, _), (two, shared_verdict, shares) = on_workers(puzzle, 1), on_workers(puzzle, 2)
         assert verdict == shared_verdict or "timeout" in (verdict, shared_verdict)
         speed_ups.append(one / two)
+        by_verdict[verdict].append(one / two)
         losses.append(one / alone)
         times = " | ".join(f"{seconds:.1f} s" for seconds in (alone, one, two))
         print(f"| {name} | {shared_verdict} | {times} | {shares} | {one / two:.2f} |", flush=True)
     speed_up, loss = geometric_mean(speed_ups), geometric_mean(losses) - 1
     print(f"Two workers finish {speed_up:.2f} times sooner (target: {LEAST_SPEED_UP})")
+    for verdict, ratios in by_verdict.items():
+        print(f"  {geometric_mean(ratios):.2f} times on the {len(ratios)} that are {verdict}")
     print(f"One worker takes {loss:+.0%} against no splitting (target: at most {MOST_LOSS:+.0%})")
     return int(speed_up < LEAST_SPEED_UP or loss > MOST_LOSS)
 

@@ -98,7 +98,7 @@ def run(
     check_apart(paths, folder := Path(output))
     cluster = None
     if broker:
-        from nonobatch.cluster import run_on_cluster
+        from nonobatch.cluster.attached import run_on_cluster
         from nonobatch.cluster.ledger import Ledger
 
         with Ledger.open(broker):  # fails before `overwrite` has removed anything

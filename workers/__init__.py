@@ -4,7 +4,7 @@ Both read the broker URL from NONOBATCH_BROKER. Redis holds the truth about runs
 `nonobatch.cluster.ledger`); Celery supplies the process pool, and the tickets that wake it.
 """
 
-from nonobatch.cli.batch_run import tune_process
+from nonobatch.process import tune_process
 
 tune_process()
 

@@ -10,7 +10,7 @@ from typing import Literal
 from nonobatch import solver
 from nonobatch.batch.clock import cpu_time
 from nonobatch.batch.fold import Finding, branch_rows, fold, fold_whole, invalid_row, result_row
-from nonobatch.batch.parking import park, unpark
+from nonobatch.batch.parking import park_branch, park_first_try, unpark
 from nonobatch.batch.review import describe, is_cut_short, review
 from nonobatch.batch.units import (
     Advice,
@@ -27,7 +27,7 @@ from nonobatch.batch.units import (
 )
 from nonobatch.formats.entry import Entry
 from nonobatch.puzzle import Puzzle
-from nonobatch.solver.attempt import ENGINES, Attempt, Decision, Effort, Progress
+from nonobatch.solver.attempt import ENGINES, Decision, Effort, Progress
 
 # All in CPU seconds.
 FIRST_TRY = 0.5  # a puzzle that needs more is hard, and becomes a unit of its own
@@ -90,9 +90,11 @@ def work_branch(branch: Branch, settings: Settings, host: Host, checkpoint: floa
     _rehearse(settings.engine, settings.cross_check)
     work = _BranchWork(branch, settings, host)
     try:
-        return work.run(checkpoint)
+        outcome = work.run(checkpoint)
     except _SolverFailure as failure:
         return work.outcome("error", message=str(failure))
+    work.park()
+    return outcome
 
 
 def conclude(conclusion: Conclusion, settings: Settings, host: Host) -> Yield:
@@ -138,7 +140,7 @@ def _first_try(job: Job, settings: Settings, began: float) -> Row | Job:
         outcome = Outcome((), "error", cpu_seconds=cpu_time() - began, message=describe(error))
     left = settings.timeout - outcome.cpu_seconds
     if outcome.state == "timeout" and left > 0:
-        park(attempt, settings)
+        park_first_try(attempt, settings)
         return job._replace(first_try=outcome)
     row = _reviewed_row(job, fold_whole(outcome, settings.max_solutions), settings, min(left, FIRST_REVIEW))
     if left > FIRST_REVIEW and is_cut_short(row):
@@ -177,8 +179,9 @@ class _BranchWork:
         self._settings = settings
         self._host = host
         self._path = branch.path
-        puzzle, is_retry = branch.job.entry.puzzle, branch.job.first_try and not branch.path
-        self._attempt: Attempt | None = unpark(puzzle, settings) if puzzle and is_retry else None
+        puzzle, first_try = branch.job.entry.puzzle, branch.job.first_try
+        self._known = (*(first_try.solutions if first_try else ()), *branch.known)
+        self._attempt = unpark(puzzle, settings, branch.path, self._known) if puzzle else None
         self._began = self._reported = cpu_time()
         self._effort_before = self._attempt.effort if self._attempt else Effort()
 
@@ -213,6 +216,10 @@ class _BranchWork:
             message=message or attempt.reason,
         )
 
+    def park(self) -> None:
+        if self._attempt is not None and self._path:
+            park_branch(self._attempt, self._settings)
+
     def _advance(self, seconds: float) -> Progress:
         job = self._branch.job
         assert job.entry.puzzle is not None
@@ -223,7 +230,7 @@ class _BranchWork:
                     engine=self._settings.engine,
                     max_solutions=self._settings.max_solutions,
                     decisions=self._path,
-                    known=(*(job.first_try.solutions if job.first_try else ()), *self._branch.known),
+                    known=self._known,
                 )
             return self._attempt.advance(seconds)
         except Exception as error:

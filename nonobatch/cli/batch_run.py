@@ -1,64 +1,22 @@
-"""What `run`, `verify` and `solve` share: a lean process, the progress display, and stopping cleanly."""
+"""What `run` and `verify` share: a lean process, the progress display, and stopping cleanly."""
 
 from __future__ import annotations
 
-import atexit
-import gc
-import io
 import os
 import signal
-import sys
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import typer
 
 from nonobatch.cli.console import say
+from nonobatch.process import load_arrow_without_pandas, tune_process
 
 if TYPE_CHECKING:
     from pathlib import Path
 
     from nonobatch.batch.runner import Tally
     from nonobatch.batch.units import Settings
-
-_ARROW_EXTRAS = {
-    "numpy",
-    "pandas",
-    "dateutil",
-    *(f"pyarrow._{fs}" for fs in ("s3fs", "gcsfs", "azurefs", "hdfs")),
-}
-
-
-def tune_process() -> None:
-    """Call this before importing NumPy or Arrow. It suits a command, but is not a library's to do."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and nothing here uses them
-    gc.set_threshold(200_000, 50, 100)  # clues are many small tuples that never form cycles
-    atexit.register(gc.freeze)  # spares the collections that Python makes as it exits
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a title may hold what the terminal cannot show
-
-
-def load_arrow_without_pandas(*, with_numpy: bool = False) -> None:
-    """Arrow imports each optional library that it finds, which takes longer than most runs. It asks once.
-
-    Keep NumPy if pandas may be imported later, since pandas expects an Arrow that knows it.
-    """
-    sys.meta_path.insert(0, finder := _Hide(_ARROW_EXTRAS - {"numpy"} if with_numpy else _ARROW_EXTRAS))
-    try:
-        import pyarrow.parquet
-
-        pyarrow.array([])
-    finally:
-        sys.meta_path.remove(finder)
-
-
-class _Hide:
-    def __init__(self, names: set[str]) -> None:
-        self._names = names
-
-    def find_spec(self, name: str, *_: object) -> None:
-        if name in self._names:
-            raise ModuleNotFoundError(name)
 
 
 def run_batch(
@@ -93,7 +51,7 @@ def run_batch(
     progress = Progress()
     run = Run(output, overwrite, jobs, deadline, None, progress.update, progress.message)
     if broker:
-        from nonobatch.cluster import run_on_cluster
+        from nonobatch.cluster.attached import run_on_cluster
         from nonobatch.cluster.ledger import Ledger
 
         with Ledger.open(broker):  # an unreachable broker must not cost the results that --overwrite removes

@@ -1,4 +1,7 @@
-"""Runs on a cluster: the Redis ledger, and the clients that feed it and collect from it."""
+"""Runs on a cluster: the Redis ledger, and the clients that feed it and collect from it.
+
+Workers import this package too, so nothing here may lead to Arrow, which only collecting needs.
+"""
 
 from __future__ import annotations
 
@@ -6,11 +9,8 @@ import logging
 from collections.abc import Callable, Iterator
 
 from nonobatch.batch.units import Job, Settings
-from nonobatch.cluster.attached import run_on_cluster
 from nonobatch.cluster.feeder import feed_all, risks_of
 from nonobatch.cluster.ledger import Ledger, new_run_id
-
-__all__ = ["run_on_cluster", "submit_run"]
 
 SUBMIT_PATIENCE = 300.0  # seconds for a Redis that goes away half-way
 

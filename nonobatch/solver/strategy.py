@@ -51,6 +51,7 @@ class Strategy(Attempt):
         self._line_solves_at_a_glance = 0
         self._board: Board | None = None
         self._searcher: Searcher | None = None
+        self._narrowed = 0  # how many of the decisions the searcher keeps to
         self._learner: Learner | None = None
         self._may_learn = engine != "search"
         self._unexplored: list[Grid] = []  # solutions whose neighbourhood has not been tried
@@ -104,9 +105,24 @@ class Strategy(Attempt):
             self.reason = plain_fault(self.puzzle)
             return True
         if self._engine != "sat":
-            self._searcher = Searcher(board, seed=hash(tuple(one[1:] for one in self._decisions)))
-            self._search_until = (_ENCORE if self._found else _HEAD_START) * self._undecided
+            self._start_search(board)
         return False
+
+    def _start_search(self, board: Board) -> None:
+        if self._decisions and self._may_roam() and (whole := self._root(())):
+            board = whole
+        else:
+            self._narrowed = len(self._decisions)
+        self._searcher = Searcher(board, seed=hash(tuple(one[1:] for one in self._decisions)))
+        self._search_until = (_ENCORE if self._found else _HEAD_START) * self._undecided
+
+    def _may_roam(self) -> bool:
+        """Whether search ignores the decisions, and leaves covering the branch to clause learning.
+
+        A branch may well hold no solution, so until one is found and looked around, each branch searches
+        the whole puzzle with luck of its own.
+        """
+        return self._may_learn and (not self._found or (len(self._found) == 1 and bool(self._unexplored)))
 
     def _is_turn_of_search(self, searcher: Searcher) -> bool:
         if searcher.board.line_solves < self._search_until:
@@ -115,6 +131,9 @@ class Strategy(Attempt):
 
     def _search(self, searcher: Searcher) -> bool:
         began = time.process_time()
+        while self._narrowed < len(self._decisions) and not self._may_roam():
+            searcher.narrow(self._decisions[self._narrowed])
+            self._narrowed += 1
         outcome = searcher.advance(_STEP // searcher.board.words**2)
         if self._learner:
             self._search_credit -= time.process_time() - began
@@ -126,20 +145,20 @@ class Strategy(Attempt):
         return outcome == EXHAUSTED or (outcome == SOLVED and searcher.tree.depth == 0)
 
     def _look_nearby(self, solution: Grid) -> None:
-        if (board := self._root()) and (other := neighbour(board, solution)):
+        if (board := self._root(())) and (other := neighbour(board, solution)):
             self._keep(other)
 
     def _learn(self, until: float) -> bool:
         began = time.process_time()
         if self._learner is None:
-            if (board := self._root()) is None:
+            if (board := self._root(self._decisions)) is None:
                 return True
             self._learner = self._new_learner(board)
         if self._learner is None:
             self._may_learn = False
             return False
         self.method = "sat"
-        answer = self._learner.solve(self._found, min(until, began + _LONGEST_TURN))
+        answer = self._learner.solve(self._decisions, self._found, min(until, began + _LONGEST_TURN))
         if answer:
             self._keep(self._learner.solution())
         self._search_credit += (time.process_time() - began) * (
@@ -169,12 +188,12 @@ class Strategy(Attempt):
     def _symmetries(self) -> list[Transform]:
         return symmetries(self.puzzle)
 
-    def _root(self) -> Board | None:
-        """A board of its own with all that is known of this branch. None if that is a contradiction."""
+    def _root(self, decisions: Sequence[Decision]) -> Board | None:
+        """A board of its own with these and all that search has deduced. None if that is a contradiction."""
         board = Board.of(self.puzzle)
         if self._searcher:
             self._searcher.copy_root_to(board)
-        if not (all(impose(board, one) for one in self._decisions) and call(propagate, board)):
+        if not (all(impose(board, one) for one in decisions) and call(propagate, board)):
             return None
         board.prepare_for_trials()
         return board
@@ -182,17 +201,13 @@ class Strategy(Attempt):
     def split(self) -> Decision | None:
         if self._board is None or self.progress is not Progress.UNDECIDED:
             return None
-        if (board := self._root()) is None or (decision := choose_split(board)) is None:
+        if (board := self._root(self._decisions)) is None or (decision := choose_split(board)) is None:
             return None
         self._decisions.append(decision)
-        if self._searcher:
-            self._searcher.narrow(decision)
-        if self._learner:
-            self._learner.narrow(decision)
         return decision
 
     def hand_on(self, decisions: Sequence[Decision], known: Iterable[Grid]) -> Attempt | None:
-        if self._learner is None or not self._learner.move_to(decisions):
+        if self._learner is None or not self._learner.covers(decisions):
             return None
         # The learner has ruled out this attempt's solutions, and counts on them coming first.
         heir = Strategy(self.puzzle, self.max_solutions, (*self._found, *known), decisions, self._engine)

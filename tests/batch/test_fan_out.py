@@ -108,3 +108,17 @@ def test_the_real_solver_gives_the_same_answer_however_it_is_split(warm, engine)
         assert puzzle is not rooks or (row["solution_count"], row["exhausted"]) == (120, True)
         fanned_out += len(outcomes) > 1
     assert fanned_out
+
+
+def test_a_process_takes_what_it_has_learnt_from_one_branch_to_the_next(warm):
+    puzzle, settings = domino(11), Settings(engine="sat")
+    attempt = solver.start(puzzle, engine="sat")
+    attempt.advance(0)
+    branch = Branch(job_of(puzzle), (attempt.split(),))
+    cold, warm_again = (work.work_branch(branch, settings, EagerHost(0)) for _ in range(2))
+    assert (cold.state, warm_again.state) == ("exhausted", "exhausted")
+    assert warm_again.effort.conflicts < 10 < cold.effort.conflicts
+    assert warm_again.solutions == cold.solutions
+
+    other_side = branch._replace(path=(branch.path[0].opposite(),))
+    assert work.work_branch(other_side, settings, EagerHost(0)).effort.conflicts > 10

@@ -9,7 +9,7 @@ import pytest
 
 from nonobatch import solver
 from nonobatch.puzzle import Puzzle, columns_of
-from nonobatch.solver import learning, strategy
+from nonobatch.solver import learning, strategy, symmetry
 from nonobatch.solver.attempt import Progress
 from nonobatch.solver.engines.automaton_sat import AutomatonSat
 from tests.solver.oracle import random_picture
@@ -28,7 +28,7 @@ def hurry(monkeypatch):
         monkeypatch.setattr(strategy, "_STEP", rng.choice((10, 300, 3000)))
         monkeypatch.setattr(strategy, "_SHARE_TO_PROVE", rng.choice((0.03, 1, 10)))
         monkeypatch.setattr(learning, "_CLAUSES_A_STEP", rng.choice((200, 50_000)))
-        monkeypatch.setattr(learning, "_LEADING_CELLS", rng.choice((3, 2000)))
+        monkeypatch.setattr(symmetry, "_LEADING_FACTS", rng.choice((3, 2000)))
 
     return draw
 
@@ -40,12 +40,14 @@ def by_automaton(puzzle):
 
 
 def by_branches(puzzle, rng, seen):
-    """Split warm attempts at random moments, and unite what the branches find."""
-    found, waiting, splits = set(), [()], rng.choice((0, 3, 10))
+    """Split at random moments, let finished attempts hand on their clauses, and unite what is found."""
+    found, waiting, splits, finished = set(), [()], rng.choice((0, 3, 10)), []
     while waiting:
         path = waiting.pop(rng.randrange(len(waiting)))
         known = sorted(found) if rng.random() < 0.5 else ()
-        attempt = solver.start(puzzle, max_solutions=10**6, decisions=path, known=known)
+        heir = rng.choice(finished).hand_on(path, known) if finished else None
+        seen["handed on"] += heir is not None
+        attempt = heir or solver.start(puzzle, max_solutions=10**6, decisions=path, known=known)
         while attempt.advance(0) is Progress.UNDECIDED:
             if splits and rng.random() < 0.3 and (decision := attempt.split()):
                 splits -= 1
@@ -54,6 +56,7 @@ def by_branches(puzzle, rng, seen):
                 found.update(attempt.solutions)
                 seen[f"split during {attempt.method}"] += 1
         found.update(attempt.solutions)
+        finished.append(attempt)
         seen["took turns"] += attempt.method == "sat" and attempt.effort.guesses > 0
     return found
 
@@ -83,6 +86,7 @@ def test_counts_are_exact_when_search_and_clause_learning_take_turns_across_spli
             assert by_branches(puzzle, rng, seen) == expected, puzzle
     assert seen["took turns"]
     assert seen["split during sat"]
+    assert seen["handed on"]
 
 
 @pytest.mark.parametrize("side", [60, 61, 62, 63, 122, 123, 124, 125, 186])

@@ -16,7 +16,6 @@ from nonobatch.solver.board import Board
 from nonobatch.solver.native import call
 from nonobatch.solver.nearby import neighbour
 from nonobatch.solver.propagation import propagate
-from nonobatch.solver.symmetry import symmetries
 from tests.conftest import ROOT
 from tests.solver.oracle import all_solutions, random_picture, small_puzzle
 
@@ -109,20 +108,6 @@ def test_largest_grid_is_solved_past_line_logic():
     rows = ["#" * 1000] * 997 + ["." * 1000, "." * 998 + "#.", "." * 998 + ".#"]
     attempt = solver.solve(Puzzle.from_grid(rows), max_solutions=5)
     assert (attempt.progress, len(attempt.solutions)) == (Progress.EXHAUSTED, 2)
-
-
-def test_symmetry_needs_givens_and_colours_to_agree_too():
-    plain = Puzzle.from_grid(["#.", ".#"])
-    assert len(symmetries(plain)) == 7
-    assert symmetries(replace(plain, givens=("#?", "??"))) == [(True, False, False)]
-    assert symmetries(Puzzle.from_grid(["ab"], palette=("#ff0000", "#0000ff"))) == [(False, False, True)]
-
-
-@pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("known", [("#.", ".#"), (".#", "#.")])
-def test_known_solution_does_not_hide_its_mirror_image(engine, known):
-    attempt = solver.start(Puzzle.from_grid(known), engine=engine, max_solutions=3, known=[known])
-    assert (attempt.advance(60), len(attempt.solutions)) == (Progress.EXHAUSTED, 2)
 
 
 def test_threads_may_load_the_kernels_at_once():

@@ -36,7 +36,7 @@ def submit(
 
     Example: RUN=$(nonobatch submit puzzles/ --deadline 07:00)
     """
-    from nonobatch.cli.batch_run import tune_process
+    from nonobatch.process import tune_process
 
     tune_process()
     from nonobatch.batch.intake import open_jobs
@@ -101,7 +101,7 @@ def collect(
 
     Example: nonobatch collect $RUN -o night1 --wait
     """
-    from nonobatch.cli.batch_run import load_arrow_without_pandas, tune_process
+    from nonobatch.process import load_arrow_without_pandas, tune_process
 
     tune_process()
     load_arrow_without_pandas()

@@ -29,7 +29,7 @@ def solve(
     """
     import json
 
-    from nonobatch.cli.batch_run import tune_process
+    from nonobatch.process import tune_process
 
     tune_process()
     from nonobatch.batch.pool import solve_locally
