@@ -55,7 +55,8 @@ def _odd_line(noun: str, marks: Array, filled: Array) -> str:
     beside, marks = marks[[MARGIN - 1, -MARGIN], MARGIN:-MARGIN], marks[MARGIN:-MARGIN, MARGIN:-MARGIN]
     usual = np.median(marks[picture][~filled[picture]], axis=0)
     strangeness = (marks - usual).std(axis=(2, 3))
-    least = max(_LEAST_WRITING, _UNLIKE * float(np.median(strangeness[picture][~filled[picture]])))
+    typical = float(np.median(strangeness[picture][~filled[picture]]))
+    least = max(_LEAST_WRITING, _UNLIKE * typical, _ALIKE * float(usual.std()))
     is_writing = (strangeness > least) & (marks.std(axis=(2, 3)) > _LEAST_WRITING)
     for row in (*range(used[0]), *range(used[-1] + 1, len(filled))):
         if is_writing[row].mean() > 0.5:

@@ -36,7 +36,8 @@ def smudged(tmp_path):
 
 @pytest.mark.parametrize(
     ("make", "seed"),
-    [(photograph, seed) for seed in (5, 10, 24, 42, 47, 10019)] + [(screenshot, seed) for seed in (17, 34)],
+    [(photograph, seed) for seed in (5, 10, 24, 42, 47, 10019, 20029)]
+    + [(screenshot, seed) for seed in (17, 34)],
 )
 def test_grid_is_found_and_read_without_corners(make, seed):
     image, grid, corners, _ = make(seed)
