@@ -230,7 +230,7 @@ def test_only_a_large_and_busy_cluster_checks_in_less_often_and_no_time_goes_unc
     assert rig.ledger.status(claim.run, longest=1).longest[0].cpu_seconds == 3
     host.commit_split(split((), 1)._replace(cpu_seconds=3.75))
     assert rig.ledger.status(claim.run, longest=1).longest[0].cpu_seconds == 3.75
-    assert take(rig).pace == 2
+    assert take(rig).pace == 5
     beat(rig, slots=63)
     assert take(rig).pace == 0
 

@@ -35,5 +35,5 @@ return cjson.encode({
   idle = slots() > call('SCARD', BACKLOG),
   make_way = make_way,
   seconds = seconds,
-  pace = pace(),
+  pace = pace(BRANCH_PACE),
 })

@@ -11,7 +11,8 @@ local LEASES, CLAIMS, TICKETS = prefix .. 'leases', prefix .. 'claims', prefix .
 local WORKERS, SLOTS, REAPER = prefix .. 'workers', prefix .. 'slots', prefix .. 'reaper'
 
 local TURN = 10 -- seconds of work by which one run may get ahead of another that has no worker
-local LARGE_CLUSTER, SPARING_PACE = 64, 2 -- processes; seconds
+local LARGE_CLUSTER = 64 -- processes
+local BRANCH_PACE, CHUNK_PACE = 2, 5 -- seconds; a branch may pass its puzzle's timeout by this much
 local RANK = { conclusion = 0, chunk = 1e12, branch = 2e12 }
 
 local payloads_taken = 3
@@ -213,9 +214,9 @@ local function slots()
 end
 
 -- Seconds that a process should work between calls. Only a large, fully busy cluster needs to spare Redis.
-local function pace()
+local function pace(seconds)
   local processes = slots()
-  return processes >= LARGE_CLUSTER and call('SCARD', BACKLOG) >= processes and SPARING_PACE or 0
+  return processes >= LARGE_CLUSTER and call('SCARD', BACKLOG) >= processes and seconds or 0
 end
 
 -- A Celery message (protocol 2). It is pushed from here because a full Redis refuses a client's push.
