@@ -1,9 +1,9 @@
 """A SIMULATION of many workers against the real ledger, to find how many one Redis can feed.
 
-    python -m benchmarks.ledger_load [PATH...] [--workers 200] [--copies 200]
+    python -m benchmarks.ledger_load [PATH...] [--workers 1000] [--copies 3000]
 
-It first works the puzzles for real and records each unit's CPU time and result. Then threads, each
-a one-process worker with its own connection and heartbeat, replay copies of those units: they
+It first works the puzzles for real and records each unit's CPU time and result. Then simulated
+one-process workers, each with its own connection and heartbeat, replay copies of those units: they
 sleep where a worker would solve, and cut chunks and check in as a worker would.
 The figure is Redis's own CPU time.
 """
@@ -11,12 +11,13 @@ The figure is Redis's own CPU time.
 from __future__ import annotations
 
 import argparse
-import threading
+import heapq
+import resource
 import time
 from collections import Counter
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from unittest.mock import patch
 
 from nonobatch.batch.intake import LARGEST_CHUNK, number_entries, open_jobs
 from nonobatch.batch.units import Advice, Branch, Chunk, Job, Outcome, Row, Settings, Yield
@@ -31,7 +32,7 @@ from nonobatch.batch.work import (
 )
 from nonobatch.cluster.claims import LEASE, Claim, heartbeat, in_pieces, new_token
 from nonobatch.cluster.feeder import feed_all, parcel_of
-from nonobatch.cluster.ledger import Ledger
+from nonobatch.cluster.ledger import Ledger, pack
 from nonobatch.cluster.store import Store
 from nonobatch.formats.entry import Entry
 from nonobatch.solver.attempt import Decision
@@ -43,6 +44,7 @@ from workers.shift import LedgerHost
 
 TARGET = 1000
 
+Life = Iterator[float]  # of a simulated process: the seconds that it sleeps between its calls to Redis
 Recording = dict[tuple[str, int], tuple[float, Yield | Outcome]]
 
 
@@ -92,9 +94,22 @@ def first_tries(recording: Recording) -> Iterator[tuple[int, tuple[float, Row | 
 class Replay:
     def __init__(self, ledger: Ledger, jobs: list[Job], recording: Recording) -> None:
         self._ledger, self._jobs, self._recording = ledger, jobs, recording
-        self.is_over = threading.Event()
+        self.tally: Counter[str] = Counter()  # units, and seconds replayed
+        self._is_over = False
         self._sizes: dict[int, int] = {}  # of the open chunks, which saves decoding them
+        self._packed: dict[object, bytes] = {}
         self._first_tries = dict(first_tries(recording))
+
+    def pack(self, value: Job | Chunk | tuple[list[Row], list[Row]]) -> bytes:
+        """Each copy sends the bytes that the first did, or this one process could not play a cluster."""
+        jobs = (value,) if isinstance(value, Job) else value.jobs if isinstance(value, Chunk) else None
+        if jobs:
+            key = (type(value), jobs[0].position % len(self._jobs), len(jobs))
+        else:
+            key = (Yield, value[0][0]["position"] if value[0] else None, len(value[0]))
+        if key not in self._packed:
+            self._packed[key] = pack(value)
+        return self._packed[key]
 
     def submit(self, copies: int) -> None:
         """In chunks of full size, as are all but the first few of a long submission."""
@@ -108,40 +123,39 @@ class Replay:
                 self._ledger.feed("replay", parcel._replace(after=place, position=place))
         self._ledger.seal("replay", copies * len(self._jobs))
 
-    def collect(self) -> None:
+    def collect(self) -> Life:
         store = self._ledger.store
-        while not self.is_over.wait(1):
+        while not self._is_over:
+            yield 1
             is_finished = self._ledger.status("replay").finished
             while entries := store.ask(
                 lambda client: client.xrange(store.key("run:replay:results"), count=64)
             ):
                 self._ledger.trim("replay", [id.decode() for id, _ in entries], 0)
-            if is_finished:
-                self.is_over.set()
+                yield 0
+            self._is_over = is_finished
 
-    def work(self, name: str) -> Counter[str]:
-        """One worker's life. Returns its units, and the seconds that it replayed."""
-        tally: Counter[str] = Counter()
+    def work(self, name: str) -> Life:
         with closing(Store(self._ledger.store.broker)) as store:
-            store.outlast_outages(print)
-            until_beat = 0.0  # on the replayed clock, which a busy machine does not stretch
+            until_beat = 0.0
 
-            def pass_time(seconds: float, tokens: list[str]) -> None:
+            def pass_time(seconds: float, tokens: list[str]) -> Life:
                 nonlocal until_beat
-                while until_beat <= 0:
+                while until_beat <= seconds:
+                    yield until_beat
                     heartbeat(store, name, name, slots=1, tokens=tokens, lease=8 * LEASE, may_reap=False)
-                    until_beat += LEASE / BEATS_A_LEASE
+                    seconds, until_beat = seconds - until_beat, LEASE / BEATS_A_LEASE
                 until_beat -= seconds
-                time.sleep(seconds)
+                yield seconds
 
-            while not self.is_over.is_set():
+            yield from pass_time(0, [])
+            while not self._is_over:
                 if claim := Claim.take(store, new_token(), name, 8 * LEASE):
-                    for seconds in self._replay(claim, tally):
-                        tally["seconds"] += seconds
-                        pass_time(seconds, [claim.token])
+                    for seconds in self._replay(claim, self.tally):
+                        self.tally["seconds"] += seconds
+                        yield from pass_time(seconds, [claim.token])
                 else:
-                    pass_time(1, [])
-        return tally
+                    yield from pass_time(1, [])
 
     def _replay(self, claim: Claim, tally: Counter[str]) -> Iterator[float]:
         """Go through the unit's calls to the ledger, yielding the times between them."""
@@ -185,12 +199,22 @@ class Replay:
         self._sizes.update({chunk.jobs[0].position: len(chunk.jobs) for chunk in in_pieces(result.rest, 2)})
         claim.commit_rows(result, pieces=2)
 
-    def reap(self) -> None:
+    def reap(self) -> Life:
         """The reaper's turn, which some worker takes about once a second."""
-        with closing(Store(self._ledger.store.broker)) as store:
-            store.outlast_outages(print)
-            while not self.is_over.wait(LEASE / 20):
-                heartbeat(store, "reaper", "reaper", slots=1, tokens=[], lease=LEASE, may_reap=True)
+        while not self._is_over:
+            yield LEASE / 20
+            heartbeat(self._ledger.store, "reaper", "reaper", slots=1, tokens=[], lease=LEASE, may_reap=True)
+
+
+def live(lives: list[Life]) -> None:
+    """Run them all in this thread, each waking when it asked to. A thousand threads would starve Redis."""
+    alarms = [(time.monotonic(), number) for number in range(len(lives))]
+    while alarms:
+        due, number = heapq.heappop(alarms)
+        if (early := due - time.monotonic()) > 0:
+            time.sleep(early)
+        if (seconds := next(lives[number], None)) is not None:
+            heapq.heappush(alarms, (time.monotonic() + seconds, number))
 
 
 def redis_seconds(ledger: Ledger) -> float:
@@ -201,32 +225,27 @@ def redis_seconds(ledger: Ledger) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("paths", nargs="*", metavar="PATH", help="default: random 25x25 puzzles and 15-Dom")
-    parser.add_argument("--workers", type=int, default=200)
-    parser.add_argument("--copies", type=int, default=200, help="of the collection, in the replay")
+    parser.add_argument("--workers", type=int, default=TARGET)
+    parser.add_argument("--copies", type=int, default=3000, help="of the collection, in the replay")
     options = parser.parse_args()
+    most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # a connection for each worker
     generated = (Entry("", "", puzzle) for puzzle in [dom(15), *noise(500, side=25, density=0.45)])
     jobs = list(
         open_jobs(options.paths, Settings()) if options.paths else number_entries(generated, Settings())
     )
-    with Rig() as rig, ThreadPoolExecutor(options.workers + 1) as threads:
+    with Rig() as rig:
         rig.start_redis("--port", port := free_port()).use(f"redis://127.0.0.1:{port}")
-        recording = record(rig.ledger, jobs)
-        replay, before, began = (
-            Replay(rig.ledger, jobs, recording),
-            redis_seconds(rig.ledger),
-            time.monotonic(),
-        )
-        try:
-            replay.submit(options.copies)
-            threads.submit(replay.reap)
-            lives = [threads.submit(replay.work, f"w{number}") for number in range(options.workers)]
-            replay.collect()
-        finally:
-            replay.is_over.set()
-        tally = sum((life.result() for life in lives), Counter())
-        used, elapsed = redis_seconds(rig.ledger) - before, time.monotonic() - began
+        replay = Replay(rig.ledger, jobs, record(rig.ledger, jobs))
+        before = redis_seconds(rig.ledger)
+        replay.submit(options.copies)
+        began, workers = time.monotonic(), [replay.work(f"w{number}") for number in range(options.workers)]
+        with patch("nonobatch.cluster.claims.pack", replay.pack):
+            live([*workers, replay.reap(), replay.collect()])
+        tally, used, elapsed = replay.tally, redis_seconds(rig.ledger) - before, time.monotonic() - began
     fed = tally["seconds"] / used
     print(f"SIMULATION: {options.workers} workers, {options.copies * len(jobs):,} puzzles, {elapsed:.0f} s")
+    print(f"{tally['seconds'] / elapsed:.0f} of them were busy on average")
     mean = tally["seconds"] / tally["units"]
     print(f"{tally['units']:,} units of {mean:.2f} s on average")
     print(f"Redis CPU: {used:.2f} s, or {1000 * used / tally['units']:.2f} ms a unit, all else included")

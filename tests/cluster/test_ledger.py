@@ -249,3 +249,15 @@ def test_purge_in_mid_run_leaves_no_key_and_late_commits_make_none(rig):
     assert not branch.commit_split(split((cell(1),), 2), keep=True)
     assert not late.commit_rows(rows_for(late.unit().jobs))
     assert rig.redis_keys() == []
+
+
+def test_processes_are_counted_as_workers_join_and_leave_a_large_cluster(rig):
+    run = rig.submit(noise(1))
+
+    def count_after(name, slots):
+        heartbeat(rig.ledger.store, name, name, slots=slots, tokens=[], lease=60)
+        return rig.ledger.status(run).slots
+
+    changes = [("a", 60), ("b", 8), ("c", 4), ("c", 4), ("c", 6), ("b", 7), ("a", 0), ("d", 1)]
+    assert [count_after(*change) for change in changes] == [60, 68, 72, 72, 74, 73, 13, 14]
+    assert rig.redis.ask("TTL", "nonobatch:slots") > 0

@@ -41,8 +41,14 @@ if reaping then
     end
   end
 end
-if reaping or not known or cjson.decode(known).slots ~= request.slots then
-  count_slots()
+local gained = request.slots - (known and cjson.decode(known).slots or 0)
+if reaping or not known or gained ~= 0 then
+  -- A recount at each arrival would make the start of a large cluster quadratic.
+  if not reaping and gained > 0 and slots() >= LARGE_CLUSTER then
+    call('INCRBY', SLOTS, gained)
+  else
+    count_slots()
+  end
   wake_workers(0)
 end
 
