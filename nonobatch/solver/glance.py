@@ -6,7 +6,6 @@ times what solving it does. So one board serves them all, and one kernel call do
 
 from __future__ import annotations
 
-import threading
 from array import array
 
 from nonobatch.puzzle import BLANK, FILLED, Grid, Puzzle
@@ -19,26 +18,23 @@ _LINES = 2 * _SIDE
 _ROOM = _SIDE * (_SIDE + 2)  # bytes, for the clues on their way in and the grid on its way out
 _BLANK, _FILLED, _NEWLINE = ord(BLANK), ord(FILLED), ord("\n")
 
-
-class _Desk(threading.local):
-    """A board for each thread, since kernels run without the GIL."""
-
-    def __init__(self) -> None:
-        per_block = {name: ints(_ROOM + 4) for name in ("length", "color", "window", "starts", "scratch")}
-        self.board = NarrowBoard(
-            **NarrowBoard.constants,
-            **per_block,
-            first_block=ints(_LINES + 1),
-            masks=ints(2 * _LINES),
-            dirty=ints(2),
-            touched=ints(2),
-            cache=ints(4 * _LINES),
-            cache_bits=0,
-            picture=array("B", bytes(_ROOM)),
-        )
+# A board is taken out while in use, since another thread, or a signal handler in this one, may solve too.
+_spare_boards: list[Board] = []
 
 
-_desk = _Desk()
+def _new_board() -> Board:
+    per_block = {name: ints(_ROOM + 4) for name in ("length", "color", "window", "starts", "scratch")}
+    return NarrowBoard(
+        **NarrowBoard.constants,
+        **per_block,
+        first_block=ints(_LINES + 1),
+        masks=ints(2 * _LINES),
+        dirty=ints(2),
+        touched=ints(2),
+        cache=ints(4 * _LINES),
+        cache_bits=0,
+        picture=array("B", bytes(_ROOM)),
+    )
 
 
 def glance(puzzle: Puzzle) -> tuple[Grid, int] | None:
@@ -46,17 +42,23 @@ def glance(puzzle: Puzzle) -> tuple[Grid, int] | None:
     height, width = len(puzzle.rows), len(puzzle.columns)
     if height > _SIDE or width > _SIDE or puzzle.row_colors or puzzle.givens:
         return None
-    board = _desk.board
-    text = memoryview(board.picture)
     try:
         clues = b"\0".join([*map(bytes, puzzle.clues), b""])
-        text[: len(clues)] = clues
-    except ValueError:  # a block outgrows a byte, or the clues their room
+    except ValueError:  # a block outgrows a byte
         return None
+    if len(clues) > _ROOM:
+        return None
+    try:
+        board = _spare_boards.pop()
+    except IndexError:
+        board = _new_board()
+    text = memoryview(board.picture)
+    text[: len(clues)] = clues
     board.set(height=height, width=width)
-    if not (line_solves := call(_settle, board)):
-        return None
-    return tuple(str(text[: height * (width + 1)], "ascii").split()), line_solves
+    line_solves = call(_settle, board)
+    rows = str(text[: height * (width + 1)], "ascii") if line_solves else ""
+    _spare_boards.append(board)
+    return (tuple(rows.split()), line_solves) if line_solves else None
 
 
 @entry
