@@ -114,7 +114,10 @@ class Strategy(Attempt):
         else:
             self._narrowed = len(self._decisions)
         self._searcher = Searcher(board, seed=hash(tuple(one[1:] for one in self._decisions)))
-        self._search_until = (_ENCORE if self._found else _HEAD_START) * self._undecided
+        # A roaming search is no shorter for a split. Were its head start not shared out either, every branch
+        # would last long enough to be split again, and an unsolvable puzzle would be searched over and over.
+        head_start = _HEAD_START >> len(self._decisions)
+        self._search_until = (_ENCORE if self._found else head_start) * self._undecided
 
     def _may_roam(self) -> bool:
         """Whether search ignores the decisions, and leaves covering the branch to clause learning.

@@ -1,16 +1,22 @@
 """Split at every opportunity, send everything through the wire, and deliver it in any order, some twice."""
 
+import os
 import random
+from collections import Counter
 
 import pytest
 
 from nonobatch import solver
-from nonobatch.batch import wire, work
+from nonobatch.batch import parking, wire, work
+from nonobatch.batch.fold import fold
 from nonobatch.batch.units import Advice, Branch, Conclusion, Settings
 from nonobatch.checker import is_solution
 from nonobatch.generate import domino, random_puzzle
 from nonobatch.puzzle import Puzzle
 from tests.batch.support import ListingAttempt, all_solutions, job_of
+from tests.solver.forcing import by_automaton, hurry, owed, stalling_puzzle
+
+ROUNDS = int(os.environ.get("NONOBATCH_TEST_ROUNDS", 300)) // 6
 
 
 class EagerHost:
@@ -122,3 +128,62 @@ def test_a_process_takes_what_it_has_learnt_from_one_branch_to_the_next(warm):
 
     other_side = branch._replace(path=(branch.path[0].opposite(),))
     assert work.work_branch(other_side, settings, EagerHost(0)).effort.conflicts > 10
+
+
+class FickleHost(EagerHost):
+    """Asks for splits at random, and now and then takes the branch away."""
+
+    def __init__(self, rng):
+        super().__init__(rng.choice((2, 6)))
+        self._rng = rng
+
+    def check_in(self, cpu_seconds):
+        return Advice(stop=self._rng.random() < 0.02, split=self.splits_left > 0 and self._rng.random() < 0.4)
+
+    def commit_split(self, outcome):
+        return self._rng.random() < 0.8 and super().commit_split(outcome)
+
+    def work_once(self, puzzle, settings):
+        """A branch whose outcome is cancelled or lost opens again, as the last one that the host heard of."""
+        path, heard = self.open.pop(self._rng.randrange(len(self.open))), len(self.outcomes)
+        known = {grid: None for one in self.outcomes for grid in one.solutions if self._rng.random() < 0.3}
+        outcome = work.work_branch(Branch(job_of(puzzle), path, tuple(known)), settings, self)
+        if outcome.state == "cancelled" or self._rng.random() < 0.2:
+            self.open.append((*path, *[split.split_on for split in self.outcomes[heard:]]))
+        else:
+            self.outcomes.append(outcome)
+
+
+@pytest.mark.parametrize("colors", [1, 3])
+def test_what_is_handed_on_between_runs_and_from_lost_branches_changes_no_count(warm, monkeypatch, colors):
+    rng, seen = random.Random(colors), Counter()
+
+    def unpark(*arguments):
+        attempt = parking.unpark(*arguments)
+        seen["handed on"] += attempt is not None
+        return attempt
+
+    monkeypatch.setattr(work, "unpark", unpark)
+    for _ in range(ROUNDS):
+        hurry(monkeypatch, rng)
+        one, other = stalling_puzzle(rng, colors), stalling_puzzle(rng, colors)
+        truths = {puzzle: by_automaton(puzzle) for puzzle in (one, other)}
+        engine = rng.choice(("auto", "auto", "sat"))
+        runs = [
+            (puzzle, Settings(max_solutions=most, engine=engine), FickleHost(rng))
+            for puzzle, most in ((one, 1000), (one, 1000), (one, 3), (other, 1000))
+            if truths[puzzle] is not None
+        ]
+        while unfinished := [run for run in runs if run[2].open]:
+            puzzle, settings, host = rng.choice(unfinished[: rng.choice((2, 2, 4))])
+            host.work_once(puzzle, settings)
+        for puzzle, settings, host in runs:
+            truth, finding = truths[puzzle], fold(host.outcomes, settings.max_solutions)
+            assert set(finding.solutions) <= truth
+            assert len(finding.solutions) == min(len(truth), settings.max_solutions), puzzle
+            assert finding.exhausted or len(truth) >= settings.max_solutions
+            for outcome in host.outcomes:
+                assert min(outcome.effort) >= 0
+                if outcome.state == "exhausted":
+                    assert owed(puzzle, outcome.path, truth) <= set(outcome.solutions), (puzzle, outcome)
+    assert seen["handed on"]

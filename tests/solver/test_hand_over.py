@@ -8,38 +8,17 @@ from dataclasses import replace
 import pytest
 
 from nonobatch import solver
+from nonobatch.generate import domino
 from nonobatch.puzzle import Puzzle, columns_of
-from nonobatch.solver import learning, strategy, symmetry
-from nonobatch.solver.attempt import Progress
-from nonobatch.solver.engines.automaton_sat import AutomatonSat
+from nonobatch.solver import learning, strategy
+from nonobatch.solver.attempt import Decision, Progress
+from tests.solver.forcing import by_automaton, holds, hurry, owed, stalling_puzzle
 from tests.solver.oracle import random_picture
 
 ROUNDS = int(os.environ.get("NONOBATCH_TEST_ROUNDS", 300)) // 6
-MOST = 80  # solutions
 
 
-@pytest.fixture
-def hurry(monkeypatch):
-    """Make search and clause learning take turns from the start, a few steps at a time."""
-
-    def draw(rng):
-        monkeypatch.setattr(strategy, "_HEAD_START", rng.choice((0, 1, 20)))
-        monkeypatch.setattr(strategy, "_ENCORE", rng.choice((0, 1)))
-        monkeypatch.setattr(strategy, "_STEP", rng.choice((10, 300, 3000)))
-        monkeypatch.setattr(strategy, "_SHARE_TO_PROVE", rng.choice((0.03, 1, 10)))
-        monkeypatch.setattr(learning, "_CLAUSES_A_STEP", rng.choice((200, 50_000)))
-        monkeypatch.setattr(symmetry, "_LEADING_FACTS", rng.choice((3, 2000)))
-
-    return draw
-
-
-def by_automaton(puzzle):
-    """Every solution, from the engine that shares no reasoning with the strategy. None if too many."""
-    attempt = AutomatonSat(puzzle, MOST)
-    return set(attempt.solutions) if attempt.advance(600) is Progress.EXHAUSTED else None
-
-
-def by_branches(puzzle, rng, seen):
+def by_branches(puzzle, expected, rng, seen):
     """Split at random moments, let finished attempts hand on their clauses, and unite what is found."""
     found, waiting, splits, finished = set(), [()], rng.choice((0, 3, 10)), []
     while waiting:
@@ -56,34 +35,20 @@ def by_branches(puzzle, rng, seen):
                 found.update(attempt.solutions)
                 seen[f"split during {attempt.method}"] += 1
         found.update(attempt.solutions)
+        assert owed(puzzle, path, expected) <= set(attempt.solutions), (puzzle, path)
         finished.append(attempt)
         seen["took turns"] += attempt.method == "sat" and attempt.effort.guesses > 0
     return found
 
 
-def stalling_puzzle(rng, colors):
-    """Often symmetric; sometimes with a given cell, or with clues that two rows have swapped."""
-    side = rng.randint(7, 11)
-    density = rng.uniform(0.25, 0.4) if colors == 1 else rng.uniform(0.15, 0.3)
-    puzzle = random_picture(rng, side, side, colors, density, symmetric=rng.random() < 0.6)
-    if rng.random() < 0.2:
-        row = rng.randrange(side)
-        givens = ["?" * side] * side
-        givens[row] = rng.choice(puzzle.symbols).center(side, "?")
-        return replace(puzzle, givens=givens)
-    if colors == 1 and rng.random() < 0.2:
-        return replace(puzzle, rows=(puzzle.rows[1], puzzle.rows[0], *puzzle.rows[2:]))
-    return puzzle
-
-
 @pytest.mark.parametrize("colors", [1, 2, 4])
-def test_counts_are_exact_when_search_and_clause_learning_take_turns_across_splits(hurry, colors):
+def test_counts_are_exact_when_search_and_clause_learning_take_turns_across_splits(monkeypatch, colors):
     rng, seen = random.Random(colors), Counter()
     for _ in range(ROUNDS):
-        hurry(rng)
+        hurry(monkeypatch, rng)
         puzzle = stalling_puzzle(rng, colors)
         if (expected := by_automaton(puzzle)) is not None:
-            assert by_branches(puzzle, rng, seen) == expected, puzzle
+            assert by_branches(puzzle, expected, rng, seen) == expected, puzzle
     assert seen["took turns"]
     assert seen["split during sat"]
     assert seen["handed on"]
@@ -91,21 +56,66 @@ def test_counts_are_exact_when_search_and_clause_learning_take_turns_across_spli
 
 @pytest.mark.parametrize("side", [60, 61, 62, 63, 122, 123, 124, 125, 186])
 @pytest.mark.parametrize("colors", [1, 32])
-def test_counts_are_exact_where_a_line_ends_at_a_word_boundary(hurry, side, colors):
+def test_counts_are_exact_where_a_line_ends_at_a_word_boundary(monkeypatch, side, colors):
     rng, seen = random.Random(side), Counter()
     palette = tuple(f"#0000{color:02x}" for color in range(colors))
     marks = "#" if colors == 1 else "aEF"
     for _ in range(max(ROUNDS // 12, 1)):
-        hurry(rng)
+        hurry(monkeypatch, rng)
         rows = [
             "".join(rng.choice(marks) if rng.random() < 0.3 else "." for _ in range(7)).rjust(side, filler)
             for filler in rng.choices([".", ".", marks[-1]], k=6)
         ]
         puzzle = Puzzle.from_grid(rng.choice((rows, columns_of(rows))), palette=palette)
         if (expected := by_automaton(puzzle)) is not None:
-            assert by_branches(puzzle, rng, seen) == expected, puzzle
+            assert by_branches(puzzle, expected, rng, seen) == expected, puzzle
             seen["compared"] += 1
     assert seen["compared"]
+
+
+def leftmost_path(puzzle, depth):
+    attempt = solver.start(puzzle, engine="sat")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(learning, "_CLAUSES_A_STEP", 1)
+        attempt.advance(0)
+    return [attempt.split() for _ in range(depth)]
+
+
+def test_deep_branch_does_not_search_an_unsolvable_puzzle_all_over_again():
+    """It would last long enough to be split for the worker that has just finished, and so would its half."""
+    puzzle = domino(9)
+    (grid,) = solver.solve(puzzle).solutions
+    givens = ["?" * puzzle.width] * puzzle.height
+    givens[8] = grid[8].replace(".", "?").replace("#", ".", 1).replace("#", "?")
+    puzzle = replace(puzzle, givens=givens)
+
+    def line_solves_before_learning(path):
+        attempt = solver.start(puzzle, decisions=path)
+        while attempt.advance(0) is Progress.UNDECIDED and attempt.method != "sat":
+            pass
+        assert (attempt.method, attempt.solutions) == ("sat", [])
+        return attempt.effort.line_solves
+
+    assert 8 * line_solves_before_learning(leftmost_path(puzzle, 4)) < line_solves_before_learning(())
+
+
+@pytest.mark.parametrize("engine", ["auto", "search"])
+def test_search_roams_only_while_clause_learning_can_cover_the_branch(monkeypatch, engine):
+    rooks = Puzzle([[1]] * 6, [[1]] * 6)
+    corner = [Decision("cell", row, row, 1, True) for row in range(3)]
+    monkeypatch.setattr(strategy, "_LARGEST_FORMULA", 0)
+    attempt = solver.start(rooks, engine=engine, max_solutions=1000, decisions=corner)
+    assert attempt.advance(60) is Progress.EXHAUSTED
+    assert sum(all(grid[row][row] == "#" for row in range(3)) for grid in attempt.solutions) == 6
+    assert len(attempt.solutions) < 360  # of 720: the branch's own, strays found first, and their images
+
+
+def test_branch_without_a_solution_looks_for_one_elsewhere():
+    puzzle = domino(9)
+    (grid,) = solver.solve(puzzle).solutions
+    (decision,) = leftmost_path(puzzle, 1)
+    barren = decision.opposite() if holds(decision, grid) else decision
+    assert solver.start(puzzle, max_solutions=1, decisions=[barren]).advance(60) is Progress.ENOUGH
 
 
 @pytest.mark.parametrize("engine", ["auto", "search", "sat"])

@@ -1,21 +1,16 @@
 import random
-import re
 from dataclasses import replace
 
 import pytest
 
 from nonobatch import solver
 from nonobatch.generate import domino
-from nonobatch.puzzle import Puzzle, columns_of
+from nonobatch.puzzle import Puzzle
 from nonobatch.solver import strategy
 from nonobatch.solver.attempt import Progress
 from nonobatch.solver.symmetry import sort_key, symmetries
+from tests.solver.forcing import holds
 from tests.solver.oracle import all_solutions, random_picture
-
-
-def holds(fact, grid):
-    blocks = list(re.finditer(r"([^.])\1*", (*grid, *columns_of(grid))[fact.line]))
-    return (blocks[fact.item].start() <= fact.value) == fact.holds
 
 
 def test_symmetry_needs_givens_and_colours_to_agree_too():
