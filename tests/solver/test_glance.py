@@ -98,7 +98,8 @@ def test_clues_that_do_not_fit_leave_nothing_behind():
             lengths = rng.choices((1, 2, 59, 60, 61, 62, 63, 64, 128, 255), k=rng.choice((0, 1, 2, 31, 200)))
             clues[rng.randrange(len(clues))] = lengths
         puzzle = Puzzle(clues[:-width], clues[-width:])
-        assert (seen := glance(puzzle)) == by_a_board_of_its_own(puzzle), puzzle
+        seen = glance(puzzle)
+        assert seen == by_a_board_of_its_own(puzzle), puzzle
         solved += seen is not None
     assert 100 < solved < 200
 

@@ -73,6 +73,19 @@ def test_counts_are_exact_where_a_line_ends_at_a_word_boundary(monkeypatch, side
     assert seen["compared"]
 
 
+def test_heir_rules_out_the_solutions_that_others_found_meanwhile():
+    """Clause learning would otherwise come back with one of them for ever."""
+    puzzle = Puzzle.from_grid(["#......", ".#.....", "..#....", "...#.##"])
+    everything = by_automaton(puzzle)
+    attempt = solver.start(puzzle, engine="sat", max_solutions=1000)
+    for _ in range(3):
+        attempt.advance(0)
+    news = sorted(everything - set(attempt.solutions))
+    assert len(news) > 2
+    heir = attempt.hand_on((), news[1:])
+    assert (heir.advance(1), set(heir.solutions)) == (Progress.EXHAUSTED, everything)
+
+
 def leftmost_path(puzzle, depth):
     attempt = solver.start(puzzle, engine="sat")
     with pytest.MonkeyPatch.context() as patch:
