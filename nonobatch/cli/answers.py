@@ -93,6 +93,8 @@ def _text(value: Any) -> str:
 def _shown(value: Any) -> str:
     if isinstance(value, float):
         value = round(value, 6) or value
+        if 1e-6 <= abs(value) < 1e-4:  # a quick puzzle's time, which Python would give an exponent
+            return f"{value:.6f}".rstrip("0")
     return printable(_text(value))
 
 

@@ -27,7 +27,7 @@ NAMED_QUERIES = {
     "by-size": """
         SELECT width, height, count(*) AS puzzles,
             count(*) FILTER (verdict = 'unique') AS unique_puzzles,
-            median(cpu_seconds) AS median_seconds, max(cpu_seconds) AS max_seconds
+            median(cpu_seconds) AS median_cpu_seconds, max(cpu_seconds) AS max_cpu_seconds
         FROM results GROUP BY width, height ORDER BY width * height, width""",
 }
 

@@ -10,7 +10,7 @@ import pytest
 
 from nonobatch.cli.answers import csv_lines, json_lines, table_lines
 from nonobatch.errors import NonobatchError
-from nonobatch.results.query import ask, open_database
+from nonobatch.results.query import NAMED_QUERIES, ask, open_database
 from tests.conftest import ROOT
 from tests.report.support import AWKWARD_TITLES, solved_row, stored
 
@@ -35,6 +35,18 @@ def test_named_queries_answer_their_questions(magazine):
     assert [row[-1] for row in rows(magazine, "slowest")] == times[:20]
     sizes = rows(magazine, "by-size")
     assert sizes[0][:4] == (10, 10, 3, 3) and sum(row[2] for row in sizes) == 42
+
+
+def test_named_queries_call_cpu_time_what_the_column_does(magazine):
+    with open_database(magazine) as database:
+        columns = [column for name in NAMED_QUERIES for column in ask(database, name).columns]
+    times = [column for column in columns if "seconds" in column]
+    assert times == ["cpu_seconds", "median_cpu_seconds", "max_cpu_seconds"]
+
+
+def test_a_table_gives_short_times_without_an_exponent(cli, magazine):
+    sql = "SELECT unnest([0.000095, 0.00008, 0.003, 1e-9]::DOUBLE[]) AS t"
+    assert cli("query", magazine, sql).stdout.split()[2:] == ["0.000095", "0.00008", "0.003", "1e-09"]
 
 
 def test_the_command_prints_csv_and_json(cli, magazine):
