@@ -7,7 +7,7 @@ import json
 from operator import attrgetter
 from typing import Any
 
-from nonobatch.batch.units import Branch, Chunk, Conclusion, Job, Outcome, Path, Row, Settings
+from nonobatch.batch.units import Branch, Chunk, Conclusion, Job, Outcome, Path, Settings
 from nonobatch.formats.entry import Entry
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.solver.attempt import Decision, Effort
@@ -29,7 +29,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=
 
 
 def dumps(value: object) -> bytes:
-    """Any of the types that this module loads."""
+    """Rows, or any of the types that this module loads."""
     return _encode(value).encode()
 
 
@@ -62,15 +62,6 @@ def load_outcome(data: Data) -> Outcome:
 
 def load_path(data: Data) -> Path:
     return _path(json.loads(data))
-
-
-def load_grid(data: Data) -> Grid:
-    return tuple(json.loads(data))
-
-
-def load_rows(data: Data) -> list[Row]:
-    rows: list[Row] = json.loads(data)
-    return rows
 
 
 def _job(fields: list[Any]) -> Job:

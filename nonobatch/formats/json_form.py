@@ -44,14 +44,8 @@ def to_json(puzzle: Puzzle) -> dict[str, Any]:
     return form
 
 
-def from_json(form: Mapping[str, Any]) -> Puzzle:
-    """The inverse of `to_json`; other programs' spellings are understood too. Raises `PuzzleError`."""
-    puzzle = parse(form).puzzle
-    assert puzzle is not None
-    return puzzle
-
-
 def parse(form: object) -> Found:
+    """The inverse of `to_json`; other programs' spellings are understood too. Raises `PuzzleError`."""
     fields = fields_of(form)
     if (keys := clue_keys(fields)) is None:
         raise PuzzleError('a puzzle needs "rows" and "columns", each a list of clues')

@@ -45,7 +45,7 @@ def test_a_value_comes_back_equal_and_typed(value, load):
 
 
 def test_a_stored_row_rebuilds_its_entry(tmp_path):
-    rows = wire.load_rows(wire.dumps([unfinished_row(job, "cancelled", "").rows[0] for job in JOBS]))
+    rows = json.loads(wire.dumps([unfinished_row(job, "cancelled", "").rows[0] for job in JOBS]))
     with ResultsFolder(tmp_path, Settings()) as folder:
         folder.write_part(rows, [])
     assert list(map(entry_of, read_rows(tmp_path))) == [job.entry for job in JOBS]

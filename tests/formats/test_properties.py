@@ -10,7 +10,7 @@ from nonobatch.checker import is_solution
 from nonobatch.errors import InputError
 from nonobatch.formats import read_entries, write_puzzles
 from nonobatch.formats.goals import goal_warning
-from nonobatch.formats.json_form import from_json, to_json
+from nonobatch.formats.json_form import parse, to_json
 from nonobatch.formats.writing import WRITERS
 from nonobatch.generate import random_puzzle
 from nonobatch.puzzle import Puzzle
@@ -70,7 +70,7 @@ def test_the_json_form_holds_everything():
     rng = Random(1)
     unused_color = Puzzle.from_grid(["b."], palette=("#111111", "#222222"))
     for puzzle in [unused_color, *(any_puzzle(rng, "json") for _ in range(100))]:
-        assert from_json(to_json(puzzle)) == puzzle
+        assert parse(to_json(puzzle)).puzzle == puzzle
 
 
 def test_a_goal_gets_a_warning_exactly_when_the_checker_rejects_it():
