@@ -56,7 +56,7 @@ def measure(make: Callable[[int], Photograph], seeds: range) -> float:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "--seed", type=int, default=20_000, help="the first seed; those below the default were open to tuning"
+        "--seed", type=int, default=30_000, help="the first seed; those below the default were open to tuning"
     )
     parser.add_argument("--count", type=int, default=100)
     options = parser.parse_args()
