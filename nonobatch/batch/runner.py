@@ -66,7 +66,7 @@ class RunOnCluster(Protocol):
         *,
         broker: str,
         deadline: float | None,
-        on_rows: Callable[[list[Row]], None],
+        on_progress: Callable[[int], None],
         on_message: Callable[[str], None],
     ) -> object: ...
 
@@ -155,8 +155,9 @@ def _run_locally(
 def _run_on_cluster(
     jobs: Iterator[Job], settings: Settings, folder: ResultsFolder, run: Run, tally: Tally
 ) -> None:
-    def on_rows(_: list[Row]) -> None:
+    def on_progress(hard: int) -> None:
         tally.counts = folder.counts
+        tally.hard = min(hard, max(0, tally.read - tally.done))  # some may have been collected since
         run.on_progress(tally)
 
     assert run.cluster is not None
@@ -167,7 +168,7 @@ def _run_on_cluster(
         folder,
         broker=broker,
         deadline=run.deadline,
-        on_rows=on_rows,
+        on_progress=on_progress,
         on_message=run.on_message,
     )
 

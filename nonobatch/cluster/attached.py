@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from itertools import chain
 
-from nonobatch.batch.units import Job, Row, Settings
+from nonobatch.batch.units import Job, Settings
 from nonobatch.cluster.collector import POLL, Collector, place_of
 from nonobatch.cluster.feeder import ID_SIZE, Feeder, short_id, showing_life
 from nonobatch.cluster.ledger import Ledger, UnknownRun, new_run_id
@@ -25,10 +25,13 @@ def run_on_cluster(
     *,
     broker: str,
     deadline: float | None,
-    on_rows: Callable[[list[Row]], None],
+    on_progress: Callable[[int], None],
     on_message: Callable[[str], None],
 ) -> None:
-    """Give a row to each job, these being the ones that the folder lacks. The run is then purged."""
+    """Give a row to each job, these being the ones that the folder lacks. The run is then purged.
+
+    `on_progress` is told how many hard puzzles are unfinished.
+    """
     with Ledger.open(broker) as ledger:
         if (earlier := _earlier_run(ledger, folder)) is not None:
             run, submitted = earlier.run, earlier.count("submitted")
@@ -46,10 +49,10 @@ def run_on_cluster(
             return
         ledger.bind(run, place_of(folder.path), moved=True)
         ledger.store.outlast_outages(on_message)
-        collector = Collector(ledger, run, folder, on_message, on_rows)
+        collector = Collector(ledger, run, folder, on_message, lambda status: on_progress(status.hard))
         try:
             with showing_life(ledger, run):
-                _follow(ledger, run, Feeder(ledger, run, jobs, submitted), collector, on_rows, on_message)
+                _follow(ledger, run, Feeder(ledger, run, jobs, submitted), collector, on_message)
         except KeyboardInterrupt:
             on_message(f"The workers carry on with what they have. To stop them: nonobatch cancel {run}")
             raise
@@ -61,7 +64,6 @@ def _follow(
     run: str,
     feeder: Feeder,
     collector: Collector,
-    on_rows: Callable[[list[Row]], None],
     on_message: Callable[[str], None],
 ) -> None:
     is_fed = said_full = False
@@ -76,7 +78,6 @@ def _follow(
             on_message("Redis is nearly full of other data, so this run waits for room.")
             said_full = True
         more = collector.step(status, urgent=feeder.is_blocked)
-        on_rows([])
         is_behind = room > LEAST_WAITING and not (is_fed or feeder.is_blocked)
         time.sleep(0 if more or is_behind or (is_fed and status.finished) else POLL)
 

@@ -32,13 +32,13 @@ class Collector:
         run: str,
         folder: ResultsFolder,
         on_message: Callable[[str], None],
-        on_rows: Callable[[list[Row]], None] = lambda rows: None,
+        on_status: Callable[[RunStatus], None],
     ) -> None:
         self._ledger = ledger
         self._run = run
         self._folder = folder
         self._on_message = on_message
-        self._on_rows = on_rows
+        self._on_status = on_status
         self._began = self._moved_at = self._looked_at = time.monotonic()
         self._hindrance: str | None = None
 
@@ -48,10 +48,11 @@ class Collector:
         waiting = status.count("done") - self._folder.counts.total()
         if status.drained or urgent or waiting >= PART_ROWS or self._is_due():
             while (was_full := self._move_part()) and self._folder.counts.total() < status.count("done"):
-                pass
+                self._on_status(status)
             if not was_full:  # else stay due: a folder with rows of an earlier run makes `waiting` too low
                 self._moved_at = time.monotonic()
         self._watch_for_workers(status)
+        self._on_status(status)
         return more
 
     def has_more_coming(self) -> bool:
@@ -80,9 +81,8 @@ class Collector:
                 cells += sum([row["width"] * row["height"] for row in new_rows if row["width"]])
             full = len(rows) >= PART_ROWS or cells >= PART_CELLS
         if ids:
-            stored = self._folder.write_part(rows, branch_rows)
+            self._folder.write_part(rows, branch_rows)
             self._ledger.trim(self._run, ids, self._folder.counts.total())
-            self._on_rows(stored)
         return full
 
     def _is_due(self) -> bool:
@@ -108,7 +108,7 @@ def collect(
     on_message: Callable[[str], None],
 ) -> RunStatus:
     """Store the results so far, or with `wait` all of them. Returns how the run stood just before."""
-    collector = Collector(ledger, run, folder, on_message)
+    collector = Collector(ledger, run, folder, on_message, on_status)
     if wait:
         ledger.store.outlast_outages(on_message)
     while True:
@@ -117,7 +117,6 @@ def collect(
         # A stopped run is ended here and now, workers or not.
         is_last_round = is_settled or not (wait or (status.stop and not status.drained))
         more = collector.step(status, urgent=is_last_round)
-        on_status(status)
         if is_last_round and not (is_settled and collector.has_more_coming()):
             break
         time.sleep(0 if more else POLL)

@@ -1,10 +1,12 @@
 """What a user is told of how far a cluster run has come."""
 
 import json
+import re
 import time
 
 import pytest
 
+from deploy.local_cluster import wait_for
 from nonobatch.batch.runner import Tally
 from nonobatch.cli.progress import Progress
 from nonobatch.results.reader import read_manifest
@@ -36,6 +38,13 @@ def test_an_attached_run_marks_its_folder_each_time_that_it_grows(rig):
     for puzzles in (3, 5):
         rig.cli("run", write_pack(rig.folder / "in.nonpack", noise(puzzles)), "-o", rig.out)
         assert mark(rig) == puzzles
+
+
+def test_an_attached_run_says_how_many_hard_puzzles_remain(rig):
+    rig.start_workers()
+    pack = write_pack(rig.folder / "in.nonpack", [*noise(5), dom(60), dom(61)])
+    command = rig.spawn("run", pack, "-o", rig.out, "--timeout", 900)
+    wait_for(lambda: re.search(r"5 of 7, [^\n]*2 hard to go", command.output()), "the count of hard puzzles")
 
 
 def test_status_gives_no_estimate_from_the_pace_of_easy_puzzles_when_only_hard_ones_are_left(rig):
