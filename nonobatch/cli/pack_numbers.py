@@ -30,9 +30,8 @@ class PackNumbers:
             return False, None
         if (file := archives.holding(row["source"]) or row["source"]) != self._file:
             self._file, self._entries = file, self._numbered(file)
-        wanted = (row["source"], row["name"], row["puzzle_id"])
         for number, entry in self._entries:
-            if entry.puzzle and (entry.source, storable(entry.name), entry.puzzle.id) == wanted:
+            if _is_stored_as(entry, row):
                 return True, number
         return False, None
 
@@ -45,3 +44,11 @@ class PackNumbers:
                     yield None, head[0]
                 else:
                     yield from enumerate(chain(head, entries), 1)  # noqa: B031
+
+
+def _is_stored_as(entry: Entry, row: Row) -> bool:
+    """Twins may differ in nothing but the goal, and then only one has a warning."""
+    if (puzzle := entry.puzzle) is None:
+        return False
+    found = (storable(entry.source), storable(entry.name), puzzle.id, bool(entry.message))
+    return found == (row["source"], row["name"], row["puzzle_id"], bool(row["warning"]))

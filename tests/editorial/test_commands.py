@@ -130,4 +130,4 @@ def test_repair_never_replaces_a_pack_with_one_puzzle(cli, tmp_path):
     pack.write_text(text)
     done = cli("repair", pack, "--puzzle", 2, "-o", pack, "--overwrite")
     assert (done.returncode, pack.read_text()) == (2, text)
-    assert "holds several puzzles" in done.stderr
+    assert "holds several puzzles" in done.stderr and "nonobatch convert" in done.stderr

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import zipfile
+from dataclasses import replace
 
 import pytest
 
@@ -47,6 +48,12 @@ def test_numbers_count_within_each_member_of_an_archive(cli):
         archive.write("my pack.jsonl", "pack.jsonl")
     done = cli("verify", "june.zip", "--jobs", 1, "--no-analyze")
     assert labels(done)[:2] == ["june.zip/alone.json", "june.zip/pack.jsonl --puzzle 2 (Twin)"]
+
+
+def test_of_two_twins_the_one_with_the_bad_goal_is_named(cli):
+    write_puzzles([RING, replace(RING, goal=("###",) * 3)], "twins.jsonl")
+    done = cli("verify", "twins.jsonl", "--jobs", 1, "--no-analyze")
+    assert labels(done) == ["twins.jsonl --puzzle 2 (Ring)"]
 
 
 def test_a_number_is_the_files_own_on_a_second_night_and_is_never_stale(cli):

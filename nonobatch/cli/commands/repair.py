@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import shlex
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -80,7 +81,10 @@ def _check_output(output: Path, overwrite: bool) -> bool:
     if not overwrite:
         refuse_to_replace(str(output))
     elif _holds_several(output):
-        raise InputError(f"{output} holds several puzzles, which one repaired puzzle must not replace")
+        raise InputError(
+            f"{output} holds several puzzles, which one repaired puzzle must not replace; "
+            f"give each a file of its own first: nonobatch convert {shlex.quote(str(output))} -o DIR/"
+        )
     return WRITERS[output_format(str(output), None)].holds_givens
 
 
