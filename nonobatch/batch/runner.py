@@ -109,9 +109,11 @@ def run_jobs(jobs: Iterable[Job], settings: Settings, run: Run) -> Tally:
         if tally.resumed:
             run.on_message(f"Checking the {tally.resumed:,} results in {run.output} against the input.")
         unfinished = unfinished_jobs(_counted(jobs, tally), folder)
-        if (first := next(unfinished, None)) is not None:
-            if run.cluster is None:
-                _refuse_a_cluster_folder(folder)
+        first = next(unfinished, None)
+        # Only Redis knows whether the rows that a cluster has delivered so far are all of its run.
+        if run.cluster is None and (first is not None or not folder.is_complete):
+            _refuse_a_cluster_folder(folder)
+        if first is not None:
             folder.reopen()
             solve = _run_locally if run.cluster is None else _run_on_cluster
             solve(chain([first], unfinished), settings, folder, run, tally)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import typer
 
 from nonobatch.cli.console import say
+from nonobatch.cli.inputs import warn_of_unfinished_runs
 from nonobatch.process import load_arrow_without_pandas, tune_process
 
 if TYPE_CHECKING:
@@ -31,7 +32,8 @@ def run_batch(
     deadline: float | None,
     broker: str | None,
     is_kept: bool = True,
-) -> Tally:
+) -> tuple[Tally, bool]:
+    """The tally, and whether the input is only a part of an unfinished run."""
     from nonobatch.solver.engines import NEED_OR_TOOLS
 
     tune_process()
@@ -44,6 +46,7 @@ def run_batch(
 
     checked(settings, is_local=not broker)
     check_apart(paths, output)
+    is_partial = warn_of_unfinished_runs(paths)
     skipped = _Skipped(output)
     work = open_jobs(paths, settings, format=format, only=only or (), on_skip=skipped.add)
     for folder in filter(is_results_folder, paths):
@@ -67,7 +70,7 @@ def run_batch(
         say(f"Interrupted.{kept if is_kept else ''}")
         raise typer.Exit(128 + signal.SIGTERM if isinstance(interrupt, _Terminated) else 130) from None
     skipped.tell()
-    return tally
+    return tally, is_partial
 
 
 class _Terminated(KeyboardInterrupt):

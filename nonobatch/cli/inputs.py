@@ -43,12 +43,18 @@ Destination = Annotated[
 OverwriteFiles = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
 
 
-def warn_of_unfinished_runs(paths: list[str]) -> None:
-    """A results folder that is given as input may hold only a part of its collection."""
+def warn_of_unfinished_runs(paths: list[str]) -> bool:
+    """A results folder that is given as input may hold only a part of its collection. True if one does.
+
+    Call this before opening the input: a run that ends later has more rows than were read.
+    """
     from nonobatch.formats.folders import is_results_folder
 
+    is_partial = False
     for folder in filter(is_results_folder, paths):
         from nonobatch.results.completion import shortfall
 
         if lacking := shortfall(Path(folder)):
             say(f"warning: {folder}: {lacking}")
+            is_partial = True
+    return is_partial

@@ -23,6 +23,7 @@ def say_summary(
     seconds: float | None = None,
     resumed: int = 0,
     command: str = "run",
+    is_over: bool = True,
 ) -> None:
     total = sum(counts.values())
     took = f" in {describe_seconds(seconds)}" if seconds is not None else ""
@@ -38,7 +39,7 @@ def say_summary(
     if counts.get("invalid") and command == "run":
         sql = "SELECT message FROM results WHERE verdict = 'invalid'"
         say(f'To see what could not be read: nonobatch query {quoted} "{sql}"')
-    if left := [verdict for verdict in UNDECIDED if counts.get(verdict)]:
+    if is_over and (left := [verdict for verdict in UNDECIDED if counts.get(verdict)]):
         say(f"To retry the undecided: {shlex.join(_retry_command(command, folder, left))}")
 
 

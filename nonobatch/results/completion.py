@@ -5,14 +5,19 @@ import os
 from pathlib import Path
 
 from nonobatch.results.manifest import PUZZLE_COUNT, read_manifest
+from nonobatch.results.parts import count_rows
 
 
 def shortfall(folder: Path, rows: int | None = None) -> str:
-    """A sentence on what the folder lacks, or nothing. Given the `rows` found, it notices lost parts too."""
+    """A sentence on what the folder lacks, or nothing.
+
+    Ask before reading the rows, or else give the number of `rows` read: the run may end in between.
+    """
     is_running = _is_being_written(folder)  # asked first, since a run marks its end before it unlocks
     puzzles = read_manifest(folder).get(PUZZLE_COUNT)
     if isinstance(puzzles, int):
-        if rows is None or rows >= puzzles:
+        rows = count_rows(folder) if rows is None else rows
+        if rows >= puzzles:
             return ""
         return f"The run is unfinished: the results lack {puzzles - rows:,} of its {puzzles:,} puzzles."
     if is_running:

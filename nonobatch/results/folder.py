@@ -102,10 +102,19 @@ class ResultsFolder:
         with self._writing():
             self._write_manifest(self._manifest)
 
+    @property
+    def is_complete(self) -> bool:
+        return self._manifest.get(PUZZLE_COUNT) is not None
+
     def finish(self, puzzles: int) -> None:
-        """Record that the run is complete, provided that this many puzzles each have their row."""
-        if self.counts.total() == self._end == puzzles:
-            self._mark(puzzles)
+        """Record that the run is complete. It is an error unless this many puzzles each have their row."""
+        if not self.counts.total() == self._end == puzzles:
+            self.reopen()
+            raise ResultsError(
+                f"{self.path} has {self.counts.total():,} rows for {max(puzzles, self._end):,} puzzles; "
+                "`nonobatch run` with the same input, settings and folder solves the rest"
+            )
+        self._mark(puzzles)
 
     def reopen(self) -> None:
         """Record that the run is not complete after all, as when its input has grown."""

@@ -38,6 +38,15 @@ def read_part(part: Path, columns: Sequence[str] | None = None) -> Any:
         return file.read(columns, use_threads=False)
 
 
+def count_rows(folder: Path) -> int:
+    """Of `results`, from the parts' footers alone."""
+    rows = 0
+    for part in list_parts(folder, "results"):
+        with _opened(part) as file:
+            rows += file.metadata.num_rows
+    return rows
+
+
 def is_marked(part: Path) -> bool:
     """Whether the file itself says that nonobatch wrote it."""
     with _opened(part) as file:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import pytest
@@ -49,7 +50,8 @@ def test_a_folder_with_a_gap_is_never_marked(tmp_path):
     with ResultsFolder(tmp_path, Settings()) as folder:
         folder.write_part([row_at(0), row_at(2)], [])
         for puzzles in (2, 3):
-            folder.finish(puzzles)
+            with pytest.raises(nonobatch.ResultsError, match="2 rows for 3 puzzles"):
+                folder.finish(puzzles)
             assert mark(tmp_path) is None
 
 
@@ -60,6 +62,41 @@ def test_a_lost_part_is_noticed(cli, tmp_path):
         folder.finish(3)
     max((tmp_path / "results").iterdir()).unlink()
     assert "lack 1 of its 3 puzzles" in cli("query", tmp_path, "flawed").stderr
+    assert "lack 1 of its 3 puzzles" in cli("convert", tmp_path, "--to", "csv").stderr
+
+
+def test_verify_passes_a_results_folder_only_if_it_is_whole(cli, tmp_path):
+    nonobatch.run(BARS, tmp_path, jobs=1)
+    assert cli("verify", tmp_path, "--jobs", 1, "--no-analyze").returncode == 0
+    with ResultsFolder(tmp_path, Settings()) as folder:
+        folder.reopen()
+    done = cli("verify", tmp_path, "--jobs", 1, "--no-analyze")
+    assert done.returncode == 1 and "others went unchecked" in done.stderr and "Passed" not in done.stderr
+
+
+def test_an_input_whose_run_ends_after_it_was_read_still_gets_its_warning(cli, tmp_path):
+    nonobatch.run(BARS[:2], night1 := tmp_path / "night1", jobs=1)
+    os.mkfifo(more := tmp_path / "more.json")  # holds the command back, once it has read night1
+    with ResultsFolder(night1, Settings()) as folder, ThreadPoolExecutor() as threads:
+        folder.reopen()
+        retry = threads.submit(cli, "run", night1, more, "-o", tmp_path / "night2", "--jobs", 1)
+        with more.open("w") as pipe:
+            folder.write_part([row_at(2)], [])
+            folder.finish(3)
+            pipe.write('{"rows": [[1]], "columns": [[1]]}')
+    assert "still in progress" in retry.result().stderr and mark(tmp_path / "night2") == 3
+
+
+def test_a_local_command_never_marks_the_start_of_a_cluster_run_as_all_of_it(tmp_path):
+    nonobatch.run(BARS[:2], tmp_path, jobs=1)
+    with ResultsFolder(tmp_path, Settings()) as folder:
+        folder.bind("a-run-of-more-puzzles")
+    nonobatch.run(BARS[:2], tmp_path, jobs=1)  # complete, so there is nothing to ask Redis
+    with ResultsFolder(tmp_path, Settings()) as folder:
+        folder.reopen()
+    with pytest.raises(nonobatch.ResultsError, match="belongs to cluster run"):
+        nonobatch.run(BARS[:2], tmp_path, jobs=1)
+    assert mark(tmp_path) is None
 
 
 class Killed(BaseException):

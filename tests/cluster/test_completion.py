@@ -29,7 +29,8 @@ def test_collect_marks_a_folder_only_once_the_run_is_whole(rig):
 def test_a_run_whose_submission_stopped_is_not_marked(rig):
     run = rig.submit_backlog(2)
     rig.cli("cancel", run)
-    assert "2 cancelled" in rig.cli("collect", run, "-o", rig.out).stderr
+    shown = rig.cli("collect", run, "-o", rig.out).stderr
+    assert "2 cancelled" in shown and "To retry" not in shown
     assert mark(rig) is None
 
 

@@ -16,7 +16,7 @@ INTRODUCTION = """\
 <!-- Generated from the help texts by `python -m tests.release.refresh`. -->
 
 Data goes to standard output, and progress and messages to standard error. The exit status is 0 when
-done, whatever the verdicts; 1 if `verify` found a puzzle that is not proven unique; 2 if the command
+done, whatever the verdicts; 1 if `verify` cannot pass every puzzle; 2 if the command
 could not run; and 130 if it was interrupted.
 
 `nonobatch --version` prints the version, `--install-completion` sets up your shell, and every command

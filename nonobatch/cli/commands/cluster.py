@@ -48,12 +48,12 @@ def submit(
 
     settings = checked(Settings(timeout, max_solutions, engine, cross_check, analyze), is_local=False)
     with Ledger.open(broker) as ledger:
+        warn_of_unfinished_runs(paths)
         jobs = open_jobs(paths, settings, format=format, only=only or (), on_skip=_say_skipped)
         run = submit_run(jobs, settings, broker=broker or "", deadline=deadline, on_message=say)
         print(run, flush=True)
         status = ledger.status(run)
         hindrance = ledger.hindrance(status)
-    warn_of_unfinished_runs(paths)
     puzzles = plural(status.count("submitted"), "puzzle")
     say(f"Submitted {puzzles}. Next: nonobatch collect {run} -o DIR --wait")
     if hindrance:
@@ -131,7 +131,7 @@ def collect(
         )
         if status.finished:  # a resumed run was given only the puzzles that its folder lacked
             folder.finish(max(status.count("next_position"), folder.counts.total()))
-    say_summary(folder.counts, output)
+    say_summary(folder.counts, output, is_over=status.finished)
     if status.finished:
         say(f"That is all of the run. To forget it: nonobatch purge {run}")
     else:

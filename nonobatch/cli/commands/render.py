@@ -80,9 +80,9 @@ def _read(
     from nonobatch.formats.found import counted
 
     if many and number is None:
+        warn_of_unfinished_runs(paths)
         skipped: list[str] = []
         entries = list(open_entries(paths, format=format, on_skip=skipped.append))
-        warn_of_unfinished_runs(paths)
         if skipped:
             say(f"Skipped {counted(len(skipped), 'other file')}")
     elif len(paths) == 1:

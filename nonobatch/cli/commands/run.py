@@ -1,7 +1,7 @@
 import typer
 
 from nonobatch.cli import options
-from nonobatch.cli.inputs import FormatOption, Paths, warn_of_unfinished_runs
+from nonobatch.cli.inputs import FormatOption, Paths
 
 app = typer.Typer()
 
@@ -35,7 +35,7 @@ def run(
     from nonobatch.cli.batch_run import run_batch
     from nonobatch.cli.summary import say_summary
 
-    tally = run_batch(
+    tally, _ = run_batch(
         paths,
         Settings(timeout, max_solutions, engine, cross_check, analyze),
         output,
@@ -46,5 +46,4 @@ def run(
         deadline=deadline,
         broker=options.broker_to_use(context, broker, jobs),
     )
-    warn_of_unfinished_runs(paths)
     say_summary(tally.counts, output, seconds=tally.seconds, resumed=tally.resumed)

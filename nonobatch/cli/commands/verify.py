@@ -7,7 +7,7 @@ import typer
 
 from nonobatch.cli import options
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import FormatOption, Paths, warn_of_unfinished_runs
+from nonobatch.cli.inputs import FormatOption, Paths
 from nonobatch.errors import InputError
 from nonobatch.text import printable
 
@@ -64,7 +64,7 @@ def verify(
         raise InputError("--require needs the grades that --no-analyze leaves out")
     with ExitStack() as stack:
         folder = output or Path(stack.enter_context(TemporaryDirectory(prefix="nonobatch-")))
-        tally = run_batch(
+        tally, is_partial = run_batch(
             paths,
             Settings(timeout, max_solutions, engine, cross_check, analyze),
             folder,
@@ -77,12 +77,14 @@ def verify(
             is_kept=output is not None,
         )
         flawed, unconfirmed, to_repair = _list_flaws(folder, require, format)
-    warn_of_unfinished_runs(paths)
     say_summary(tally.counts, output, seconds=tally.seconds, resumed=tally.resumed, command="verify")
     if to_repair:
         say(f"To mend the first with a fix: nonobatch repair {to_repair} -o fixed.json")
     if flawed:
         say(f"Failed: {flawed:,} of {tally.done:,} did not pass.")
+        raise typer.Exit(1)
+    if is_partial:
+        say("Failed: these puzzles pass, but their run is unfinished, so others went unchecked.")
         raise typer.Exit(1)
     passed = f"every puzzle is proven unique{f' and graded {require} or easier' if require else ''}"
     if unconfirmed:
