@@ -1,5 +1,8 @@
 """Depth-first search, guided by beliefs, with probing at every node.
 
+Beliefs alone lead to a solution of most puzzles, so the first descent is a *dive* that seldom
+probes. At its first dead end the search turns careful, and its probes undo the bad guesses.
+
 A guess that fails, or whose solutions have all been reported, is ruled out one level up. So the
 root only ever loses values that no unreported solution has, and a contradiction there is a proof
 that none is left. Restarts follow Luby's sequence, which grows without bound, so they keep that.
@@ -8,6 +11,7 @@ that none is left. Restarts follow Luby's sequence, which grows without bound, s
 from __future__ import annotations
 
 import math
+from array import array
 
 from nonobatch.puzzle import Grid
 from nonobatch.solver.attempt import Decision
@@ -29,25 +33,31 @@ from nonobatch.solver.board import (
     undecided_cells,
     undo,
 )
-from nonobatch.solver.native import Count, Ints, Struct, call, entry, inline, ints, kernel
+from nonobatch.solver.native import Count, Floats, Ints, Struct, call, entry, inline, ints, kernel
 from nonobatch.solver.native.bits import lowest_bit, scramble
-from nonobatch.solver.probing import CONTRADICTION, PAUSED, Probes, note_changes, probe, settle
+from nonobatch.solver.probing import CONTRADICTION, DONE, PAUSED, Probes, note_changes, probe, settle
 from nonobatch.solver.splitting import impose
 
 SOLVED, EXHAUSTED = PAUSED + 1, PAUSED + 2
 
 _ROOT_SWEEPS = 10
 _SWEEPS = 2  # below the root, where beliefs go on from the node before
+_DIVE_SWEEPS = 1
+_DIVE_STRIDE = 16  # guesses between rounds of probing
 _CAUTION = 1.5  # the weight of a guess being right against its deciding much
 _NOISE = 0.3  # added to scores after a restart
 _LUBY_UNIT = 10  # failures
 _SHAKES = 60  # sweeps that it takes to reach new beliefs after a restart
+_TABLED_GAINS = 1024
+_LOGS = array("d", map(math.log1p, range(_TABLED_GAINS)))
 
 
 class Tree(Struct):
     guess: Ints  # (depth, 3): cell, value, and the size of the trail before it
     root: Ints  # like `Board.masks`: the root as of its last fixpoint
+    logs: Floats  # (_TABLED_GAINS,): of one more than the index
     depth: Count
+    careful: Count  # 1 once the dive has ended
     closed: Count  # 1 if nothing is left to find under the present node
     restarts: Count
     patience: Count  # failures until the next restart
@@ -61,7 +71,8 @@ class Tree(Struct):
     def of(board: Board, seed: int) -> Tree:
         root = ints(len(board.masks))
         memoryview(root)[:] = memoryview(board.masks)
-        return Tree(guess=ints(3 * board.height * board.width), root=root, patience=_LUBY_UNIT, random=seed)
+        guess = ints(3 * board.height * board.width)
+        return Tree(guess=guess, root=root, logs=_LOGS, patience=_LUBY_UNIT, random=seed)
 
 
 class Searcher:
@@ -104,6 +115,7 @@ def search(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree, work_limi
         if tree.closed:
             if tree.depth == 0:
                 return EXHAUSTED
+            tree.careful = 1
             _take_back_guess(board, probes, tree)
             continue
         if tree.patience <= 0:
@@ -114,7 +126,9 @@ def search(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree, work_limi
             tree.random = shake_beliefs(board, beliefs, 1.0 - tree.shakes_left / _SHAKES, tree.random)
             tree.shakes_left -= 1
             continue
-        outcome = probe(board, probes, work_limit, tree.depth == 0)
+        outcome = DONE
+        if tree.careful or tree.depth % _DIVE_STRIDE == 0:
+            outcome = probe(board, probes, work_limit, tree.depth == 0)
         if outcome == PAUSED:
             break
         if outcome == CONTRADICTION:
@@ -165,7 +179,8 @@ def _guess(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree) -> None:
     if tree.depth == 0:
         for index in range((board.height + board.width) * board.values * board.words):
             tree.root[index] = board.masks[index]
-    update_beliefs(board, beliefs, _SWEEPS if tree.depth else _ROOT_SWEEPS)
+    sweeps = _SWEEPS if tree.careful else _DIVE_SWEEPS
+    update_beliefs(board, beliefs, sweeps if tree.depth else _ROOT_SWEEPS)
     cell = _choose(board, probes, beliefs, tree)
     value = likeliest(board, beliefs, cell // board.width, cell % board.width)
     at = 3 * tree.depth
@@ -189,14 +204,14 @@ def _choose(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree) -> int:
                 column = word * WORD + lowest_bit(cells)
                 cells &= cells - 1
                 tree.random = scramble(tree.random ^ tree.random >> 29 ^ column)
-                score = _score(board, probes, beliefs, row, column) + noise * tree.random
+                score = _score(board, probes, beliefs, tree, row, column) + noise * tree.random
                 if best_cell < 0 or score > best_score:
                     best_cell, best_score = row * board.width + column, score
     return best_cell
 
 
 @inline
-def _score(board: Board, probes: Probes, beliefs: Beliefs, row: int, column: int) -> float:
+def _score(board: Board, probes: Probes, beliefs: Beliefs, tree: Tree, row: int, column: int) -> float:
     cell, guess = row * board.width + column, likeliest(board, beliefs, row, column)
     total, other_gain = 0.0, 1 << 40
     for value in range(board.values):
@@ -205,8 +220,13 @@ def _score(board: Board, probes: Probes, beliefs: Beliefs, row: int, column: int
             if value != guess:
                 other_gain = min(other_gain, probes.gain[cell * board.values + value])
     chance, gain = likelihood(board, beliefs, cell, guess) / total, probes.gain[cell * board.values + guess]
-    expected = chance * math.log(1.0 + gain) + (1.0 - chance) * math.log(1.0 + other_gain)
-    return expected + _CAUTION * math.log(chance)
+    expected = chance * _log_gain(tree, gain) + (1.0 - chance) * _log_gain(tree, other_gain)
+    return expected + _CAUTION * 2.0 * (chance - 1.0) / (chance + 1.0)  # close to its logarithm, and quick
+
+
+@inline
+def _log_gain(tree: Tree, gain: int) -> float:
+    return tree.logs[gain] if gain < _TABLED_GAINS else math.log(1.0 + gain)
 
 
 @inline
