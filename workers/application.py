@@ -17,6 +17,7 @@ from nonobatch.cluster.broker import SOCKET_TIMEOUT
 from nonobatch.errors import NonobatchError
 from workers import environment
 from workers.keeper import KeeperStep
+from workers.pool import own_badge
 from workers.shift import work_while_there_is_work
 
 log = logging.getLogger(__name__)
@@ -82,7 +83,7 @@ app.steps["worker"].add(KeeperStep)
 
 
 def _work(task: Any) -> None:
-    work_while_there_is_work(task.request.hostname)
+    work_while_there_is_work(task.request.hostname, own_badge())
 
 
 def _hush_tickets(loglevel: int, **_: Any) -> None:

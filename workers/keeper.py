@@ -19,13 +19,14 @@ from celery import bootsteps, signals
 from celery.concurrency.prefork import TaskPool
 
 from nonobatch.batch.work import warm_up
-from nonobatch.cluster.claims import heartbeat, release
+from nonobatch.cluster.claims import heartbeat, is_chunk_waiting, release
 from nonobatch.cluster.closing import CRASH_STRIKES, KILL_STRIKES
 from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError
 from nonobatch.text import printable
 from nonobatch.version import VERSION
 from workers import environment, pool
+from workers.spare import Spare, are_all_tied_up
 
 TICK = 0.1
 BEATS_A_LEASE = 8
@@ -66,12 +67,13 @@ class Keeper(threading.Thread):
         if time.monotonic() - self._beat_at > self._lease / 2:
             self._beats_in_a_row = 0
         running = [child for child in _living() if not pool.is_frozen(child)]
+        regulars = [child for child in running if not isinstance(child, Spare)]
         # After an outage everyone's lease has run out, so the others get time to renew theirs first.
         reaped, refused = heartbeat(
             self._store,
             self._id,
             self._worker,
-            slots=len(running),
+            slots=len(regulars),
             tokens=[token for child in running if (token := child.badge.token)],
             lease=self._lease,
             may_reap=self._beats_in_a_row >= BEATS_A_LEASE // 2,
@@ -86,6 +88,17 @@ class Keeper(threading.Thread):
         for run in refused.keys() - self._refused:
             log.error("refusing run %s: %s", run, printable(refused[run]))
         self._refused = set(refused)
+        self._manage_spare(is_wanted=are_all_tied_up(regulars))
+
+    def _manage_spare(self, is_wanted: bool) -> None:
+        spares = [child for child in _living() if isinstance(child, Spare)]
+        if not is_wanted:
+            for spare in spares:
+                spare.badge.ask_to_leave()
+        elif not spares and is_chunk_waiting(self._store, environment.lacks()):
+            log.info("every process is on a long unit, so a spare one takes the waiting chunks")
+            (spare := Spare(self._worker)).start()
+            pool.children.append(spare)
 
     def _note_trouble(self, error: BrokerError) -> None:
         if type(error).__name__ != self._trouble:
@@ -111,7 +124,8 @@ class Keeper(threading.Thread):
         while time.monotonic() < until and any(child.badge.token for child in _living()):
             time.sleep(TICK / 2)
         for child in _living():
-            if child.badge.token or pool.is_frozen(child):  # deep in a solver call, or waiting for Redis
+            # One with a token is deep in a solver call, or waiting for Redis.
+            if child.badge.token or pool.is_frozen(child) or isinstance(child, Spare):
                 with suppress(ProcessLookupError):
                     os.kill(child.pid, signal.SIGKILL)
         with suppress(BrokerError):

@@ -18,10 +18,11 @@ _TOKEN_SIZE = 32
 
 
 class Badge:
-    """A few bytes shared across the fork: the child's claim token, and the parent's word to leave."""
+    """A few bytes shared across the fork: what the child holds, and the parent's word to leave."""
 
     def __init__(self) -> None:
         self._memory = mmap.mmap(-1, _TOKEN_SIZE + 1)
+        self._times = memoryview(mmap.mmap(-1, 8)).cast("d")
 
     @property
     def token(self) -> str:
@@ -32,6 +33,15 @@ class Badge:
         self._memory[:_TOKEN_SIZE] = token.encode().ljust(_TOKEN_SIZE, b"\0")
 
     @property
+    def tied_up_since(self) -> float:
+        """When, on the monotonic clock, the child began a unit that cannot step aside. Otherwise 0."""
+        return self._times[0]
+
+    @tied_up_since.setter
+    def tied_up_since(self, moment: float) -> None:
+        self._times[0] = moment
+
+    @property
     def must_leave(self) -> bool:
         return bool(self._memory[_TOKEN_SIZE])
 
@@ -39,7 +49,7 @@ class Badge:
         self._memory[_TOKEN_SIZE] = 1
 
 
-children: list[Any] = []  # billiard processes, each with a `badge`; the keeper removes the dead
+children: list[Any] = []  # processes, each with a `badge`; the keeper removes the dead
 
 
 def own_badge() -> Badge:

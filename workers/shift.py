@@ -6,6 +6,7 @@ import logging
 import time
 from functools import cache
 
+from nonobatch import solver
 from nonobatch.batch.units import Advice, Branch, Chunk, Outcome, Yield
 from nonobatch.batch.work import CHECKPOINT, conclude, work_branch, work_chunk
 from nonobatch.cluster.claims import Claim, Reply, new_token, release
@@ -14,7 +15,7 @@ from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError
 from nonobatch.text import printable
 from workers import environment
-from workers.pool import Badge, own_badge
+from workers.pool import Badge
 
 SHORTEST_CHECKPOINT = 1.0
 PATIENCE = 3600.0  # seconds that a child keeps its work for a Redis that is away
@@ -22,19 +23,25 @@ PATIENCE = 3600.0  # seconds that a child keeps its work for a Redis that is awa
 log = logging.getLogger(__name__)
 
 
-def work_while_there_is_work(worker: str) -> None:
-    badge = own_badge()
+def work_while_there_is_work(worker: str, badge: Badge, *, chunks_only: bool = False) -> None:
+    lease, lacks = environment.lease(), environment.lacks()
     try:
         while not badge.must_leave:
             badge.token = new_token()
-            claim = Claim.take(_store(), badge.token, worker, environment.lease(), lacks=environment.lacks())
+            claim = Claim.take(_store(), badge.token, worker, lease, lacks=lacks, chunks_only=chunks_only)
             if claim is None:
                 break
+            badge.tied_up_since = 0.0 if _steps_aside(claim) else time.monotonic()
             _work_guarded(claim, LedgerHost(claim, worker, badge))
     except BrokerError as error:
         log.error("%s", error)  # the lease runs out, and the reaper sends a new ticket
     # Not `finally`: a child that is on its way out leaves its token for the parent to find.
-    badge.token = ""
+    badge.token, badge.tied_up_since = "", 0.0
+
+
+def _steps_aside(claim: Claim) -> bool:
+    kind = claim.unit_id.partition(":")[0]
+    return kind == "chunk" or (kind == "branch" and solver.can_split(claim.settings.engine))
 
 
 @cache

@@ -68,7 +68,7 @@ def survey(setup: Setup) -> Iterator[Measurement]:
 def dominoes(setup: Setup) -> Iterator[Measurement]:
     for n in DOMINOES[: setup.size(len(DOMINOES), 3)]:
         work = works.made(f"{n}-Dom", [domino(n)])
-        yield solvers.ours(work)
+        yield solvers.ours_alone(work)
         yield solvers.plain(CADICAL, work)
 
 

@@ -76,6 +76,14 @@ def ours(work: Work, limit: float = 600.0, max_solutions: int = 2) -> Measuremen
     return _measurement(work, OURS, cost, limit, verdicts, seconds)
 
 
+def ours_alone(work: Work) -> Measurement:
+    """One puzzle by `solve --json`, which like the plain peers writes no Parquet."""
+    with scratch_folder() as scratch:
+        cost, output = timed(*NONOBATCH, "solve", work.on_disk(scratch), "--json", "--jobs", 1)
+    row = json.loads(output)
+    return _measurement(work, OURS, cost, None, [row["verdict"]], [row["cpu_seconds"]])
+
+
 def plain(solver: str, work: Work, limit: float | None = None) -> Measurement:
     """Plain CaDiCaL or CP-SAT."""
     with scratch_folder() as scratch:

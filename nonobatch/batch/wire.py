@@ -7,7 +7,7 @@ import json
 from operator import attrgetter
 from typing import Any
 
-from nonobatch.batch.units import Branch, Chunk, Conclusion, Job, Outcome, Path, Settings
+from nonobatch.batch.units import Chunk, Job, Outcome, Path, Settings
 from nonobatch.formats.entry import Entry
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.solver.attempt import Decision, Effort
@@ -44,16 +44,6 @@ def load_job(data: Data) -> Job:
 def load_chunk(data: Data) -> Chunk:
     (jobs,) = json.loads(data)
     return Chunk(tuple(map(_job, jobs)))
-
-
-def load_branch(data: Data) -> Branch:
-    job, path, known = json.loads(data)
-    return Branch(_job(job), _path(path), _grids(known))
-
-
-def load_conclusion(data: Data) -> Conclusion:
-    job, outcomes, stop = json.loads(data)
-    return Conclusion(_job(job), tuple(map(_outcome, outcomes)), stop)
 
 
 def load_outcome(data: Data) -> Outcome:

@@ -65,9 +65,11 @@ class Claim:
         lease: float = LEASE,
         run: str | None = None,
         lacks: Sequence[str] = (),
+        chunks_only: bool = False,
     ) -> Claim | None:
         """The best ready unit, of this run or of any whose engine is not among `lacks`."""
-        answer = store.script("claim", token=token, worker=worker, lease=lease, run=run, lacks=lacks)
+        wishes = {"run": run, "lacks": lacks, "chunks_only": chunks_only}
+        answer = store.script("claim", token=token, worker=worker, lease=lease, **wishes)
         if answer is None:
             return None
         header = json.loads(answer[0])
@@ -148,6 +150,11 @@ def release(store: Store, token: str, strikes: int = 0, cause: str = "") -> str 
     """Hand back whatever this token holds, and say what that was."""
     unit = store.script("release", token=token, strikes=strikes, cause=printable(cause))
     return unit.decode() if unit else None
+
+
+def is_chunk_waiting(store: Store, lacks: Sequence[str]) -> bool:
+    """Whether some run has a ready chunk that a worker with these `lacks` could take."""
+    return bool(store.script("chunk_waiting", lacks=lacks))
 
 
 def heartbeat(

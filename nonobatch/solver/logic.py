@@ -36,7 +36,10 @@ def deduce(puzzle: Puzzle, probing: bool = False) -> Deduction:
 
 
 def settle_line(clue: Clue, colors: Clue, cells: Sequence[int]) -> list[int] | None:
-    """The values that each cell has in some placement of the clue, or None if there is no placement."""
+    """The values that each cell has in some placement of the clue, or None if there is no placement.
+
+    This is how tests reach the line kernel alone.
+    """
     palette = ("#000000",) * max(*colors, max(cells).bit_length() - 1, 1)
     empty = ((),) * len(cells)
     board = Board.of(Puzzle((clue,), empty, (colors,), empty, palette))

@@ -46,15 +46,16 @@ def fan_out(puzzle, settings, rng, most_splits=10_000):
     while host.open:
         path = host.open.pop(rng.randrange(len(host.open)))
         found = {grid: None for outcome in host.outcomes for grid in outcome.solutions}
-        branch = Branch(job_of(puzzle), path, tuple(grid for grid in found if rng.random() < 0.5))
-        host.outcomes.append(work.work_branch(wire.load_branch(wire.dumps(branch)), settings, host))
+        known = tuple(grid for grid in found if rng.random() < 0.5)
+        branch = Branch(job_of(puzzle), wire.load_path(wire.dumps(path)), known)
+        host.outcomes.append(work.work_branch(branch, settings, host))
     return host.outcomes
 
 
 def deliver(puzzle, outcomes, settings, rng):
     arrivals = [*outcomes, *rng.choices(outcomes, k=len(outcomes) // 2)]
     rng.shuffle(arrivals)
-    conclusion = wire.load_conclusion(wire.dumps(Conclusion(job_of(puzzle), tuple(arrivals))))
+    conclusion = Conclusion(job_of(puzzle), tuple(wire.load_outcome(wire.dumps(one)) for one in arrivals))
     return work.conclude(conclusion, settings, EagerHost(0))
 
 

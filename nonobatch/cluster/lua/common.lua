@@ -89,6 +89,10 @@ local function make_ready(run, unit)
   call('ZADD', run_key(run, 'ready'), RANK[kind] + order, unit)
 end
 
+local function first_ready_chunk(run)
+  return call('ZRANGE', run_key(run, 'ready'), RANK.chunk, '(' .. RANK.branch, 'BYSCORE', 'LIMIT', 0, 1)[1]
+end
+
 local function open_unit(run, unit, payload)
   call('HSET', run_key(run, 'units'), unit, payload)
   call('SADD', BACKLOG, run .. ' ' .. unit)

@@ -1,0 +1,58 @@
+"""Easy puzzles get by, even when every process is on work that cannot step aside."""
+
+import pytest
+
+from deploy.local_cluster import wait_for
+from tests.cluster.puzzles import dom, titled
+from tests.cluster.rig import Gate, children_of, verdicts_of
+
+
+def tie_up(rig, puzzle, **settings):
+    """A worker whose one process is on this puzzle's long unit, and that puzzle's run."""
+    (worker,) = rig.start_workers(sabotaged=True)
+    run = rig.submit([puzzle], **settings)
+    kind = b"branch" if "engine" in settings else b"conclusion"
+    wait_for(lambda: any(kind in claim for claim in rig.redis.ask("HVALS", "nonobatch:claims")), "the claim")
+    return worker, run
+
+
+@pytest.mark.parametrize(
+    ("puzzle", "settings"),
+    [(dom(14), {"cross_check": True}), (dom(12), {"engine": "first-fail"})],
+    ids=["a cross-check", "an engine that cannot split"],
+)
+def test_a_small_run_passes_long_work_that_keeps_its_process(rig, easy, easy_verdicts, puzzle, settings):
+    worker, long_run = tie_up(rig, puzzle, **settings)
+    (regular,), claims = children_of(worker), rig.redis.ask("HKEYS", "nonobatch:claims")
+    assert verdicts_of(rig.results(rig.submit(easy))) == easy_verdicts
+    wait_for(lambda: children_of(worker) == [regular], "the spare process to end")
+    assert rig.redis.ask("HKEYS", "nonobatch:claims") == claims
+    assert (rig.ledger.status(long_run).finished, rig.ledger.status(long_run).slots) == (False, 1)
+
+
+def test_a_crash_of_the_spare_process_is_blamed_on_its_own_puzzle(rig):
+    _, long_run = tie_up(rig, dom(12), engine="first-fail")
+    rows = rig.results(rig.submit([titled("fine"), titled("crash"), titled("fine too")]))
+    assert verdicts_of(rows) == ["unique", "error", "unique"]
+    assert not rig.redis.ask("EXISTS", f"nonobatch:run:{long_run}:strikes")
+
+
+@pytest.mark.parametrize("ending", ["terminate", "kill"])
+def test_the_spare_process_ends_with_its_worker_and_loses_nothing(rig, ending):
+    worker, _ = tie_up(rig, dom(12), engine="first-fail")
+    run = rig.submit([(gate := Gate(rig)).puzzle])
+    spare = gate.wait_for_arrival()
+    getattr(worker.process, ending)()
+    worker.process.wait()
+    wait_for(lambda: not is_alive(spare), "the spare process to end")
+    gate.open()
+    rig.start_workers(sabotaged=True)
+    assert verdicts_of(rig.results(run)) == ["unique"]
+
+
+def is_alive(pid):
+    try:
+        with open(f"/proc/{pid}/stat") as stat:
+            return stat.read().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
