@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from itertools import chain, groupby
+from operator import attrgetter
 from typing import Any
 
 from nonobatch.errors import PuzzleError
@@ -57,6 +58,10 @@ class Puzzle:
         self._check_grid("goal", self.goal, self.symbols)
         if self.givens is not None and not "".join(self.givens).strip(UNKNOWN):
             object.__setattr__(self, "givens", None)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Every puzzle is pickled on its way to a process, and a dataclass's own way is slow."""
+        return _restored, field_values(self)
 
     @property
     def width(self) -> int:
@@ -156,6 +161,17 @@ class Puzzle:
         if strange := "".join(grid).encode(errors="replace").translate(None, allowed.encode()):
             shown = strange.decode(errors="replace")[0]
             raise PuzzleError(f"{shown!r} in the {name} is none of {allowed!r}")
+
+
+field_values = attrgetter(*(field.name for field in fields(Puzzle)))
+_SETTERS = [vars(Puzzle)[field.name].__set__ for field in fields(Puzzle)]
+
+
+def _restored(*values: object) -> Puzzle:
+    puzzle = object.__new__(Puzzle)
+    for set_field, value in zip(_SETTERS, values, strict=True):
+        set_field(puzzle, value)
+    return puzzle
 
 
 def symbols_for(colors: int) -> str:

@@ -1,3 +1,5 @@
+import copy
+import pickle
 import random
 from dataclasses import replace
 from itertools import product
@@ -65,3 +67,9 @@ def test_no_block_length_can_pass_for_the_end_of_the_rows():
     empty, lookalike = ((),) * 499, tuple(b"|500:")
     one = Puzzle((*empty, (1, *lookalike)), ((), *empty))
     assert one.id != Puzzle((*empty, (1,)), (lookalike, *empty)).id
+
+
+def test_a_puzzle_survives_pickling_and_copying_whole():
+    palette = ("#ff0000", "#0000ff")
+    puzzle = Puzzle.from_grid(["ab", "b."], palette=palette, givens=("a?", "??"), title="T", copyright="C")
+    assert pickle.loads(pickle.dumps(puzzle)) == copy.deepcopy(puzzle) == puzzle

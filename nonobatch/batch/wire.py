@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import dataclasses
 import json
-from operator import attrgetter
 from typing import Any
 
 from nonobatch.batch.units import Chunk, Job, Outcome, Path, Settings
 from nonobatch.formats.entry import Entry
-from nonobatch.puzzle import Grid, Puzzle
+from nonobatch.puzzle import Grid, Puzzle, field_values
 from nonobatch.solver.attempt import Decision, Effort
 
 Data = bytes | str
 
-_puzzle_fields = attrgetter(*(field.name for field in dataclasses.fields(Puzzle)))
-
 
 def _plain(value: object) -> object:
     if isinstance(value, Puzzle):
-        return _puzzle_fields(value)
+        return field_values(value)
     if isinstance(value, Settings):
         return dataclasses.asdict(value)
     raise TypeError(f"a {type(value).__name__} cannot be sent")
