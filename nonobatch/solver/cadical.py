@@ -40,9 +40,6 @@ class Cadical:
     def add_all(self, clauses: Iterable[Sequence[int]]) -> None:
         deque(map(self._solver.add_clause, clauses), maxlen=0)
 
-    def prefer(self, literals: Sequence[int]) -> None:
-        self._solver.set_phases(literals)
-
     @property
     def conflicts(self) -> int:
         return int(self._solver.accum_stats()["conflicts"])

@@ -28,10 +28,10 @@ class Learner:
         formula: Formula,
         path: Sequence[Decision],
         symmetries: Iterable[Transform],
-        likeliest: Grid | None,
+        is_finding: bool,
     ) -> None:
-        self._formula, self._path, self._likeliest = formula, tuple(path), likeliest
-        self._cadical = Cadical((), **_OPTIONS)
+        self._formula, self._path = formula, tuple(path)
+        self._cadical = Cadical((), **_OPTIONS, stabilizeonly=int(is_finding))  # its mode for finding
         clauses = formula.build()
         decided = [[self._literal(decision)] for decision in path]
         self._unloaded = chain(clauses, decided, *map(self._not_after_its_image, symmetries))
@@ -53,9 +53,6 @@ class Learner:
             self._cadical.add_all(clauses)
             if len(clauses) == _CLAUSES_A_STEP and time.process_time() >= until:
                 return None
-        if self._likeliest:
-            self._cadical.prefer(self._formula.literals_of(self._likeliest))
-            self._likeliest = None
         for grid in islice(known, self._blocked, None):
             self._cadical.add([FALSE, *(-literal for literal in self._formula.literals_of(grid))])
             self._blocked += 1

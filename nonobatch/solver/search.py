@@ -13,7 +13,6 @@ from __future__ import annotations
 import math
 from array import array
 
-from nonobatch.puzzle import Grid
 from nonobatch.solver.attempt import Decision
 from nonobatch.solver.beliefs import (
     Beliefs,
@@ -96,14 +95,6 @@ class Searcher:
         if not (self.tree.closed or (impose(self.board, decision) and call(settle, self.board, self.probes))):
             self.tree.closed = 1
 
-    def likeliest_grid(self) -> Grid | None:
-        """Each cell's likeliest value at the root, where the search now goes back to."""
-        call(restart, self.board, self.probes, self.tree)
-        if self.tree.closed:
-            return None
-        call(_draw_likeliest, self.board, self.beliefs)
-        return self.board.shown()
-
     def copy_root_to(self, board: Board) -> None:
         memoryview(board.masks)[:] = memoryview(self.tree.root)
 
@@ -152,15 +143,6 @@ def restart(board: Board, probes: Probes, tree: Tree) -> int:
         tree.depth = tree.closed = 0
     tree.restarts += 1
     probes.rows_done = 0
-    return 0
-
-
-@entry
-def _draw_likeliest(board: Board, beliefs: Beliefs) -> int:
-    reset_beliefs(board, beliefs)  # the present ones have just failed
-    update_beliefs(board, beliefs, _ROOT_SWEEPS)
-    for cell in range(board.height * board.width):
-        board.picture[cell] = likeliest(board, beliefs, cell // board.width, cell % board.width)
     return 0
 
 

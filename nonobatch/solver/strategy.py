@@ -170,13 +170,12 @@ class Strategy(Attempt):
         return answer is False
 
     def _new_learner(self, board: Board) -> Learner | None:
-        formula, searcher = Formula(board), self._searcher
+        formula = Formula(board)
         if formula.size > _LARGEST_FORMULA:
-            if searcher is None:
+            if self._searcher is None:
                 raise EngineError(f"the sat engine would need {formula.size:,} variables; use --engine auto")
             return None
-        likeliest = searcher.likeliest_grid() if searcher and not self._found else None
-        return Learner(formula, self._decisions, self._symmetries, likeliest)
+        return Learner(formula, self._decisions, self._symmetries, is_finding=not self._found)
 
     def _keep(self, grid: Grid) -> bool:
         """Record a solution and its mirror images. True if it is new."""
