@@ -22,6 +22,7 @@ from nonobatch.results.reader import read_table
 from tests.cluster.rig import Rig
 
 LEAST_SPEED_UP = 1.4
+LEAST_SECONDS, LEAST_PUZZLES = 10, 8  # quicker puzzles are shown, but not counted
 MOST_LOSS = 0.15
 
 
@@ -33,10 +34,10 @@ def staircase(steps: int, bar: int) -> Puzzle:
 
 
 def hard_puzzles() -> list[tuple[str, Puzzle]]:
-    """The random ones are the first of their series that took 15 to 45 s unsplit."""
+    """The random ones took 15 to 45 s in a scan of their series. A change to the solver may alter that."""
     proofs = [staircase(*shape) for shape in ((19, 3), (15, 4), (13, 5), (12, 6), (12, 7))]
-    series = list(random_puzzles(Recipe(44, 44, (0.46, 0.46)), 73, seed=7))
-    finds = [(f"random 44x44, number {number}", series[number - 1]) for number in (13, 29, 36, 41, 73)]
+    series = list(random_puzzles(Recipe(44, 44, (0.46, 0.46)), 104, seed=7))
+    finds = [(f"random 44x44, number {number}", series[number - 1]) for number in (13, 36, 41, 77, 104)]
     return [(puzzle.title, puzzle) for puzzle in proofs] + finds
 
 
@@ -72,17 +73,21 @@ def main() -> int:
         alone = unsplit(puzzle)
         (one, verdict, _), (two, shared_verdict, shares) = on_workers(puzzle, 1), on_workers(puzzle, 2)
         assert verdict == shared_verdict or "timeout" in (verdict, shared_verdict)
-        speed_ups.append(one / two)
-        by_verdict[verdict].append(one / two)
-        losses.append(one / alone)
+        if one > LEAST_SECONDS:
+            speed_ups.append(one / two)
+            by_verdict[verdict].append(one / two)
+            losses.append(one / alone)
         times = " | ".join(f"{seconds:.1f} s" for seconds in (alone, one, two))
         print(f"| {name} | {shared_verdict} | {times} | {shares} | {one / two:.2f} |", flush=True)
+    print(f"{len(speed_ups)} took one worker over {LEAST_SECONDS} s (needed: {LEAST_PUZZLES})")
+    if not speed_ups:
+        return 1
     speed_up, loss = geometric_mean(speed_ups), geometric_mean(losses) - 1
     print(f"Two workers finish {speed_up:.2f} times sooner (target: {LEAST_SPEED_UP})")
     for verdict, ratios in by_verdict.items():
         print(f"  {geometric_mean(ratios):.2f} times on the {len(ratios)} that are {verdict}")
     print(f"One worker takes {loss:+.0%} against no splitting (target: at most {MOST_LOSS:+.0%})")
-    return int(speed_up < LEAST_SPEED_UP or loss > MOST_LOSS)
+    return int(speed_up < LEAST_SPEED_UP or loss > MOST_LOSS or len(speed_ups) < LEAST_PUZZLES)
 
 
 if __name__ == "__main__":

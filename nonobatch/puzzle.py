@@ -164,7 +164,13 @@ class Puzzle:
 
 
 field_values = attrgetter(*(field.name for field in fields(Puzzle)))
+_DEFAULTS = {field.name: field.default for field in fields(Puzzle)}
 _SETTERS = [vars(Puzzle)[field.name].__set__ for field in fields(Puzzle)]
+
+
+def unchecked_puzzle(**values: Any) -> Puzzle:
+    """For a reader that has made sure of all that `Puzzle` checks, and gives tuples."""
+    return _restored(*(_DEFAULTS | values).values())
 
 
 def _restored(*values: object) -> Puzzle:

@@ -41,6 +41,12 @@ class Setup(NamedTuple):
         return works.read(self.reference / "tournament" / f"{name}.txt").sample(self.sample)
 
 
+def _median_run(work: Work, max_solutions: int = 2) -> Measurement:
+    """A run of a few seconds is at the mercy of the machine, where the peer's long one evens that out."""
+    runs = [solvers.ours(work, max_solutions=max_solutions) for _ in range(_REPEATS)]
+    return sorted(runs, key=lambda run: run.cpu_seconds)[_REPEATS // 2]
+
+
 def tournament(setup: Setup) -> Iterator[Measurement]:
     for name in TOURNAMENTS if setup.reference else TOURNAMENTS[:1]:
         work = setup.tournament(name)
@@ -54,7 +60,7 @@ def tournament(setup: Setup) -> Iterator[Measurement]:
 
 def first_solutions(setup: Setup) -> Iterator[Measurement]:
     work = setup.tournament(TOURNAMENTS[0])
-    yield solvers.ours(work, max_solutions=1)
+    yield _median_run(work, max_solutions=1)
     if setup.lalafrog:
         yield solvers.lalafrog(setup.lalafrog, work)
 
@@ -74,7 +80,7 @@ def dominoes(setup: Setup) -> Iterator[Measurement]:
 
 def pictures(setup: Setup) -> Iterator[Measurement]:
     work = works.picture_files(setup.out, setup.size(10_000, 1000))
-    yield solvers.ours(work)
+    yield _median_run(work)
     if setup.pbnsolve:
         yield solvers.pbnsolve_loop(setup.pbnsolve, work)
 

@@ -65,15 +65,6 @@ def fold(
     )
 
 
-def fold_whole(outcome: Outcome, max_solutions: int) -> Finding:
-    """`fold` of one root outcome, with a short cut for the usual case, a unique puzzle."""
-    if outcome.state != "exhausted" or outcome.path or len(outcome.solutions) != 1:
-        return fold([outcome], max_solutions)
-    return Finding(
-        "unique", outcome.solutions, True, "", outcome.method, outcome.effort, outcome.cpu_seconds, (outcome,)
-    )
-
-
 def covered_paths(parents_first: Sequence[Outcome]) -> set[Path]:
     covered: set[Path] = set()
     for outcome in reversed(parents_first):

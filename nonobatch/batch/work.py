@@ -9,7 +9,8 @@ from typing import Literal
 
 from nonobatch import solver
 from nonobatch.batch.clock import cpu_time
-from nonobatch.batch.fold import Finding, branch_rows, fold, fold_whole, invalid_row, result_row
+from nonobatch.batch.easy import finish_easy
+from nonobatch.batch.fold import Finding, branch_rows, fold, invalid_row, result_row
 from nonobatch.batch.parking import park_branch, park_first_try, unpark
 from nonobatch.batch.review import describe, is_cut_short, review
 from nonobatch.batch.units import (
@@ -64,12 +65,14 @@ def work_chunk(
 ) -> Yield:
     """Finish the easy puzzles, and hand on the hard ones and those that there was no time for."""
     _rehearse(settings.engine, settings.cross_check)
-    result = Yield([], [], [], [])
+    is_plain = settings.engine == "auto" and not (settings.cross_check or settings.analyze)
+    rows, jobs = finish_easy(chunk.jobs) if is_plain else ([], list(chunk.jobs))
+    result = Yield(rows, [], [], [])
     now = cpu_time()
     until = now + CHUNK_SECONDS
-    for index, job in enumerate(chunk.jobs):
+    for index, job in enumerate(jobs):
         if now > until:
-            result.rest.extend(chunk.jobs[index:])
+            result.rest.extend(jobs[index:])
             break
         if on_start is not None:
             on_start(job)
@@ -142,7 +145,7 @@ def _first_try(job: Job, settings: Settings, began: float) -> Row | Job:
     if outcome.state == "timeout" and left > 0:
         park_first_try(attempt, settings)
         return job._replace(first_try=outcome)
-    row = _reviewed_row(job, fold_whole(outcome, settings.max_solutions), settings, min(left, FIRST_REVIEW))
+    row = _reviewed_row(job, fold([outcome], settings.max_solutions), settings, min(left, FIRST_REVIEW))
     if left > FIRST_REVIEW and is_cut_short(row):
         return job._replace(first_try=outcome._replace(cpu_seconds=cpu_time() - began))
     return row

@@ -13,7 +13,7 @@ from nonobatch.formats.entities import unescape
 from nonobatch.formats.found import Flaw, Found, excerpt, failure
 from nonobatch.formats.limits import MAX_LINES, check_size
 from nonobatch.formats.non_colors import Inks
-from nonobatch.puzzle import MAX_SIDE, Clue, Grid, Puzzle
+from nonobatch.puzzle import MAX_SIDE, Clue, Grid, Puzzle, unchecked_puzzle
 
 _DIVIDER = re.compile(r"^[ \t]*={4,}[ \t,;]*$\n?", re.M)
 _UNDERLINED_TITLE = re.compile(r"\s*.+\n={5,}\s")
@@ -68,7 +68,9 @@ def _read_tidy(text: str, line: int) -> Found | None:
     except PuzzleError:
         return None
     goal, warning = goal_of(cells, BLACK_AND_WHITE, len(columns), len(rows)) if cells else (None, "")
-    puzzle = Puzzle(*clues, goal=goal, title=title, author=author, copyright=copyright)
+    puzzle = unchecked_puzzle(
+        rows=clues[0], columns=clues[1], goal=goal, title=title, author=author, copyright=copyright
+    )
     return Found(puzzle, warning, line + text.count("\n", 0, match.start("goal")) if cells else 0)
 
 

@@ -11,7 +11,6 @@ from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.solver.attempt import Attempt, Decision, Effort, Progress
 from nonobatch.solver.board import Board, count_undecided, totals_agree
 from nonobatch.solver.encoding import Formula
-from nonobatch.solver.glance import glance
 from nonobatch.solver.learning import Learner
 from nonobatch.solver.native import call
 from nonobatch.solver.nearby import neighbour
@@ -48,7 +47,6 @@ class Strategy(Attempt):
         self.method = "line" if engine == "auto" else engine
         self._engine = engine
         self._decisions = list(decisions)
-        self._line_solves_at_a_glance = 0
         self._board: Board | None = None
         self._searcher: Searcher | None = None
         self._narrowed = 0  # how many of the decisions the searcher keeps to
@@ -65,8 +63,7 @@ class Strategy(Attempt):
     def effort(self) -> Effort:
         conflicts = self._learner.conflicts if self._learner else 0
         if self._searcher is None:
-            line_solves = self._board.line_solves if self._board else self._line_solves_at_a_glance
-            return Effort(line_solves, 0, 0, conflicts)
+            return Effort(line_solves=self._board.line_solves if self._board else 0, conflicts=conflicts)
         board, probes, tree = self._searcher.board, self._searcher.probes, self._searcher.tree
         return Effort(
             board.line_solves, probes.trials, tree.guesses, tree.failures + conflicts, tree.max_depth
@@ -88,10 +85,6 @@ class Strategy(Attempt):
         return False
 
     def _use_line_logic(self) -> bool:
-        if not self._decisions and (seen := glance(self.puzzle)):
-            grid, self._line_solves_at_a_glance = seen
-            self._record(grid)
-            return True
         board = self._board = Board.of(self.puzzle)
         if not (all(impose(board, one) for one in self._decisions) and call(propagate, board)):
             self.reason = plain_fault(self.puzzle)

@@ -1,6 +1,6 @@
 import pytest
 
-from nonobatch.batch.fold import fold, fold_whole, unfinished_row
+from nonobatch.batch.fold import fold, unfinished_row
 from nonobatch.batch.units import Job, Outcome, Settings
 from nonobatch.formats.entry import Entry
 from nonobatch.solver.attempt import Decision, Effort
@@ -66,14 +66,6 @@ def test_effort_adds_up_once_and_includes_the_first_try():
     finding = fold(outcomes * 2, 2, first_try=Outcome((), "timeout", method="sat", **spent))
     assert (finding.effort, finding.cpu_seconds, finding.method) == (Effort(4, 8, 12, 16, 5), 6.0, "sat")
     assert len(finding.outcomes) == 3
-
-
-@pytest.mark.parametrize("state", ["exhausted", "enough", "timeout", "error"])
-@pytest.mark.parametrize("found", [(), (A,), (A, B)])
-@pytest.mark.parametrize("wanted", [1, 2])
-def test_the_short_cut_agrees_with_the_fold(state, found, wanted):
-    outcome = Outcome((), state, None, found, "line", Effort(3), 0.5)
-    assert fold_whole(outcome, wanted) == fold([outcome], wanted)
 
 
 def test_an_unfinished_row_keeps_what_was_found_and_its_branches():

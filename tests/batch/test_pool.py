@@ -7,7 +7,7 @@ import time
 import pytest
 
 from nonobatch import solver
-from nonobatch.batch import child, parking, pool, schedule, spool, work
+from nonobatch.batch import child, easy, parking, pool, schedule, spool, work
 from nonobatch.batch.pool import solve_locally
 from nonobatch.batch.units import Chunk, Settings
 from nonobatch.editorial import analysis
@@ -35,7 +35,7 @@ def not_unique(rows):
 
 
 def plant(monkeypatch, victim, fault, in_branch=False):
-    start = solver.start
+    start, glance = solver.start, easy.glance
 
     def faulty_start(puzzle, **options):
         if puzzle == victim and in_branch == ("decisions" in options):
@@ -43,6 +43,7 @@ def plant(monkeypatch, victim, fault, in_branch=False):
         return start(puzzle, **options)
 
     monkeypatch.setattr(solver, "start", faulty_start)
+    monkeypatch.setattr(easy, "glance", lambda puzzle: None if puzzle == victim else glance(puzzle))
 
 
 def once(marker, fault):
@@ -68,6 +69,23 @@ def test_an_exception_costs_only_its_own_row(monkeypatch):
     rows, _ = solve_all(AMID_BARS)
     assert not_unique(rows) == {10: "error"}
     assert any("ZeroDivisionError" in (row["message"] or "") for row in rows)
+
+
+def test_a_crash_on_the_short_way_is_traced_to_its_puzzle(monkeypatch):
+    glance = easy.glance
+    monkeypatch.setattr(easy, "glance", lambda puzzle: crash() if puzzle == UNIQUE else glance(puzzle))
+    assert not_unique(solve_all(AMID_BARS)[0]) == {10: "error"}
+
+
+def test_the_short_way_gives_the_rows_of_the_long_way_and_trusts_no_grid(monkeypatch):
+    jobs = jobs_of([*AMID_BARS, MULTIPLE, UNSOLVABLE, None])
+    rows, others = easy.finish_easy(jobs)
+    assert others == jobs[-3:]
+    for row, job in zip(rows, jobs, strict=False):
+        assert row["cpu_seconds"] > 0
+        assert row | {"cpu_seconds": 0} == work.work_alone(job, Settings()) | {"cpu_seconds": 0}
+    monkeypatch.setattr(easy, "glance", lambda puzzle: (("." * puzzle.width,) * puzzle.height, 1))
+    assert easy.finish_easy(jobs) == ([], jobs)
 
 
 def test_a_puzzle_that_always_crashes_costs_only_its_own_row(monkeypatch):
@@ -143,9 +161,10 @@ def test_a_hard_puzzle_makes_way_for_one_that_has_had_no_turn(monkeypatch):
 
 def test_a_chunk_that_has_run_long_enough_hands_back_the_rest(monkeypatch):
     monkeypatch.setattr(work, "CHUNK_SECONDS", 0.0)
-    jobs = jobs_of(BARS)
+    jobs = jobs_of([MULTIPLE, UNIQUE, MULTIPLE, UNIQUE, MULTIPLE])
     result = work.work_chunk(Chunk(tuple(jobs)), Settings(), host=None)
-    assert result.rest and result.rest == jobs[len(result.rows) :]
+    assert [row["position"] for row in result.rows] == [1, 3, 0]
+    assert result.rest == [jobs[2], jobs[4]]
     assert not_unique(solve_all(BARS)[0]) == {}
 
 

@@ -9,9 +9,15 @@ import time
 from pathlib import Path
 
 from nonobatch import solver
+from nonobatch.batch import easy
 from workers import app
 
-start = solver.start
+start, glance = solver.start, easy.glance
+TRICKS = ("crash", "exhaust memory", "hold the GIL", "burn", "wait for")
+
+
+def glance_at_others(puzzle):
+    return None if puzzle.title.startswith(TRICKS) else glance(puzzle)
 
 
 def sabotaged_start(puzzle, **options):
@@ -37,4 +43,5 @@ def sabotaged_start(puzzle, **options):
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     solver.start = sabotaged_start
+    easy.glance = glance_at_others
     app.worker_main(["--quiet", "worker", "--loglevel=info", *sys.argv[1:]])
