@@ -49,6 +49,7 @@ class Keeper(threading.Thread):
         self._beats_in_a_row = 0
         self._trouble = ""
         self._refused: set[str] = set()
+        self._has_fork_failed = False
 
     def run(self) -> None:
         while not self.leaving:
@@ -67,13 +68,12 @@ class Keeper(threading.Thread):
         if time.monotonic() - self._beat_at > self._lease / 2:
             self._beats_in_a_row = 0
         running = [child for child in _living() if not pool.is_frozen(child)]
-        regulars = [child for child in running if not isinstance(child, Spare)]
         # After an outage everyone's lease has run out, so the others get time to renew theirs first.
         reaped, refused = heartbeat(
             self._store,
             self._id,
             self._worker,
-            slots=len(regulars),
+            slots=len(running),  # with the spare, or its lease would cost an idle process its ticket
             tokens=[token for child in running if (token := child.badge.token)],
             lease=self._lease,
             may_reap=self._beats_in_a_row >= BEATS_A_LEASE // 2,
@@ -88,17 +88,28 @@ class Keeper(threading.Thread):
         for run in refused.keys() - self._refused:
             log.error("refusing run %s: %s", run, printable(refused[run]))
         self._refused = set(refused)
-        self._manage_spare(is_wanted=are_all_tied_up(regulars))
+        self._manage_spare(running)
 
-    def _manage_spare(self, is_wanted: bool) -> None:
-        spares = [child for child in _living() if isinstance(child, Spare)]
-        if not is_wanted:
-            for spare in spares:
-                spare.badge.ask_to_leave()
-        elif not spares and is_chunk_waiting(self._store, environment.lacks()):
+    def _manage_spare(self, running: list[Any]) -> None:
+        """A frozen spare is replaced, and leaves when it thaws."""
+        regulars = [child for child in running if not isinstance(child, Spare)]
+        is_wanted = are_all_tied_up(regulars)
+        for child in _living():
+            if isinstance(child, Spare) and not (is_wanted and child in running):
+                child.badge.ask_to_leave()
+        if is_wanted and running == regulars and is_chunk_waiting(self._store, environment.lacks()):
+            self._start_spare()
+
+    def _start_spare(self) -> None:
+        try:
+            pool.children.append(Spare(self._worker))
+        except OSError as error:
+            if not self._has_fork_failed:
+                log.warning("cannot start a spare process for the waiting chunks: %s", error.strerror)
+            self._has_fork_failed = True
+        else:
             log.info("every process is on a long unit, so a spare one takes the waiting chunks")
-            (spare := Spare(self._worker)).start()
-            pool.children.append(spare)
+            self._has_fork_failed = False
 
     def _note_trouble(self, error: BrokerError) -> None:
         if type(error).__name__ != self._trouble:

@@ -27,7 +27,7 @@ def work_while_there_is_work(worker: str, badge: Badge, *, chunks_only: bool = F
     lease, lacks = environment.lease(), environment.lacks()
     try:
         while not badge.must_leave:
-            badge.token = new_token()
+            badge.token, badge.tied_up_since = new_token(), 0.0
             claim = Claim.take(_store(), badge.token, worker, lease, lacks=lacks, chunks_only=chunks_only)
             if claim is None:
                 break

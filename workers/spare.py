@@ -6,11 +6,13 @@ The system's scheduler can share the cores where they cannot, so easy puzzles ne
 
 from __future__ import annotations
 
+import logging
+import os
 import signal
 import time
 from collections.abc import Sequence
-from multiprocessing.context import ForkProcess
-from typing import Any
+from multiprocessing import current_process
+from typing import Any, NoReturn
 
 from celery import platforms
 
@@ -19,20 +21,46 @@ from workers.shift import work_while_there_is_work
 
 PATIENCE = 2.0  # seconds; most such work is over sooner
 
+log = logging.getLogger(__name__)
 
-class Spare(ForkProcess):
-    """Not billiard's process, whose fork hooks take locks that Celery's own thread may be holding."""
+
+class Spare:
+    """A bare fork, which raises `OSError` if the system has no room for it.
+
+    Billiard's fork hooks take locks that Celery's own thread may be holding, and multiprocessing
+    leaks four descriptors at each fork that fails.
+    """
 
     def __init__(self, worker: str) -> None:
-        super().__init__(name="Spare", daemon=True)
         self.badge = pool.Badge()
-        self._worker = worker
+        self._exitcode: int | None = None
+        parent = os.getpid()
+        self.pid = os.fork()
+        if self.pid == 0:
+            _spare_main(worker, self.badge, parent)
 
-    def run(self) -> None:
+    @property
+    def exitcode(self) -> int | None:
+        if self._exitcode is None:
+            ended, status = os.waitpid(self.pid, os.WNOHANG)
+            if ended:
+                self._exitcode = os.waitstatus_to_exitcode(status)
+        return self._exitcode
+
+
+def _spare_main(worker: str, badge: pool.Badge, parent: int) -> NoReturn:
+    try:
         platforms.set_pdeathsig("SIGKILL")
         platforms.signals.reset(signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
         platforms.signals.ignore(signal.SIGINT)
-        work_while_there_is_work(self._worker, self.badge, chunks_only=True)
+        current_process().name = "Spare"  # for the log
+        if os.getppid() == parent:  # else it died before the signal was asked for
+            work_while_there_is_work(worker, badge, chunks_only=True)
+        os._exit(0)
+    except BaseException:
+        log.exception("the spare process failed")
+    finally:
+        os._exit(1)
 
 
 def are_all_tied_up(children: Sequence[Any]) -> bool:

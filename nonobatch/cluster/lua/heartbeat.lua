@@ -44,8 +44,8 @@ if reaping then
 end
 local gained = request.slots - (known and cjson.decode(known).slots or 0)
 if reaping or not known or gained ~= 0 then
-  -- A recount at each arrival would make the start of a large cluster quadratic.
-  if not reaping and gained > 0 and slots() >= LARGE_CLUSTER then
+  -- A recount at each arrival, or as each spare process comes and goes, would be quadratic.
+  if not reaping and request.slots > 0 and slots() >= LARGE_CLUSTER then
     call('INCRBY', SLOTS, gained)
   else
     count_slots()
