@@ -20,7 +20,10 @@ def finish_easy(jobs: Sequence[Job]) -> tuple[list[Row], list[Job]]:
     """
     began = cpu_time()
     puzzles = [job.entry.puzzle for job in jobs]
-    glances = [glance(puzzle) if puzzle else None for puzzle in puzzles]
+    try:
+        glances = [glance(puzzle) if puzzle else None for puzzle in puzzles]
+    except Exception:  # the long way needs no glance, and keeps a fault to its own puzzle's row
+        return [], list(jobs)
     solved, others = [], []
     for job, puzzle, seen in zip(jobs, puzzles, glances, strict=True):
         if puzzle and seen and is_solution(puzzle, seen[0]):

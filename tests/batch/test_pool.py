@@ -77,6 +77,12 @@ def test_a_crash_on_the_short_way_is_traced_to_its_puzzle(monkeypatch):
     assert not_unique(solve_all(AMID_BARS)[0]) == {10: "error"}
 
 
+def test_an_exception_on_the_short_way_costs_nothing(monkeypatch):
+    glance = easy.glance
+    monkeypatch.setattr(easy, "glance", lambda puzzle: 1 / 0 if puzzle == UNIQUE else glance(puzzle))
+    assert not_unique(solve_all(AMID_BARS)[0]) == {}
+
+
 def test_the_short_way_gives_the_rows_of_the_long_way_and_trusts_no_grid(monkeypatch):
     jobs = jobs_of([*AMID_BARS, MULTIPLE, UNSOLVABLE, None])
     rows, others = easy.finish_easy(jobs)
@@ -165,7 +171,10 @@ def test_a_chunk_that_has_run_long_enough_hands_back_the_rest(monkeypatch):
     result = work.work_chunk(Chunk(tuple(jobs)), Settings(), host=None)
     assert [row["position"] for row in result.rows] == [1, 3, 0]
     assert result.rest == [jobs[2], jobs[4]]
-    assert not_unique(solve_all(BARS)[0]) == {}
+    rows, _ = solve_all([MULTIPLE, UNIQUE, UNSOLVABLE] * 10)
+    assert not_unique(rows) == dict.fromkeys(range(0, 30, 3), "multiple") | dict.fromkeys(
+        range(2, 30, 3), "unsolvable"
+    )
 
 
 def test_two_processes_share_a_hard_puzzle(monkeypatch):
