@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterator
 from itertools import chain
 
 from nonobatch.batch.units import Job, Settings
-from nonobatch.cluster.collector import POLL, Collector, place_of
+from nonobatch.cluster.collector import Collector, place_of
 from nonobatch.cluster.feeder import ID_SIZE, Feeder, short_id, showing_life
 from nonobatch.cluster.ledger import Ledger, UnknownRun, new_run_id
 from nonobatch.cluster.status import RunStatus
@@ -79,7 +78,8 @@ def _follow(
             said_full = True
         more = collector.step(status, urgent=feeder.is_blocked)
         is_behind = room > LEAST_WAITING and not (is_fed or feeder.is_blocked)
-        time.sleep(0 if more or is_behind or (is_fed and status.finished) else POLL)
+        if not (more or is_behind or (is_fed and status.finished)):
+            collector.pause()
 
 
 def _earlier_run(ledger: Ledger, folder: ResultsFolder) -> RunStatus | None:

@@ -21,7 +21,7 @@ from nonobatch.errors import BrokerError, ResultsError
 from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import find_manifest
 
-POLL = 0.1  # seconds
+POLL_SECONDS = (0.1, 0.3)  # a twentieth of the time followed so far, within these bounds
 WORKER_PATIENCE = 3.0  # between looks at whether any worker can do the run
 
 
@@ -54,6 +54,10 @@ class Collector:
         self._watch_for_workers(status)
         self._on_status(status)
         return more
+
+    def pause(self) -> None:
+        shortest, longest = POLL_SECONDS
+        time.sleep(min(max(shortest, (time.monotonic() - self._began) / 20), longest))
 
     def has_more_coming(self) -> bool:
         """Whether a run that looked drained has work or results after all, as after a restart."""
@@ -119,7 +123,8 @@ def collect(
         more = collector.step(status, urgent=is_last_round)
         if is_last_round and not (is_settled and collector.has_more_coming()):
             break
-        time.sleep(0 if more else POLL)
+        if not more:
+            collector.pause()
     collector.check_nothing_is_missing(status)
     if wait and not status.finished:
         raise BrokerError(

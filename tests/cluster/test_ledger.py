@@ -233,6 +233,8 @@ def test_only_a_large_and_busy_cluster_checks_in_less_often_and_no_time_goes_unc
     assert take(rig).pace == 5
     beat(rig, slots=63)
     assert take(rig).pace == 0
+    beat(rig, slots=8)
+    assert take(rig).pace == 1.5  # so many chunks wait that cutting this one short would help nobody
 
 
 def test_purge_in_mid_run_leaves_no_key_and_late_commits_make_none(rig):

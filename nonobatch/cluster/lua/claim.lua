@@ -42,6 +42,6 @@ if kind ~= 'chunk' then
 end
 local header = cjson.encode({
   run = run, unit = unit, settings = call('HGET', run_key(run), 'settings'), stop = stop_of(run),
-  ending = ending, strikes = call('HGET', run_key(run, 'strikes'), unit), pace = pace(CHUNK_PACE),
+  ending = ending, strikes = call('HGET', run_key(run, 'strikes'), unit), pace = chunk_pace(),
 })
 return { header, call('HGET', run_key(run, 'units'), unit), job, findings }

@@ -13,6 +13,7 @@ local WORKERS, SLOTS, REAPER = prefix .. 'workers', prefix .. 'slots', prefix ..
 local TURN = 10 -- seconds of work by which one run may get ahead of another that has no worker
 local LARGE_CLUSTER = 64 -- processes
 local BRANCH_PACE, CHUNK_PACE = 2, 5 -- seconds; a branch may pass its puzzle's timeout by this much
+local DEEP_BACKLOG_PACE = 1.5
 local RANK = { conclusion = 0, chunk = 1e12, branch = 2e12 }
 
 local payloads_taken = 3
@@ -221,6 +222,12 @@ end
 local function pace(seconds)
   local processes = slots()
   return processes >= LARGE_CLUSTER and call('SCARD', BACKLOG) >= processes and seconds or 0
+end
+
+-- Cutting a chunk short costs sending its rest twice, and helps nobody while plenty of others wait.
+local function chunk_pace()
+  local is_deep = slots() > 0 and call('SCARD', BACKLOG) > 2 * slots()
+  return math.max(pace(CHUNK_PACE), is_deep and DEEP_BACKLOG_PACE or 0)
 end
 
 -- A Celery message (protocol 2). It is pushed from here because a full Redis refuses a client's push.
