@@ -14,6 +14,7 @@ import argparse
 import os
 import re
 import resource
+import signal
 import statistics
 import tempfile
 import time
@@ -36,24 +37,39 @@ def children_seconds() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def run_on_workers(paths: list[Path], workers: int) -> float:
-    """The wall-clock time of `run --broker`, with the workers already up."""
+def run_on_workers(paths: list[Path], workers: int) -> None:
     with Rig() as rig:
         rig.start_redis().start_workers(workers, lease=15)
-        began = time.monotonic()
         rig.cli("run", *paths, "-o", rig.out, timeout=None)
-        seconds = time.monotonic() - began
         for worker in rig.workers:
             worker.stop()
-        return seconds
+
+
+def drain(paths: list[Path], workers: int) -> tuple[float, float]:
+    """Seconds from a submitted run's first claim to its last row, and its solver time.
+
+    No client runs meanwhile: on two cores it would take its time from two workers, but not from one.
+    """
+    with Rig() as rig:
+        rig.start_redis().start_workers(workers, lease=60)
+        for worker in rig.workers:
+            worker.signal_all(signal.SIGSTOP)
+        run = rig.cli("submit", *paths, timeout=None).stdout.strip()
+        for worker in rig.workers:
+            worker.signal_all(signal.SIGCONT)
+        while not (status := rig.ledger.status(run)).finished:
+            time.sleep(0.5)
+        solving = sum(row["cpu_seconds"] for row in rig.results(run))
+    return status.time("finished_at") - status.time("started_at"), solving
 
 
 def throughput(paths: list[Path], repeats: int) -> bool:
     ratios = []
     for _ in range(repeats):
-        one, two = run_on_workers(paths, 1), run_on_workers(paths, 2)
+        (one, solving_alone), (two, solving_shared) = drain(paths, 1), drain(paths, 2)
         ratios.append(one / two)
-        print(f"one worker {one:.1f} s, two workers {two:.1f} s: {one / two:.2f} times")
+        print(f"one worker {one:.1f} s, two workers {two:.1f} s: {one / two:.2f} times", end="")
+        print(f" (solver time {solving_alone:.1f} s and {solving_shared:.1f} s)", flush=True)
     print(f"Median {statistics.median(ratios):.2f} times (target: {LEAST_SPEED_UP})")
     return statistics.median(ratios) >= LEAST_SPEED_UP
 
