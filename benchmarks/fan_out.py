@@ -4,7 +4,7 @@
 
 Each puzzle is decided three times, by the clock: unsplit in this process, on one worker, and on two.
 Workers are already up, and a run is timed from its first claim to its row. Without paths it takes
-five puzzles that are hard to prove unique, and five whose first solution is hard to find.
+five puzzles that are hard to prove unique, and three whose first solution is hard to find.
 """
 
 from __future__ import annotations
@@ -36,8 +36,8 @@ def staircase(steps: int, bar: int) -> Puzzle:
 def hard_puzzles() -> list[tuple[str, Puzzle]]:
     """The random ones took 15 to 45 s in a scan of their series. A change to the solver may alter that."""
     proofs = [staircase(*shape) for shape in ((19, 3), (15, 4), (13, 5), (12, 6), (12, 7))]
-    series = list(random_puzzles(Recipe(44, 44, (0.46, 0.46)), 104, seed=7))
-    finds = [(f"random 44x44, number {number}", series[number - 1]) for number in (13, 36, 41, 77, 104)]
+    series = list(random_puzzles(Recipe(44, 44, (0.46, 0.46)), 41, seed=7))
+    finds = [(f"random 44x44, number {number}", series[number - 1]) for number in (13, 36, 41)]
     return [(puzzle.title, puzzle) for puzzle in proofs] + finds
 
 

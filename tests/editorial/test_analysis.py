@@ -133,15 +133,15 @@ def test_clues_with_no_solution_get_a_fix_for_people_and_for_programs():
     assert (analysis.fix, analysis.analysis_complete) == ("row 2: 1 2 -> 1 1", True)
     assert json.loads(analysis.fix_json) == {
         "kind": "lines",
-        "summary": "row 2: 1 2 -> 1 1",
+        "message": "row 2: 1 2 -> 1 1",
         "lines_changed": 1,
         "lines": [
             {
                 "axis": "row",
                 "number": 2,
-                "old": [1, 2],
+                "old_clue": [1, 2],
                 "old_colors": [1, 1],
-                "new": [1, 1],
+                "new_clue": [1, 1],
                 "new_colors": [1, 1],
             }
         ],
