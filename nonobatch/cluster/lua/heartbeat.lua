@@ -11,8 +11,7 @@ if request.slots == 0 then
 else
   call('HSET', WORKERS, request.id, cjson.encode({
     name = request.name, version = request.version, format = caller_format,
-    slots = request.slots, busy = math.min(#request.tokens, request.slots),
-    expires = expires, lacks = request.lacks,
+    slots = request.slots, busy = #request.tokens, expires = expires, lacks = request.lacks,
   }))
 end
 
