@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 import nonobatch
-from nonobatch.create.framing import Array
+from nonobatch.creation.framing import Array
 
 SIDE = 600
 CLEAR = (0, 0, 0, 0)

@@ -16,7 +16,7 @@ from statistics import geometric_mean
 
 from nonobatch import solver
 from nonobatch.batch.intake import open_entries
-from nonobatch.generate import Recipe, random_puzzles
+from nonobatch.generation import Recipe, random_puzzles
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.reader import read_table
 from tests.cluster.rig import Rig

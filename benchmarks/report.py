@@ -19,7 +19,7 @@ from random import Random
 from nonobatch.batch.execute import warm_up, work_alone
 from nonobatch.batch.units import Job, Settings
 from nonobatch.formats.entry import Entry
-from nonobatch.generate import random_puzzle
+from nonobatch.generation import random_puzzle
 from nonobatch.results.folder import ResultsFolder
 
 SECONDS_TARGET = 15

@@ -8,9 +8,7 @@ solved under one set of settings. Its work is done in *units*: a *chunk* of puzz
 The names in `__all__` are the Python API. Every submodule is private, and may change in any release.
 """
 
-import sys
 from importlib import import_module
-from types import ModuleType
 from typing import TYPE_CHECKING
 
 from nonobatch.version import VERSION
@@ -34,34 +32,34 @@ if TYPE_CHECKING:  # `name as name` tells a type checker that the name is public
     from nonobatch.service.cluster import purge as purge
     from nonobatch.service.cluster import purge_finished as purge_finished
     from nonobatch.service.cluster import submit as submit
-    from nonobatch.service.converting import write as write
-    from nonobatch.service.creating import Creation as Creation
-    from nonobatch.service.creating import create as create
-    from nonobatch.service.explaining import Explanation as Explanation
-    from nonobatch.service.explaining import Step as Step
-    from nonobatch.service.explaining import explain as explain
-    from nonobatch.service.generating import generate as generate
-    from nonobatch.service.hinting import Hint as Hint
-    from nonobatch.service.hinting import hint as hint
+    from nonobatch.service.convert import write as write
+    from nonobatch.service.create import Creation as Creation
+    from nonobatch.service.create import create as create
+    from nonobatch.service.create import generate as generate
+    from nonobatch.service.explain import Explanation as Explanation
+    from nonobatch.service.explain import Hint as Hint
+    from nonobatch.service.explain import Step as Step
+    from nonobatch.service.explain import explain as explain
+    from nonobatch.service.explain import hint as hint
     from nonobatch.service.inputs import load_results as load_results
     from nonobatch.service.inputs import read as read
-    from nonobatch.service.querying import query as query
-    from nonobatch.service.rendering import Rendering as Rendering
-    from nonobatch.service.rendering import render as render
-    from nonobatch.service.repairing import Repair as Repair
-    from nonobatch.service.repairing import repair as repair
+    from nonobatch.service.query import Report as Report
+    from nonobatch.service.query import query as query
+    from nonobatch.service.query import report as report
+    from nonobatch.service.render import Rendering as Rendering
+    from nonobatch.service.render import render as render
+    from nonobatch.service.repair import Repair as Repair
+    from nonobatch.service.repair import repair as repair
     from nonobatch.service.repairing_all import Change as Change
     from nonobatch.service.repairing_all import RepairSummary as RepairSummary
     from nonobatch.service.repairing_all import repair_all as repair_all
-    from nonobatch.service.reporting import Report as Report
-    from nonobatch.service.reporting import report as report
-    from nonobatch.service.runs import Progress as Progress
-    from nonobatch.service.runs import RunSummary as RunSummary
-    from nonobatch.service.runs import run as run
-    from nonobatch.service.solving import Result as Result
-    from nonobatch.service.solving import solve as solve
-    from nonobatch.service.stalling import Stall as Stall
-    from nonobatch.service.stalling import find_stall as find_stall
+    from nonobatch.service.run import Progress as Progress
+    from nonobatch.service.run import RunSummary as RunSummary
+    from nonobatch.service.run import run as run
+    from nonobatch.service.solve import Result as Result
+    from nonobatch.service.solve import Stall as Stall
+    from nonobatch.service.solve import find_stall as find_stall
+    from nonobatch.service.solve import solve as solve
     from nonobatch.service.status import ClusterStatus as ClusterStatus
     from nonobatch.service.status import HardPuzzle as HardPuzzle
     from nonobatch.service.status import RunOverview as RunOverview
@@ -76,85 +74,37 @@ if TYPE_CHECKING:  # `name as name` tells a type checker that the name is public
 
 __version__ = VERSION
 
-# Each public name, and the submodule that defines it. It is also imported above, for type checkers.
-_MODULES = {
-    "Book": "service.book",
-    "BookPuzzle": "service.book",
-    "BrokerError": "errors",
-    "Change": "service.repairing_all",
-    "ClusterStatus": "service.status",
-    "CollectSummary": "service.cluster",
-    "Creation": "service.creating",
-    "EngineError": "errors",
-    "Entry": "formats.entry",
-    "Explanation": "service.explaining",
-    "Flaw": "service.verify",
-    "HardPuzzle": "service.status",
-    "Hint": "service.hinting",
-    "InputError": "errors",
-    "NonobatchError": "errors",
-    "Notice": "service.verify",
-    "Omission": "service.book",
-    "Progress": "service.runs",
-    "Puzzle": "puzzle",
-    "PuzzleError": "errors",
-    "Rendering": "service.rendering",
-    "Repair": "service.repairing",
-    "RepairSummary": "service.repairing_all",
-    "Report": "service.reporting",
-    "Result": "service.solving",
-    "ResultsError": "errors",
-    "RunOverview": "service.status",
-    "RunSummary": "service.runs",
-    "Stall": "service.stalling",
-    "Status": "service.status",
-    "Step": "service.explaining",
-    "Verification": "service.verify",
-    "WorkerStatus": "service.status",
-    "book": "service.book",
-    "cancel": "service.cluster",
-    "cluster_status": "service.status",
-    "collect": "service.cluster",
-    "create": "service.creating",
-    "explain": "service.explaining",
-    "find_stall": "service.stalling",
-    "generate": "service.generating",
-    "hint": "service.hinting",
-    "load_results": "service.inputs",
-    "purge": "service.cluster",
-    "purge_finished": "service.cluster",
-    "query": "service.querying",
-    "read": "service.inputs",
-    "render": "service.rendering",
-    "repair": "service.repairing",
-    "repair_all": "service.repairing_all",
-    "report": "service.reporting",
-    "run": "service.runs",
-    "solve": "service.solving",
-    "status": "service.status",
-    "submit": "service.cluster",
-    "verify": "service.verify",
-    "write": "service.converting",
+# Each submodule, and the public names that it defines. They are also imported above, for type checkers.
+_PUBLIC = {
+    "errors": "BrokerError EngineError InputError NonobatchError PuzzleError ResultsError",
+    "formats.entry": "Entry",
+    "puzzle": "Puzzle",
+    "service.book": "Book BookPuzzle Omission book",
+    "service.cluster": "CollectSummary cancel collect purge purge_finished submit",
+    "service.convert": "write",
+    "service.create": "Creation create generate",
+    "service.explain": "Explanation Hint Step explain hint",
+    "service.inputs": "load_results read",
+    "service.query": "Report query report",
+    "service.render": "Rendering render",
+    "service.repair": "Repair repair",
+    "service.repairing_all": "Change RepairSummary repair_all",
+    "service.run": "Progress RunSummary run",
+    "service.solve": "Result Stall find_stall solve",
+    "service.status": "ClusterStatus HardPuzzle RunOverview Status WorkerStatus cluster_status status",
+    "service.verify": "Flaw Notice Verification verify",
 }
+_MODULES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 
+if not TYPE_CHECKING:  # a type checker cannot follow a computed list, and reads the imports instead
+    __all__ = sorted(_MODULES)
 
-class _Package(ModuleType):
-    def __getattr__(self, name: str) -> object:
+    def __getattr__(name: str) -> object:
         """Load each public name on first use, so that importing the package is instant."""
         if name not in _MODULES:
             raise AttributeError(f"module 'nonobatch' has no attribute {name!r}")
         return getattr(import_module(f"nonobatch.{_MODULES[name]}"), name)
 
-    def __setattr__(self, name: str, value: object) -> None:
-        """Importing a submodule binds it here. Those named like `render` must stay the functions."""
-        if not (name in _MODULES and isinstance(value, ModuleType)):
-            super().__setattr__(name, value)
 
-    def __dir__(self) -> list[str]:
-        return [*_MODULES, "__version__"]
-
-
-sys.modules[__name__].__class__ = _Package
-
-if not TYPE_CHECKING:  # a type checker cannot follow a computed list, and reads the imports instead
-    __all__ = sorted(_MODULES)
+def __dir__() -> list[str]:
+    return [*_MODULES, "__version__"]

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from random import Random
 
-from nonobatch.generate import random_puzzle
+from nonobatch.generation import random_puzzle
 from nonobatch.puzzle import Puzzle
 
 

@@ -19,7 +19,7 @@ from benchmarks.speed.figures import BenchmarkError, Figures, mismatches
 from benchmarks.speed.sections import EXPECTED, SECTIONS, Setup
 from nonobatch import solver
 from nonobatch.errors import NonobatchError
-from nonobatch.generate import domino
+from nonobatch.generation import domino
 
 
 def main() -> int:

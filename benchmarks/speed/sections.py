@@ -11,7 +11,7 @@ from typing import NamedTuple
 from benchmarks.speed import solvers, works
 from benchmarks.speed.figures import CADICAL, CP_SAT, OURS, Measurement
 from benchmarks.speed.works import Work
-from nonobatch.generate import Recipe, domino
+from nonobatch.generation import Recipe, domino
 from tests.hard_puzzles import orientations, staircase
 
 TOURNAMENTS = ("taai2014", "icga2017", "tcga2019")

@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw
 
 from nonobatch.formats import read_entries, write_puzzles
 from nonobatch.formats.writing import WRITERS
-from nonobatch.generate import Recipe, random_puzzles
+from nonobatch.generation import Recipe, random_puzzles
 from nonobatch.puzzle import Puzzle
 from nonobatch.solver.logic import deduce
 

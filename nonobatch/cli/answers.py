@@ -14,7 +14,7 @@ from rich.cells import cell_len, set_cell_size
 
 from nonobatch.formats.table import as_text
 from nonobatch.results.query import Answer
-from nonobatch.service.querying import json_rows, json_value
+from nonobatch.service.query import json_rows, json_value
 from nonobatch.text import printable
 
 _ROWS_MEASURED = 1000  # these decide the columns' widths

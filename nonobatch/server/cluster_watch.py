@@ -11,7 +11,7 @@ from nonobatch.cluster.ledger import UnknownRun
 from nonobatch.errors import BrokerError
 from nonobatch.server.tally import Counts, Tally
 from nonobatch.service import cluster
-from nonobatch.service.monitoring import Monitor, Reading
+from nonobatch.service.status import Monitor, Reading
 
 READ_SECONDS = 1.0
 AWAY_SECONDS = 5.0  # after which a Redis that has not answered counts as away

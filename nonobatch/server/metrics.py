@@ -10,8 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 
 from nonobatch.server import status
 from nonobatch.server.state import Server
-from nonobatch.service.monitoring import Reading
-from nonobatch.service.status import RunOverview
+from nonobatch.service.status import Reading, RunOverview
 from nonobatch.verdict import Verdict
 
 _STATES = ("queued", "running", "stopping", "finished", "cancelled")

@@ -16,7 +16,7 @@ POLICY = (
 )
 
 _STATIC = Path(__file__).with_name("static")
-_BOARD = Path(str(files("nonobatch") / "render" / "report" / "board.js"))
+_BOARD = Path(str(files("nonobatch") / "rendering" / "report" / "board.js"))
 
 _router = APIRouter(include_in_schema=False)
 

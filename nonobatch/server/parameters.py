@@ -7,8 +7,8 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from nonobatch.batch.units import Settings
 from nonobatch.editorial.repair import MAX_EDITS
-from nonobatch.render import DEFAULT_CELL
-from nonobatch.render.book import DEFAULT_TITLE
+from nonobatch.rendering import DEFAULT_CELL
+from nonobatch.rendering.book import DEFAULT_TITLE
 from nonobatch.server import limits
 from nonobatch.service.browsing import Order
 from nonobatch.verdict import Verdict

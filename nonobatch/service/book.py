@@ -15,12 +15,12 @@ from nonobatch.batch.units import Settings
 from nonobatch.editorial.repeats import RepeatIndex
 from nonobatch.errors import InputError
 from nonobatch.puzzle import Grid, Puzzle
-from nonobatch.render.book import DEFAULT_TITLE
-from nonobatch.render.book.pdf import to_book
-from nonobatch.render.book.plan import PAPERS, Item, fits, sections_of
-from nonobatch.render.colors import look_alike
-from nonobatch.render.files import check_output, save
-from nonobatch.render.fonts import Typesetter
+from nonobatch.rendering.book import DEFAULT_TITLE
+from nonobatch.rendering.book.pdf import to_book
+from nonobatch.rendering.book.plan import PAPERS, Item, fits, sections_of
+from nonobatch.rendering.colors import look_alike
+from nonobatch.rendering.files import check_output, save
+from nonobatch.rendering.fonts import Typesetter
 from nonobatch.results import flaws
 from nonobatch.results.manifest import read_manifest
 from nonobatch.results.reader import read_rows
@@ -28,12 +28,19 @@ from nonobatch.results.required import read_findings
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import Row
 from nonobatch.results.unchecked import Unchecked, unchecked_in_words
-from nonobatch.service.converting import named
+from nonobatch.service.convert import named
 from nonobatch.service.earlier import EarlierPuzzles, with_likeness
-from nonobatch.service.inputs import Inputs, OnMessage, PathName, warn_of_unfinished_runs
-from nonobatch.service.puzzles import check_timeout, noting_keywords, tell
+from nonobatch.service.inputs import (
+    Inputs,
+    OnMessage,
+    PathName,
+    check_timeout,
+    noting_keywords,
+    tell,
+    warn_of_unfinished_runs,
+)
 from nonobatch.service.requiring import grade_to_require, sole_results_folder
-from nonobatch.service.runs import OnProgress, run
+from nonobatch.service.run import OnProgress, run
 from nonobatch.service.verify import label
 from nonobatch.text import counted
 from nonobatch.verdict import Verdict

@@ -18,7 +18,7 @@ from nonobatch.cluster.ledger import Ledger, check_limits, check_name
 from nonobatch.cluster.status import RunStatus
 from nonobatch.results.location import public_name
 from nonobatch.service.inputs import Inputs, OnMessage, PathName, open_input, output_folder
-from nonobatch.service.runs import OnProgress, Progress, epoch_seconds
+from nonobatch.service.run import OnProgress, Progress, epoch_seconds
 
 _log = logging.getLogger("nonobatch.cluster")
 

@@ -15,8 +15,7 @@ from nonobatch.puzzle import Puzzle
 from nonobatch.results.manifest import holds_results
 from nonobatch.results.reader import read_rows
 from nonobatch.results.rows import entry_of
-from nonobatch.service.inputs import OnMessage, PathName, warn_of_unfinished_runs
-from nonobatch.service.puzzles import tell
+from nonobatch.service.inputs import OnMessage, PathName, tell, warn_of_unfinished_runs
 from nonobatch.text import counted
 
 

@@ -23,15 +23,23 @@ from nonobatch.formats.writing import file_name, to_bytes
 from nonobatch.kernels import COMPILING
 from nonobatch.local.calls import Failed, call_each
 from nonobatch.puzzle import Grid, Puzzle
-from nonobatch.render.change_log import CHANGE_LOG, LogEntry, change_log, files_in_log
+from nonobatch.rendering.change_log import CHANGE_LOG, LogEntry, change_log, files_in_log
 from nonobatch.results import flaws
 from nonobatch.results.reader import read_rows
 from nonobatch.results.rows import entry_of, solutions_of, without_source
 from nonobatch.results.schema import Row
-from nonobatch.service.converting import named
-from nonobatch.service.inputs import Inputs, OnMessage, PathName, open_input, output_folder
-from nonobatch.service.puzzles import check_timeout, noting_keywords, tell
-from nonobatch.service.repairing import Repair, check_options, repair_of, too_many_lines
+from nonobatch.service.convert import named
+from nonobatch.service.inputs import (
+    Inputs,
+    OnMessage,
+    PathName,
+    check_timeout,
+    noting_keywords,
+    open_input,
+    output_folder,
+    tell,
+)
+from nonobatch.service.repair import Repair, check_options, repair_of, too_many_lines
 from nonobatch.service.requiring import grade_to_require, now_and_then, sole_results_folder
 from nonobatch.text import counted
 

@@ -16,8 +16,7 @@ from nonobatch.results.reader import read_rows
 from nonobatch.results.required import RequiredFix, read_fixes, required_grade, requiring
 from nonobatch.results.rows import puzzle_of, solutions_of
 from nonobatch.results.schema import Row
-from nonobatch.service.inputs import Inputs, OnMessage, PathName
-from nonobatch.service.puzzles import tell
+from nonobatch.service.inputs import Inputs, OnMessage, PathName, tell
 
 _QUIET_SECONDS = 5.0  # before the first word of progress; each later one waits half as long again
 

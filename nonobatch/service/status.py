@@ -1,18 +1,27 @@
-"""How the cluster and its runs stand. Each field is a key of `status --json`."""
+"""How the cluster, its runs and their hard puzzles stand. Each field of a status is a key of its JSON."""
 
 from __future__ import annotations
 
+import json
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-from nonobatch.cluster.ledger import Ledger
+from nonobatch.batch import encoding
+from nonobatch.batch.fold import path_name
+from nonobatch.batch.units import Path
+from nonobatch.cluster.broker import Broker
+from nonobatch.cluster.ledger import Ledger, UnknownRun
 from nonobatch.cluster.status import RunStatus, State
+from nonobatch.cluster.store import Store
+from nonobatch.editorial.wording import decision_text
 
 LONGEST_LISTED = 5
 WATCH_SECONDS = 1.0
+MOST_BRANCHES = 1000  # that are open, and as many that are closed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -172,3 +181,100 @@ def _datetime(seconds: float | None) -> datetime | None:
 
 def _json_object(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     return {name: value.isoformat() if isinstance(value, datetime) else value for name, value in fields}
+
+
+class WatchedRun(NamedTuple):
+    status: RunOverview  # a whole `Status`, while the run goes on
+    crashes: int
+    expired_leases: int
+
+
+class Reading(NamedTuple):
+    runs: dict[str, WatchedRun]
+    workers: list[WorkerStatus]
+    open_units: int
+    memory: int | None  # bytes that Redis uses; None if it does not tell this user
+    memory_limit: int | None
+
+
+class Monitor:
+    def __init__(self, broker: str) -> None:
+        self._ledger = Ledger(Store(Broker.parse(broker)))
+
+    def read(self) -> Reading:
+        store = self._ledger.store
+        memory = store.info("memory")
+        open_units: Any = store.ask(lambda client: client.scard(store.key("backlog")))
+        return Reading(
+            runs={run.run: self._watched(run) for run in self._ledger.runs()},
+            workers=_workers(self._ledger),
+            open_units=open_units,
+            memory=memory.get("used_memory"),
+            memory_limit=memory.get("maxmemory") or None,
+        )
+
+    def _watched(self, run: RunStatus) -> WatchedRun:
+        status = _overview(run)
+        if run.readable and not status.ended:
+            with suppress(UnknownRun):
+                status = _of_run(self._ledger, run.run)
+        return WatchedRun(status, run.count("crashes"), run.count("expired_leases"))
+
+
+@dataclass(frozen=True, kw_only=True)
+class LiveBranch:
+    path: str
+    parent: str | None
+    decision: str  # the last of its path, in words
+    state: str  # `waiting`, `working`, or an `outcome` of the table `branches`
+    worker: str | None
+    cpu_seconds: float
+    solution_count: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class BranchTree:
+    position: int
+    name: str
+    cpu_seconds: float
+    open_branches: int
+    closed_branches: int
+    branches: list[LiveBranch]  # each is followed by its descendants
+
+
+def branch_tree(run_id: str, position: int, *, broker: str) -> BranchTree | None:
+    """None unless the puzzle is hard and has no verdict yet."""
+    with Ledger.open(broker) as ledger:
+        answer = ledger.store.script("branches", run=run_id, position=str(position), most=MOST_BRANCHES)
+    if answer is None:
+        return None
+    header, entry = json.loads(answer[0]), encoding.load_job(answer[1]).entry
+    assert entry.puzzle is not None
+    height, colors = entry.puzzle.height, entry.puzzle.colors
+    branches: dict[Path, LiveBranch] = {}
+
+    def add(path: Path, state: str, worker: str | None, seconds: float, solutions: int = 0) -> None:
+        branches[path] = LiveBranch(
+            path=path_name(path),
+            parent=path_name(path[:-1]) if path else None,
+            decision=decision_text(str(path[-1]) if path else "", height, colors),
+            state=state,
+            worker=worker,
+            cpu_seconds=seconds,
+            solution_count=solutions,
+        )
+
+    for outcome in map(encoding.load_outcome, answer[2]):
+        solutions = len(outcome.solutions) + outcome.omitted
+        add(outcome.path, outcome.state, outcome.worker, outcome.cpu_seconds, solutions)
+    for branch in header["open"]:
+        worker = branch.get("worker")
+        add(encoding.load_path(branch["path"]), "working" if worker else "waiting", worker, branch["seconds"])
+    return BranchTree(
+        position=position,
+        name=entry.name,
+        cpu_seconds=header["cpu_seconds"],
+        open_branches=header["open_count"],
+        closed_branches=header["closed_count"],
+        branches=[branches[path] for path in sorted(branches)],
+    )

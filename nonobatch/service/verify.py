@@ -23,7 +23,7 @@ from nonobatch.results.schema import Row
 from nonobatch.service.inputs import Inputs, OnMessage, PathName, is_upload
 from nonobatch.service.pack_numbers import PackNumbers
 from nonobatch.service.requiring import record_requirement
-from nonobatch.service.runs import OnProgress, epoch_seconds, run
+from nonobatch.service.run import OnProgress, epoch_seconds, run
 from nonobatch.text import counted
 
 

@@ -13,7 +13,7 @@ from nonobatch.batch.failures import conclude
 from nonobatch.batch.fold import fold
 from nonobatch.batch.units import Branch, Conclusion, Instructions, Settings
 from nonobatch.checker import is_solution
-from nonobatch.generate import domino, random_puzzle
+from nonobatch.generation import domino, random_puzzle
 from nonobatch.puzzle import Puzzle
 from tests.batch.support import ENDLESS, ListingAttempt, all_solutions, job_of
 from tests.solver.forcing import by_automaton, hurry, owed, stalling_puzzle

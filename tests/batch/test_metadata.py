@@ -23,7 +23,7 @@ from nonobatch.formats.entry import metadata_of
 from nonobatch.puzzle import MAX_METADATA
 from nonobatch.results import export_files
 from nonobatch.results.schema import ADDED_IN, RESULT_COLUMNS
-from nonobatch.service.converting import convert
+from nonobatch.service.convert import convert
 from tests.cluster.rig import Rig
 from tests.release.sources import FIXTURES
 

@@ -13,7 +13,7 @@ from nonobatch import solver
 from nonobatch.batch import chunks, reviews, spool
 from nonobatch.batch.execute import work_alone
 from nonobatch.batch.units import Chunk, Settings, UnitResult
-from nonobatch.generate import domino
+from nonobatch.generation import domino
 from nonobatch.local import pool, schedule
 from nonobatch.local.pool import solve_locally
 from nonobatch.solver.learning import Learner

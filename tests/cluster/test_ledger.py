@@ -14,7 +14,7 @@ from nonobatch.batch.fold import fold
 from nonobatch.batch.units import Branch, Chunk, Conclusion, Outcome, Review, UnitResult
 from nonobatch.cluster.claims import Claim, Reply, heartbeat, new_token, release
 from nonobatch.cluster.closing import close_unworked
-from nonobatch.service.branch_trees import branch_tree
+from nonobatch.service.status import branch_tree
 from nonobatch.solver.attempt import Decision
 from tests.batch.support import stopped
 from tests.batch.test_sharing import check_log_of_lemmas

@@ -8,7 +8,7 @@ import pytest
 from nonobatch.editorial.analysis import GRADES, Analysis, analyze
 from nonobatch.editorial.clock import Clock
 from nonobatch.formats import read_one
-from nonobatch.generate import domino
+from nonobatch.generation import domino
 from nonobatch.puzzle import Puzzle
 from nonobatch.solver import solve
 from tests.editorial import brute

@@ -11,7 +11,7 @@ from nonobatch.editorial.ambiguity import map_ambiguity
 from nonobatch.editorial.board import DeductionBoard
 from nonobatch.editorial.clock import Clock
 from nonobatch.editorial.repair import repair
-from nonobatch.generate import domino
+from nonobatch.generation import domino
 from nonobatch.puzzle import Puzzle
 from nonobatch.solver.attempt import Progress
 from nonobatch.solver.logic import deduce

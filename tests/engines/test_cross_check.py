@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from nonobatch import solver
-from nonobatch.generate import domino, random_puzzle
+from nonobatch.generation import domino, random_puzzle
 from nonobatch.puzzle import Puzzle
 from nonobatch.solver.attempt import ENGINES, Progress
 from nonobatch.solver.cross_check import CrossCheck
@@ -49,7 +49,7 @@ def test_no_engine_checks_itself_or_its_twin(first):
 
 def test_the_check_loads_none_of_the_main_solver():
     code = (
-        "import sys; from nonobatch.generate import domino\n"
+        "import sys; from nonobatch.generation import domino\n"
         "from nonobatch.solver.cross_check import CrossCheck\n"
         "print(CrossCheck(domino(4), [], 'auto').advance(60).status, *sys.modules)"
     )

@@ -9,7 +9,7 @@ import pytest
 
 from nonobatch import solver
 from nonobatch.errors import EngineError
-from nonobatch.generate import domino, random_puzzle
+from nonobatch.generation import domino, random_puzzle
 from nonobatch.puzzle import Puzzle
 from nonobatch.solver.attempt import Decision, Progress
 from nonobatch.solver.engines import cp_search
@@ -140,7 +140,7 @@ def run_python(code):
 def test_python_exits_cleanly_while_cp_sat_is_at_work():
     done = run_python(
         "from nonobatch import solver\n"
-        "from nonobatch.generate import domino\n"
+        "from nonobatch.generation import domino\n"
         "kept = solver.solve(domino(25), timeout=0.5, engine='regular')"
     )
     assert (done.returncode, done.stderr) == (0, "")
@@ -150,7 +150,7 @@ def test_without_or_tools_its_engines_name_the_install_command_and_the_rest_work
     done = run_python(
         "import sys; sys.modules['ortools'] = None\n"
         "from nonobatch import solver\n"
-        "from nonobatch.generate import domino\n"
+        "from nonobatch.generation import domino\n"
         "from nonobatch.solver.cross_check import CrossCheck\n"
         "puzzle = domino(3)\n"
         "for engine in 'patterns', 'first-fail':\n"

@@ -10,7 +10,7 @@ import pytest
 
 import nonobatch
 from nonobatch import solver
-from nonobatch.generate import domino
+from nonobatch.generation import domino
 from nonobatch.puzzle import Puzzle
 from nonobatch.solver import weighing
 from nonobatch.solver.cross_check import CrossCheck

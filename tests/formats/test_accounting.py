@@ -9,7 +9,7 @@ from nonobatch.errors import InputError
 from nonobatch.formats import tournament
 from nonobatch.formats.clues import are_plausible
 from nonobatch.formats.writing import to_bytes
-from nonobatch.generate import random_puzzle
+from nonobatch.generation import random_puzzle
 
 from .examples import FORMS_OF_P, HOOK, HOOKS, P
 from .test_sources import tarred, zipped

@@ -6,7 +6,7 @@ import pytest
 
 from nonobatch.errors import InputError
 from nonobatch.formats import read_entries, read_one
-from nonobatch.generate import Recipe, domino, random_puzzles
+from nonobatch.generation import Recipe, domino, random_puzzles
 from nonobatch.puzzle import Puzzle
 from nonobatch.solver.logic import deduce
 
@@ -41,7 +41,7 @@ def test_the_filters_agree_with_listing_every_grid():
 
 
 def test_a_hopeless_filter_gives_up_with_advice(monkeypatch):
-    monkeypatch.setattr(sys.modules["nonobatch.generate"], "_MOST_DRAWS", 20)
+    monkeypatch.setattr(sys.modules["nonobatch.generation"], "_MOST_DRAWS", 20)
     with pytest.raises(InputError, match="raise the density"):
         next(random_puzzles(Recipe(30, 30, (0.2, 0.2), line_solvable=True), 1, seed=0))
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from nonobatch.formats import read_entries, read_one, write_puzzles
 from nonobatch.formats.limits import MAX_LINES, MAX_TEXT, MIB
-from nonobatch.generate import random_puzzle
+from nonobatch.generation import random_puzzle
 
 from .examples import CSV, HOOK, JSON, NIN, NON, XML
 from .test_sources import zipped

@@ -12,7 +12,7 @@ from nonobatch.formats import read_entries, write_puzzles
 from nonobatch.formats.goals import goal_warning
 from nonobatch.formats.json_form import parse, to_json
 from nonobatch.formats.writing import WRITERS
-from nonobatch.generate import random_puzzle
+from nonobatch.generation import random_puzzle
 from nonobatch.puzzle import Puzzle
 
 from .examples import SAMPLES

@@ -13,8 +13,8 @@ from reportlab.lib.units import mm
 import nonobatch
 from nonobatch import Entry, InputError, Puzzle
 from nonobatch.formats.colors import BLACK, WHITE
-from nonobatch.render.book import plan, rules
-from nonobatch.render.pages import Pages, extent
+from nonobatch.rendering.book import plan, rules
+from nonobatch.rendering.pages import Pages, extent
 from tests.conftest import ROOT
 from tests.report.support import solved_row, stored
 

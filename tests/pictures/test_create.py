@@ -8,9 +8,9 @@ from PIL import Image, ImageColor, ImageDraw
 import nonobatch
 from benchmarks.drawings import IMAGES, encoded
 from nonobatch import InputError, create
-from nonobatch.create import palette
-from nonobatch.create.adjusting import adjust
-from nonobatch.create.framing import Rendering
+from nonobatch.creation import palette
+from nonobatch.creation.adjusting import adjust
+from nonobatch.creation.framing import Rendering
 from nonobatch.editorial.clock import Clock
 from nonobatch.formats import images
 from nonobatch.puzzle import columns_of

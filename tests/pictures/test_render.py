@@ -11,12 +11,12 @@ import nonobatch
 from nonobatch.errors import PuzzleError
 from nonobatch.formats import write_puzzles
 from nonobatch.puzzle import Puzzle
-from nonobatch.render.answers import Answer, find_answer
-from nonobatch.render.fonts import Typesetter
-from nonobatch.render.layout import lay_out
-from nonobatch.render.pdf import Item, to_pdf
-from nonobatch.render.png import to_png
-from nonobatch.render.svg import to_svg
+from nonobatch.rendering.answers import Answer, find_answer
+from nonobatch.rendering.fonts import Typesetter
+from nonobatch.rendering.layout import lay_out
+from nonobatch.rendering.pdf import Item, to_pdf
+from nonobatch.rendering.png import to_png
+from nonobatch.rendering.svg import to_svg
 
 HOOK = Puzzle.from_grid(["##.#", "....", ".###"], title="Hook")
 FLAG = Puzzle.from_grid(["aab", "..b"], palette=("#cc0000", "#0000cc"), title="Flag")

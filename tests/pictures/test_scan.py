@@ -13,9 +13,9 @@ from benchmarks.photographs import photograph, screenshot
 from nonobatch.errors import InputError
 from nonobatch.formats import read_entries, read_one
 from nonobatch.formats.images import open_upright
-from nonobatch.render.png import to_png
+from nonobatch.rendering.png import to_png
 from nonobatch.scan.picture import on_white, scan, to_gray
-from nonobatch.service import scanning
+from nonobatch.service import create as service
 from tests.conftest import ROOT
 
 CASES = ROOT / "tests" / "pictures" / "cases"
@@ -210,7 +210,7 @@ def answer(name):
 def test_coloured_and_mostly_black_grids_are_read_from_bytes(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     grid = answer(name)
-    found = scanning.scan((CASES / f"{name}.png").read_bytes(), (len(grid[0]), len(grid)))
+    found = service.scan((CASES / f"{name}.png").read_bytes(), (len(grid[0]), len(grid)))
     assert (found.puzzle.goal, found.unsure, found.path) == (grid, (), None)
     assert 0 < found.level < 255
     assert ("several colours" in "".join(found.warnings)) == name.startswith("red")
@@ -221,13 +221,13 @@ def test_coloured_and_mostly_black_grids_are_read_from_bytes(name, tmp_path, mon
 @pytest.mark.parametrize("size", [(23, 20), (24, 21), (25, 20), (12, 10)])
 def test_wrong_size_is_refused_in_a_mostly_black_grid(size):
     with pytest.raises(InputError, match="check --size"):
-        scanning.scan(CASES / "mostly-black-24x20.png", size)
+        service.scan(CASES / "mostly-black-24x20.png", size)
 
 
 @pytest.mark.parametrize("corners", [None, [(164, 188), (524, 188), (524, 548), (164, 548)]])
 def test_an_unsolved_puzzle_is_refused(corners, tmp_path):
     with pytest.raises(InputError, match="no cell is filled, and printed clues are not read"):
-        scanning.scan(CASES / "unsolved-15x15.png", (15, 15), tmp_path / "a.non", corners=corners)
+        service.scan(CASES / "unsolved-15x15.png", (15, 15), tmp_path / "a.non", corners=corners)
     assert not list(tmp_path.iterdir())
 
 
@@ -276,7 +276,7 @@ def test_clues_set_closer_than_the_cells_are_no_reason_to_refuse(monkeypatch):
 
 def test_clues_on_coloured_cells_are_not_taken_for_a_dark_theme():
     tulip = read_one(ROOT / "datasets" / "colour" / "tulip.non").puzzle
-    found = scanning.scan(to_png(tulip, tulip.goal), (tulip.width, tulip.height))
+    found = service.scan(to_png(tulip, tulip.goal), (tulip.width, tulip.height))
     assert found.grid == tuple(re.sub("[a-z]", "#", row) for row in tulip.goal)
 
 
@@ -303,4 +303,4 @@ def test_grey_cells_among_black_ones_are_flagged():
 )
 def test_a_reading_that_cannot_be_right_is_refused(options, cause):
     with pytest.raises(InputError, match=cause):
-        scanning.scan(CASES / "mostly-black-24x20.png", (10, 5), **options)
+        service.scan(CASES / "mostly-black-24x20.png", (10, 5), **options)

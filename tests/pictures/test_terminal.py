@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from nonobatch.puzzle import Puzzle
-from nonobatch.render.terminal import draw, show
+from nonobatch.rendering.terminal import draw, show
 
 HOOK = Puzzle.from_grid(["##.#", "....", ".###"])
 

@@ -16,7 +16,7 @@ from nonobatch.formats.writing import _EXTENSIONS, WRITERS
 from nonobatch.results.query import NAMED_QUERIES
 from nonobatch.results.schema import TABLES, VERDICTS, arrow_schema
 from nonobatch.server.app import build_app
-from nonobatch.service.converting import EXPORTS
+from nonobatch.service.convert import EXPORTS
 from nonobatch.solver.attempt import ENGINES
 from tests.release import outputs
 from tests.release.command_line import commands

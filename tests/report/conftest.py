@@ -5,7 +5,7 @@ from itertools import count
 import pytest
 from playwright.sync_api import sync_playwright
 
-from nonobatch.render.report.page import make_page
+from nonobatch.rendering.report.page import make_page
 from tests.conftest import ROOT
 
 VISITS = count()

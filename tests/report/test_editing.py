@@ -11,7 +11,7 @@ import pytest
 import nonobatch
 from nonobatch import InputError, Puzzle
 from nonobatch.batch.units import Settings
-from nonobatch.render.report.page import make_page
+from nonobatch.rendering.report.page import make_page
 from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.required import requiring
 from tests.conftest import ROOT

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from nonobatch.render.report import replays
+from nonobatch.rendering.report import replays
 from nonobatch.results.reader import read_rows
 from nonobatch.server.routes.results import REPORT_POLICY
 from tests.report.reading import grid_on, marked_cells, marked_numbers, names, open_replay, table_row, texts

@@ -7,7 +7,7 @@ import pytest
 
 from nonobatch import Puzzle, render, write
 from nonobatch.formats import read_one
-from nonobatch.service.assessing import assess
+from nonobatch.service.solve import assess
 from tests.conftest import ROOT
 from tests.server.support import MULTIPLE, UNIQUE, UNSOLVABLE, error_of
 
@@ -67,6 +67,6 @@ def test_scan_finds_a_grid_or_says_why_not(server):
 
 def test_the_page_is_served_with_the_reports_own_drawing_code(server):
     board = httpx.get(f"{server.url}/static/board.js", trust_env=False)
-    assert board.content == (ROOT / "nonobatch/render/report/board.js").read_bytes()
+    assert board.content == (ROOT / "nonobatch/rendering/report/board.js").read_bytes()
     assert "javascript" in board.headers["content-type"]
     assert "not found" in error_of(server.http.get("/static/page.py"), 404)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from nonobatch import solver
-from nonobatch.generate import domino
+from nonobatch.generation import domino
 from nonobatch.puzzle import Puzzle, columns_of
 from nonobatch.solver import learning, stages
 from nonobatch.solver.attempt import Decision, Progress

@@ -8,7 +8,7 @@ from dataclasses import replace
 import pytest
 
 from nonobatch import solver
-from nonobatch.generate import domino
+from nonobatch.generation import domino
 from nonobatch.solver import cadical, learning, stage, stages, symmetry
 from nonobatch.solver.attempt import Decision, Lemmas, Progress
 from tests.hard_puzzles import staircase

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from nonobatch import solver
-from nonobatch.generate import domino
+from nonobatch.generation import domino
 from nonobatch.kernels import call
 from nonobatch.puzzle import Puzzle
 from nonobatch.solver.attempt import Progress
@@ -115,7 +115,7 @@ def test_threads_may_load_the_kernels_at_once():
     program = """if True:
         from concurrent.futures import ThreadPoolExecutor
         import nonobatch
-        from nonobatch.generate import domino
+        from nonobatch.generation import domino
         results = ThreadPoolExecutor(8).map(nonobatch.solve, [domino(5)] * 40)
         print({result.verdict for result in results})"""
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "{'unique'}\n"
@@ -126,7 +126,7 @@ def test_ctrl_c_during_clause_learning_is_a_keyboard_interrupt():
     program = """if True:
         import signal, traceback
         from nonobatch import solver
-        from nonobatch.generate import domino
+        from nonobatch.generation import domino
         signal.signal(signal.SIGINT, signal.default_int_handler)
         for _ in range(20):
             attempt = solver.start(domino(25), engine="sat")

@@ -7,7 +7,7 @@ import pytest
 
 from nonobatch import solver
 from nonobatch.checker import is_solution
-from nonobatch.generate import random_puzzle
+from nonobatch.generation import random_puzzle
 from nonobatch.kernels import call
 from nonobatch.kernels.vectors import LANES
 from nonobatch.puzzle import Puzzle, blocks_of

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from nonobatch import solver
-from nonobatch.generate import domino
+from nonobatch.generation import domino
 from nonobatch.puzzle import Puzzle
 from nonobatch.solver import stage
 from nonobatch.solver.attempt import Progress

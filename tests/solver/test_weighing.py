@@ -11,7 +11,7 @@ from dataclasses import replace
 import pytest
 
 from nonobatch import solver
-from nonobatch.generate import domino
+from nonobatch.generation import domino
 from nonobatch.kernels import call
 from nonobatch.puzzle import Puzzle, columns_of
 from nonobatch.solver import stages, weighing

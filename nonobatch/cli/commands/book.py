@@ -11,7 +11,7 @@ from nonobatch.cli import options
 from nonobatch.cli.console import say
 from nonobatch.cli.inputs import ColumnsFirst, FormatOption, OverwriteFiles, Paths
 from nonobatch.cli.options import Grade
-from nonobatch.render.book import DEFAULT_TITLE
+from nonobatch.rendering.book import DEFAULT_TITLE
 from nonobatch.text import counted, printable
 
 app = typer.Typer()

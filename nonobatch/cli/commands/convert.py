@@ -37,9 +37,9 @@ def convert(
 
     Example: nonobatch convert night1 -o answers.txt --to answers
     """
-    from nonobatch.service import converting
+    from nonobatch.service import convert as service
 
-    done = converting.convert(
+    done = service.convert(
         paths,
         output,
         to=to,

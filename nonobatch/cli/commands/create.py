@@ -49,7 +49,7 @@ def create(
 
     Example: nonobatch create cat.png logo.webp --size 25 -o puzzles/
     """
-    from nonobatch.service.creating import create_each
+    from nonobatch.service.create import create_each
 
     written = refused = 0
     for made in create_each(

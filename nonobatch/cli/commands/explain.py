@@ -31,8 +31,8 @@ def explain(
 
     Example: nonobatch explain cat.non --every 10
     """
-    from nonobatch.render.terminal import draw, show
-    from nonobatch.service.explaining import start_walkthrough
+    from nonobatch.rendering.terminal import draw, show
+    from nonobatch.service.explain import start_walkthrough
 
     if as_json and every:
         raise InputError("--every draws grids, so it cannot go with --json")
@@ -73,7 +73,7 @@ def hint(
 
     Example: nonobatch hint cat.non --state so-far.txt --apply
     """
-    from nonobatch.service.hinting import Axis, hint_from_file
+    from nonobatch.service.explain import Axis, hint_from_file
 
     if rows and columns:
         raise InputError("choose --rows or --columns, not both")

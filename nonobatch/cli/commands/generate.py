@@ -50,9 +50,9 @@ def generate(
     Example: nonobatch generate --domino 9-14 -o dominoes/
     """
     from nonobatch.formats.writing import save
-    from nonobatch.service import generating
+    from nonobatch.service import create as service
 
-    puzzles = generating.generate(
+    puzzles = service.generate(
         count,
         size=size,
         density=density,

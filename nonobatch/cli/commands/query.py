@@ -41,7 +41,7 @@ def query(
     import sys
 
     from nonobatch.cli.answers import csv_lines, json_lines, table_lines
-    from nonobatch.service.querying import stream_query
+    from nonobatch.service.query import stream_query
 
     if as_csv and as_json:
         raise InputError("choose either --csv or --json")

@@ -11,7 +11,7 @@ import typer
 from nonobatch.cli.console import say
 from nonobatch.cli.inputs import ColumnsFirst, FormatOption, OverwriteFiles, Paths, PuzzleNumber
 from nonobatch.cli.options import DEFAULT_TIMEOUT, Timeout
-from nonobatch.render import DEFAULT_CELL
+from nonobatch.rendering import DEFAULT_CELL
 from nonobatch.text import counted
 
 app = typer.Typer()
@@ -70,9 +70,9 @@ def render(
 
     Example: nonobatch render datasets/magazine -o booklet.pdf
     """
-    from nonobatch.service import rendering
+    from nonobatch.service import render as service
 
-    drawn = rendering.render(
+    drawn = service.render(
         paths,
         output,
         to=to and to.value,

@@ -17,7 +17,7 @@ from nonobatch.errors import InputError
 from nonobatch.text import counted, printable
 
 if TYPE_CHECKING:
-    from nonobatch.service.repairing import Repair
+    from nonobatch.service.repair import Repair
     from nonobatch.service.repairing_all import Change, RepairSummary
 
 app = typer.Typer()
@@ -84,7 +84,7 @@ def repair(
         raise typer.Exit(1 if summary.failures or summary.input_unfinished else 0)
     if len(paths) > 1:
         raise InputError("several puzzles are mended into a folder; add -o DIR/")
-    from nonobatch.service.repairing import repair_to_file
+    from nonobatch.service.repair import repair_to_file
 
     found = repair_to_file(
         paths[0],
@@ -117,7 +117,7 @@ def _show(found: Repair) -> None:
     from nonobatch.cli.flaws import stall_in_words
     from nonobatch.editorial.board import cells_of
     from nonobatch.editorial.wording import outcome_text
-    from nonobatch.render.terminal import draw, show
+    from nonobatch.rendering.terminal import draw, show
 
     grade = f"graded {found.require} or easier"
     if found.kind == "none":

@@ -35,9 +35,9 @@ def report(
 
     Example: nonobatch report night1
     """
-    from nonobatch.service import reporting
+    from nonobatch.service import query as service
 
-    written = reporting.report(folder, output, overwrite=overwrite, by_author=by_author, on_message=say)
+    written = service.report(folder, output, overwrite=overwrite, by_author=by_author, on_message=say)
     for author, page in written.pages.items():
         say(f"Wrote {page} for {printable(author) or 'the puzzles that name no author'}")
     if not by_author:

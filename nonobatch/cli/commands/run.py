@@ -40,9 +40,9 @@ def run(
 
     broker = options.broker_to_use(context, broker, jobs)
     with running(output, overwrite=overwrite, broker=broker) as display:
-        from nonobatch.service import runs
+        from nonobatch.service import run as service
 
-        summary = runs.run(
+        summary = service.run(
             paths,
             output,
             timeout=timeout,

@@ -44,12 +44,12 @@ def scan(
 
     Example: nonobatch scan photo.jpg --size 20x15 -o cat.non
     """
-    from nonobatch.service import scanning
+    from nonobatch.service import create as service
 
     width, height = _parse_size(size)
     points = None if corners is None else _parse_corners(corners)
     output = output or Path(f"{image.stem}.non")
-    found = scanning.scan(image, (width, height), output, corners=points, level=level, overwrite=overwrite)
+    found = service.scan(image, (width, height), output, corners=points, level=level, overwrite=overwrite)
     for row, column in found.unsure:
         reading = "filled" if found.grid[row][column] == FILLED else "blank"
         print(f"row {row + 1}, column {column + 1}: unsure, read as {reading}")

@@ -40,7 +40,7 @@ def solve(
     tune_process()
     from nonobatch.batch.units import Settings
     from nonobatch.formats import read_one
-    from nonobatch.service.solving import solve_on_processes
+    from nonobatch.service.solve import solve_on_processes
 
     settings = Settings(timeout, max_solutions, engine, cross_check, analyze, analysis_timeout, fan_out)
     entry = read_one(file, number=number, format=format, columns_first=columns_first)
@@ -53,7 +53,7 @@ def solve(
 
 def _show(row: "Row") -> None:
     from nonobatch.cli.flaws import lines_of_row
-    from nonobatch.render.terminal import draw, show
+    from nonobatch.rendering.terminal import draw, show
     from nonobatch.results.flaws import ambiguous_cells
     from nonobatch.results.rows import puzzle_of
 

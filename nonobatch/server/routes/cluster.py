@@ -13,8 +13,7 @@ from nonobatch.server.responses import json_response, while_connected
 from nonobatch.server.runs import Run
 from nonobatch.server.state import Server, State
 from nonobatch.service import cluster
-from nonobatch.service.branch_trees import BranchTree, branch_tree
-from nonobatch.service.status import HardPuzzle, RunOverview, Status, WorkerStatus
+from nonobatch.service.status import BranchTree, HardPuzzle, RunOverview, Status, WorkerStatus, branch_tree
 
 TREE_SECONDS = 10.0
 

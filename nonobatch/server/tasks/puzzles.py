@@ -14,18 +14,13 @@ from nonobatch.formats.writing import format_without_metadata
 from nonobatch.puzzle import Puzzle
 from nonobatch.server.errors import with_parameter_names
 from nonobatch.server.tasks.uploads import Body
-from nonobatch.service import (
-    assessing,
-    converting,
-    creating,
-    explaining,
-    hinting,
-    rendering,
-    repairing,
-    scanning,
-    solving,
-)
-from nonobatch.service.puzzles import one_puzzle
+from nonobatch.service import convert as converting
+from nonobatch.service import create as creating
+from nonobatch.service import explain as explaining
+from nonobatch.service import render as rendering
+from nonobatch.service import repair as repairing
+from nonobatch.service import solve as solving
+from nonobatch.service.inputs import one_puzzle
 
 PICTURE_TYPES = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
 FILE_TYPE = "application/octet-stream"
@@ -51,7 +46,7 @@ def repair(body: Body, *, number: int | None, **options: Any) -> Answer:
 
 
 def hint(body: Body, *, number: int | None, **options: Any) -> Answer:
-    found = hinting.hint(_only_entry(body, number), **options)
+    found = explaining.hint(_only_entry(body, number), **options)
     return _json_answer(found.as_json() | {"messages": found.messages})
 
 
@@ -82,7 +77,7 @@ def create(body: Body, **options: Any) -> Answer:
 
 def assess(body: Body, *, number: int | None, **options: Any) -> Answer:
     puzzle = one_puzzle(_only_entry(body, number), None, None, None)
-    return _json_answer(assessing.assess(puzzle, **options).as_json())
+    return _json_answer(solving.assess(puzzle, **options).as_json())
 
 
 def convert(body: Body, *, number: int | None, to: str, timeout: float) -> Answer:
@@ -104,7 +99,7 @@ def scan(body: Body, *, size: str, corners: str | None, level: int | None, timeo
     width, height = map(int, size.split("x"))
     numbers = list(map(float, corners.split(","))) if corners else []
     points = list(zip(numbers[::2], numbers[1::2], strict=True)) or None
-    found = scanning.scan(body.only_file(), (width, height), corners=points, level=level)
+    found = creating.scan(body.only_file(), (width, height), corners=points, level=level)
     return _json_answer(
         {
             "puzzle": _puzzle_json(found.puzzle),

@@ -43,7 +43,7 @@ def rows(folder: Path, to: str, cursor: int | None, limit: int | None, total: in
 
 
 def report(folder: Path, total: int | None, emit: Emit) -> None:
-    from nonobatch.render.report.page import make_page
+    from nonobatch.rendering.report.page import make_page
 
     check_row_count(folder, Arrivals(folder).count(), total)
     emit_file(make_page(folder).html.encode(), {}, emit)

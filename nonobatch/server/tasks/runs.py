@@ -21,7 +21,8 @@ from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import find_manifest
 from nonobatch.server.storage import RunFolder, RunProgress, RunRequest, sync, write_durably, writing
 from nonobatch.server.tasks import uploads
-from nonobatch.service import runs, verify
+from nonobatch.service import run as runs
+from nonobatch.service import verify
 from nonobatch.service.pack_numbers import numbered
 from nonobatch.text import printable
 from nonobatch.verdict import Verdict

@@ -1,0 +1,221 @@
+"""A card for each flawed puzzle: what is wrong, where, and the fix. And the lesser warnings."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nonobatch.editorial.board import grid_of
+from nonobatch.editorial.wording import outcome_text
+from nonobatch.puzzle import UNKNOWN
+from nonobatch.rendering.report.pictures import (
+    LARGEST_WHOLE,
+    Cells,
+    Lines,
+    Painter,
+    Picture,
+    codes,
+    key_of,
+    sheet_of,
+    thumbnail,
+)
+from nonobatch.rendering.report.survey import Survey
+from nonobatch.rendering.report.words import amount, missed_grade, sentence, shown, size_of
+from nonobatch.results import flaws
+from nonobatch.results.required import RequiredFix
+from nonobatch.results.schema import Row
+
+MOST_CARDS = 200
+MOST_CARD_BYTES = 6_000_000
+MOST_NOTICES = 100
+
+_NOTICE_COLUMNS = """position, name, source, author, verdict, message, warning, duplicate_of, cross_check,
+    analysis_complete, solution, goal, palette, background"""
+
+
+class Card(NamedTuple):
+    position: int
+    name: str
+    source: str
+    author: str
+    size: str
+    verdict: str
+    missed: str
+    cause: str
+    stall: str
+    fix: str
+    fix_note: str
+    alternatives: list[str]
+    warnings: list[str]
+    pictures: list[Picture]
+    script: dict[str, Any]  # what `cards.js` needs
+
+
+class Notice(NamedTuple):
+    """The warnings about a puzzle that has no flaw."""
+
+    name: str
+    source: str
+    author: str
+    thumbnail: str | None
+    warnings: list[str]
+
+
+def make_cards(survey: Survey, fixes: Mapping[int, RequiredFix]) -> list[Card]:
+    """`fixes` are those for the required grade, by position."""
+    positions = survey.of_each_verdict(MOST_CARDS, survey.flawed)
+    originals = _originals(survey, positions)
+    cards, room = [], MOST_CARD_BYTES
+    for row in survey.rows(positions):
+        own = RequiredFix(row["position"], row["fix"], row["fix_json"])
+        found = fixes.get(own.position, RequiredFix(own.position)) if survey.require else own
+        cards.append(card := _card(row, survey.require, found, _warnings(row, survey, originals)))
+        room -= len(json.dumps(card.script)) + sum(len(picture.image or "") for picture in card.pictures)
+        if room < 0:
+            break
+    return sorted(cards, key=lambda card: card.position)
+
+
+def make_notices(survey: Survey) -> list[Notice]:
+    positions = survey.first(MOST_NOTICES, survey.only_warned)
+    originals = _originals(survey, positions)
+    return [
+        Notice(
+            shown(row["name"]),
+            shown(row["source"]),
+            shown(row["author"]),
+            thumbnail(row),
+            _warnings(row, survey, originals),
+        )
+        for row in survey.rows(positions, _NOTICE_COLUMNS)
+    ]
+
+
+def _originals(survey: Survey, positions: list[int]) -> dict[int, str]:
+    """The names of the puzzles that these duplicate, as far as the survey covers them."""
+    wanted = {row["duplicate_of"] for row in survey.rows(positions, "duplicate_of")}
+    rows = survey.rows([position for position in wanted if position is not None], "position, name, source")
+    return {row["position"]: f"{row['name']} ({row['source']})" for row in rows}
+
+
+def _warnings(row: Row, survey: Survey, originals: dict[int, str]) -> list[str]:
+    position = row["duplicate_of"]
+    original = None if position is None else originals.get(position, "another puzzle in this run")
+    warnings = *flaws.warnings(row, original), survey.repeats.get(row["position"])
+    return [sentence(shown(warning)) for warning in warnings if warning]
+
+
+def _card(row: Row, require: str | None, found: RequiredFix, warnings: list[str]) -> Card:
+    fix, cause = json.loads(found.fix_json or "null"), sentence(shown(flaws.cause(row, require)))
+    if fix and fix["kind"] == "none":
+        fix = None
+    pictures = []
+    if ambiguous := flaws.ambiguous_cells(row):
+        cause += f". {sentence(flaws.count_in_words(len(ambiguous), flaws.may_have_more_cells(row)))}."
+        pictures += _ambiguity(row, ambiguous)
+    # Every ambiguous cell is open at the stall, so the stall shows something new only if it has more.
+    open_cells = (found.stalled or "").count(UNKNOWN)
+    stall = ""
+    if found.stalled and open_cells > len(ambiguous):
+        stall = f"The reasoning stalls with {amount(open_cells, 'cell')} open."
+        pictures += _stall(row, found.stalled)
+    if not pictures and row["row_clues"] is not None:
+        pictures += _clues(row, fix)
+    if fix:
+        pictures.append(_after(row, fix))
+    return Card(
+        position=row["position"],
+        name=shown(row["name"]),
+        source=shown(row["source"]),
+        author=shown(row["author"]),
+        size=size_of(row),
+        verdict=row["verdict"],
+        missed=missed_grade(row, require),
+        cause=cause,
+        stall=stall,
+        fix=_fix_text(found.fix),
+        fix_note=_fix_note(fix) if fix else "",
+        alternatives=[_fix_text(other["difference"]) for other in (fix or {}).get("alternatives", ())],
+        warnings=warnings + ([sentence(shown(found.message))] if found.message else []),
+        pictures=pictures,
+        script=_script(row, fix, pictures),
+    )
+
+
+def _script(row: Row, fix: dict[str, Any] | None, pictures: list[Picture]) -> dict[str, Any]:
+    if row["row_clues"] is None:
+        return {}
+    return {
+        "puzzle": sheet_of(row) if max(_shape(row)) <= LARGEST_WHOLE else key_of(row),
+        "pictures": [picture.board for picture in pictures],
+        "faultyLines": _rewritten(fix),
+    }
+
+
+def _ambiguity(row: Row, cells: list[tuple[int, int]]) -> list[Picture]:
+    first, second = row["solution"], row["second_solution"]
+    assert first and second
+    differing = codes(first) != codes(second)
+    ambiguous = np.zeros_like(differing)
+    ambiguous[tuple(np.transpose(cells))] = True
+    painter = Painter(row, differing)
+    return [
+        *painter.sheet("Ambiguous cells", row["ambiguity_map"] or first, ambiguous),
+        painter.detail("One solution", first, differing),
+        painter.detail("Another solution", second, differing),
+    ]
+
+
+def _stall(row: Row, stalled: str) -> list[Picture]:
+    grid = grid_of(stalled, _shape(row)[1])
+    left_open = codes(grid) == ord(UNKNOWN)
+    painter, caption = Painter(row, left_open), "Where the reasoning stalls"
+    pictures = painter.sheet(caption, grid, left_open, tone="stall")
+    if max(_shape(row)) > LARGEST_WHOLE:
+        pictures.append(painter.detail(caption, grid, left_open, tone="stall"))
+    return pictures
+
+
+def _clues(row: Row, fix: dict[str, Any] | None) -> list[Picture]:
+    """The puzzle, if neither a second solution nor a stall is known."""
+    unmarked, lines = np.zeros(_shape(row), np.bool_), _rewritten(fix)
+    if any(lines.values()):
+        return Painter(row, unmarked).sheet("The clues, with what to rewrite marked", None, unmarked, lines)
+    caption = "The solution found" if row["solution"] else "The clues"
+    return Painter(row, unmarked).sheet(caption, row["solution"], unmarked)
+
+
+def _after(row: Row, fix: dict[str, Any]) -> Picture:
+    cells: Cells = np.zeros(_shape(row), np.bool_)
+    for cell in fix["cells"]:
+        cells[cell["row"] - 1, cell["column"] - 1] = True
+    focus, lines = cells.copy(), _rewritten(fix)
+    focus[lines["rows"]] = focus[:, lines["columns"]] = True
+    caption = "Cells to give away" if fix["kind"] == "givens" else "After the fix"
+    return Painter(row, focus).detail(caption, fix["solution"], cells, lines, tone="fix")
+
+
+def _rewritten(fix: dict[str, Any] | None) -> Lines:
+    """The lines whose clues are at fault. Where a pixel is changed, the cell is marked instead."""
+    lines = fix["lines"] if fix and fix["kind"] == "lines" else ()
+    return {
+        f"{axis}s": [line["number"] - 1 for line in lines if line["axis"] == axis]
+        for axis in ("row", "column")
+    }
+
+
+def _shape(row: Row) -> tuple[int, int]:
+    return row["height"] or 0, row["width"] or 0
+
+
+def _fix_text(text: str | None) -> str:
+    return sentence(shown(text)).replace("->", "\N{RIGHTWARDS ARROW}")
+
+
+def _fix_note(fix: dict[str, Any]) -> str:
+    return outcome_text(fix["unique"]) + (
+        " No fix of this kind is smaller." if fix["proven_smallest"] else ""
+    )

@@ -1,0 +1,167 @@
+"""Puzzles written in any format, and a results folder written as a table or as tournament answers."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import overload
+
+from nonobatch.batch.intake import open_entries
+from nonobatch.errors import InputError, PuzzleError
+from nonobatch.formats import Entry
+from nonobatch.formats.output import STDOUT, is_folder, refuse_to_replace, whole_file, write_file
+from nonobatch.formats.reading import pick
+from nonobatch.formats.writing import format_without_metadata, save, to_bytes
+from nonobatch.puzzle import Puzzle
+from nonobatch.results.manifest import holds_results
+from nonobatch.service.inputs import (
+    OnMessage,
+    PathName,
+    as_entry,
+    noting_keywords,
+    tell,
+    warn_of_unfinished_runs,
+)
+from nonobatch.text import counted
+
+Puzzles = Puzzle | Entry | Iterable[Puzzle | Entry]
+
+# What a results folder can be written as, by extension.
+EXPORTS = {".csv": "csv", ".txt": "answers", ".parquet": "parquet", ".xlsx": "xlsx"}
+_BINARY = ("parquet", "xlsx")
+
+
+@dataclass(frozen=True)
+class Conversion:
+    export: str | None = None  # one of `EXPORTS`, if a results folder was written as that
+    written: int = 0  # puzzles, otherwise
+    unreadable: int = 0  # puzzles that were left out
+    skipped: int = 0  # files that are not puzzles
+
+
+@overload
+def write(puzzles: Puzzles, output: None = None, *, format: str | None = None) -> bytes: ...
+@overload
+def write(
+    puzzles: Puzzles, output: PathName, *, format: str | None = None, overwrite: bool = False
+) -> None: ...
+@noting_keywords()
+def write(
+    puzzles: Puzzles, output: PathName | None = None, *, format: str | None = None, overwrite: bool = False
+) -> bytes | None:
+    """Write puzzles to a file, or to a folder as one file each; with no `output`, return the bytes.
+
+    Nothing is written unless all of it can be.
+    """
+    if isinstance(puzzles, str | os.PathLike):
+        raise TypeError("write takes puzzles, not a path; to convert a file, give it read(path)")
+    items = [puzzles] if isinstance(puzzles, Puzzle | Entry) else puzzles
+    pairs = (named(as_entry(item, number)) for number, item in enumerate(items, 1))
+    if output is None:
+        return to_bytes((puzzle for _, puzzle in pairs), format)
+    save(pairs, os.fspath(output), format, overwrite)
+    return None
+
+
+def convert(
+    paths: Sequence[str],
+    output: str,
+    *,
+    to: str | None = None,
+    format: str | None = None,
+    columns_first: bool = False,
+    number: int | None = None,
+    overwrite: bool = False,
+    on_message: OnMessage | None = None,
+) -> Conversion:
+    """Write every readable puzzle in the format `to`, or else export the one results folder given."""
+    warn_of_unfinished_runs(paths, lambda line: tell(on_message, line))
+    extension = os.path.splitext(output.lower().removesuffix(".gz"))[1]
+    export = to.lower() if to else EXPORTS.get(extension, "")
+    if export in EXPORTS.values() and len(paths) == 1 and holds_results(paths[0]) and number is None:
+        _export(paths[0], output, export, overwrite, on_message)
+        return Conversion(export)
+    if to and export == "answers":
+        raise InputError(
+            "answers come from one whole results folder; make it with `nonobatch run PATH -o DIR`"
+        )
+    if export in _BINARY:
+        raise InputError(
+            f"only one whole results folder is written as {export}; write puzzles as csv, "
+            "or make the folder with `nonobatch run PATH -o DIR`"
+        )
+    tally = _Tally(on_message)
+    entries = open_entries(paths, format=format, columns_first=columns_first, on_skip=tally.skip)
+    if number is not None:
+        entries = iter([pick(entries, number, " ".join(paths))])
+    write(tally.readable(entries), output, format=to, overwrite=overwrite)
+    if tally.with_metadata and (lossy := format_without_metadata(output, to)):
+        lost = f"the metadata of {counted(tally.with_metadata, 'puzzle')}"
+        tell(on_message, f"warning: {lossy} cannot hold {lost}; non, xml, json and csv can")
+    return Conversion(None, tally.written, tally.unreadable, tally.skipped)
+
+
+def named(entry: Entry) -> tuple[str, Puzzle]:
+    """The puzzle with its name. One known only by its file's name takes that as its title."""
+    if entry.puzzle is None:
+        raise PuzzleError(entry.message)
+    is_named_by_file = not entry.puzzle.title and not entry.name.isdigit() and entry.source != "-"
+    return entry.name, replace(entry.puzzle, title=entry.name) if is_named_by_file else entry.puzzle
+
+
+class _Tally:
+    def __init__(self, on_message: OnMessage | None) -> None:
+        self.written = self.unreadable = self.skipped = self.with_metadata = 0
+        self._on_message = on_message
+
+    def skip(self, _: str) -> None:
+        self.skipped += 1
+
+    def readable(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+        for entry in entries:
+            if entry.message:
+                tell(self._on_message, f"{'warning' if entry.puzzle else 'left out'}: {entry.message}")
+            if entry.puzzle is None:
+                self.unreadable += 1
+            else:
+                self.written += 1
+                self.with_metadata += bool(entry.puzzle.metadata)
+                yield entry
+        if not self.written:
+            raise InputError("no puzzle could be read, so nothing was written")
+
+
+def _export(folder: str, output: str, export: str, overwrite: bool, on_message: OnMessage | None) -> None:
+    from nonobatch.formats import exports
+    from nonobatch.results.export_files import write_parquet, write_workbook
+    from nonobatch.results.reader import read_rows
+    from nonobatch.results.rows import entry_of
+    from nonobatch.results.schema import RESULT_COLUMNS
+
+    def warn(row: exports.Row) -> None:
+        problem = f"puzzle {row['position'] + 1} has no solution ({row['verdict']})"
+        tell(on_message, f"warning: {problem}; its answer is blank")
+
+    if is_folder(output):
+        raise InputError(f"{output} is a folder, but results are written to one file")
+    if not overwrite:
+        refuse_to_replace(output)
+    rows = read_rows(folder)
+    if export == "answers":
+        write_file(output, exports.answers(rows, warn))
+    elif export == "csv":
+        write_file(output, exports.results_csv(rows, RESULT_COLUMNS, lambda row: entry_of(row).puzzle))
+    elif output.lower().endswith(".gz"):
+        raise InputError(f"{export} is compressed already; leave .gz off the name")
+    elif output == STDOUT and sys.stdout.isatty():
+        raise InputError(f"{export} is not text; name a file with -o")
+    else:
+        with nullcontext(sys.stdout.buffer) if output == STDOUT else whole_file(output) as file:
+            if export == "parquet":
+                write_parquet(rows, file)
+            else:
+                header, cells = exports.results_table(rows, RESULT_COLUMNS, lambda row: entry_of(row).puzzle)
+                write_workbook(header, cells, file, lambda line: tell(on_message, f"warning: {line}"))

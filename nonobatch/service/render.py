@@ -1,0 +1,248 @@
+"""Puzzles and their answers as SVG, PNG or PDF. Each format's library loads only when it is asked for."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from nonobatch.batch.intake import open_entries
+from nonobatch.batch.units import Settings
+from nonobatch.errors import InputError
+from nonobatch.formats import Entry, read_one
+from nonobatch.formats.output import write_folder
+from nonobatch.formats.writing import file_name
+from nonobatch.puzzle import Grid, Puzzle
+from nonobatch.rendering import DEFAULT_CELL, SMALLEST_RULED_CELL
+from nonobatch.rendering.answers import find_answer
+from nonobatch.rendering.files import check_output, save
+from nonobatch.service.inputs import (
+    OnePuzzle,
+    OnMessage,
+    PathName,
+    as_entry,
+    check_timeout,
+    load_solver,
+    noting_keywords,
+    tell,
+    warn_of_unfinished_runs,
+)
+from nonobatch.text import counted
+
+_KINDS = ("svg", "png", "pdf")
+
+_Warn = Callable[[str], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rendering:
+    """The bytes of a picture or a booklet, and whatever in it was left out or should not go to print."""
+
+    data: bytes = field(repr=False)  # empty if a folder was written
+    format: str  # svg, png or pdf
+    warnings: tuple[str, ...]
+    files: tuple[Path, ...] = field(default=(), repr=False)  # those written into a folder
+
+
+@noting_keywords()
+def render(
+    puzzles: OnePuzzle | Iterable[PathName] | Iterable[Puzzle | Entry],
+    output: PathName | None = None,
+    *,
+    to: str | None = None,
+    solution: bool = False,
+    scale: int = DEFAULT_CELL,
+    clues: bool = True,
+    titles: bool = True,
+    paper: str = "a4",
+    font: PathName | None = None,
+    timeout: float = Settings.timeout,
+    number: int | None = None,
+    format: str | None = None,
+    columns_first: bool = False,
+    overwrite: bool = False,
+    on_message: OnMessage | None = None,
+) -> Rendering:
+    """Draw a puzzle or its solution as SVG or PNG, or a collection as a PDF with answer pages.
+
+    `to` names the format. Without it the extension of `output` does, and with neither it is SVG.
+    If `output` is a folder, or ends in a slash, each puzzle gets a picture of its own in it.
+    """
+    warnings = []
+
+    def warn(warning: str) -> None:
+        warnings.append(warning)
+        tell(on_message, f"warning: {warning}")
+
+    folder = Path(output) if output is not None and _names_a_folder(output) else None
+    kind = _kind(None if folder else output, to, overwrite)
+    if folder and kind == "pdf":
+        raise InputError(f"{folder} is a folder, but a PDF is one file; name a file")
+    check_timeout(timeout)
+    if scale < 1:
+        raise InputError(f"the scale must be at least 1 pixel, not {scale}")
+    if clues and scale < SMALLEST_RULED_CELL and kind != "pdf":
+        raise InputError(
+            f"clues cannot be read at a --scale under {SMALLEST_RULED_CELL}; raise it, or add --no-clues"
+        )
+    many = kind == "pdf" or folder is not None
+    entries = _entries(puzzles, many, number, format, columns_first, warn, on_message)
+    named = _readable(entries, warn)
+    if solution or kind == "pdf":
+        load_solver(on_message)
+
+    def draw(name: str, puzzle: Puzzle) -> bytes:
+        grid = _solution(name, puzzle, timeout, warn) if solution else None
+        return _picture(kind, puzzle if titles else replace(puzzle, title=""), grid, clues=clues, cell=scale)
+
+    if folder:
+        files = _write_each(enumerate(entries, number or 1), folder, kind, draw, titles, overwrite, warn)
+        return Rendering(data=b"", format=kind, warnings=tuple(warnings), files=files)
+    if kind == "pdf":
+        data = _booklet(named, paper.lower(), font, timeout, warn, answers_only=solution, titles=titles)
+    else:
+        data = draw(*named[0])
+    if output is not None:
+        save(Path(output), data)
+    return Rendering(data=data, format=kind, warnings=tuple(warnings))
+
+
+def _names_a_folder(output: PathName) -> bool:
+    """A folder that is named like a picture is more likely a mistake, unless a slash says otherwise."""
+    name = os.fspath(output)
+    return name.endswith(os.sep) or (os.path.isdir(name) and Path(name).suffix.lower()[1:] not in _KINDS)
+
+
+def _write_each(
+    entries: Iterable[tuple[int, Entry]],
+    folder: Path,
+    kind: str,
+    draw: Callable[[str, Puzzle], bytes],
+    titles: bool,
+    overwrite: bool,
+    warn: _Warn,
+) -> tuple[Path, ...]:
+    """Files are numbered by their place in the input, so that a puzzle and its solution share a name."""
+    written: list[Path] = []
+
+    def pictures() -> Iterator[tuple[str, bytes]]:
+        for number, entry in entries:
+            if entry.puzzle is None:
+                continue
+            try:
+                picture = draw(entry.name, entry.puzzle)
+            except InputError as error:
+                warn(f"left out {entry.name}: {str(error).removeprefix(f'{entry.name}: ')}")
+                continue
+            written.append(folder / file_name(number, entry.name if titles else "", kind))
+            yield written[-1].name, picture
+        if not written:
+            raise InputError("none of the puzzles could be drawn")
+
+    write_folder(str(folder), pictures(), overwrite)
+    return tuple(written)
+
+
+def _kind(output: PathName | None, to: str | None, overwrite: bool) -> str:
+    if to is not None and to.lower() not in _KINDS:
+        raise InputError(f"{to!r} is not a picture format; choose from {', '.join(_KINDS)}")
+    suffix = ".svg"
+    if output is not None:
+        suffix = check_output(
+            Path(output), [] if to else [f".{kind}" for kind in _KINDS], overwrite=overwrite
+        )
+    return to.lower() if to else suffix[1:]
+
+
+def _entries(
+    puzzles: Any,
+    many: bool,
+    number: int | None,
+    format: str | None,
+    columns_first: bool,
+    warn: _Warn,
+    on_message: OnMessage | None,
+) -> list[Entry]:
+    items: list[Any] = [puzzles] if isinstance(puzzles, str | os.PathLike | Puzzle | Entry) else list(puzzles)
+    if not items:
+        raise InputError("no puzzles were given")
+    if not all(isinstance(item, str | os.PathLike) for item in items):
+        if number is not None:
+            raise InputError("`number` picks a puzzle from a file, and puzzles were given instead")
+        if len(items) > 1 and not many:
+            raise InputError(
+                "a picture holds one puzzle and there are several; only a PDF or a folder/ holds them all"
+            )
+        return [as_entry(item, place) for place, item in enumerate(items, 1)]
+    if many and number is None:
+        warn_of_unfinished_runs(map(os.fspath, items), lambda line: warn(line.removeprefix("warning: ")))
+        skipped: list[str] = []
+        entries = list(
+            open_entries(items, format=format, columns_first=columns_first, on_skip=skipped.append)
+        )
+        if skipped:
+            tell(on_message, f"Skipped {counted(len(skipped), 'other file')}")
+        return entries
+    if len(items) > 1:
+        raise InputError(
+            "give one path for one picture, or write a .pdf or a folder/ without --puzzle for them all"
+        )
+    return [read_one(items[0], number=number, format=format, columns_first=columns_first)]
+
+
+def _readable(entries: list[Entry], warn: _Warn) -> list[tuple[str, Puzzle]]:
+    for entry in entries:
+        if entry.message:
+            warn(entry.message if entry.puzzle else f"left out {entry.message}")
+    if not (named := [(entry.name, entry.puzzle) for entry in entries if entry.puzzle]):
+        raise InputError("none of the puzzles could be read")
+    return named
+
+
+def _solution(name: str, puzzle: Puzzle, timeout: float, warn: _Warn) -> Grid:
+    grid, warning = find_answer(puzzle, timeout)
+    if grid is None:
+        raise InputError(f"{name}: {warning}, so there is nothing to draw for --solution")
+    if warning:
+        warn(f"{name}: {warning}")
+    return grid
+
+
+def _picture(kind: str, puzzle: Puzzle, grid: Grid | None, *, clues: bool, cell: int) -> bytes:
+    if kind == "svg":
+        from nonobatch.rendering.svg import to_svg
+
+        return to_svg(puzzle, grid, clues=clues, cell=cell).encode() + b"\n"
+    from nonobatch.rendering.png import to_png
+
+    return to_png(puzzle, grid, clues=clues, cell=cell)
+
+
+def _booklet(
+    named: list[tuple[str, Puzzle]],
+    paper: str,
+    font: PathName | None,
+    timeout: float,
+    warn: _Warn,
+    *,
+    answers_only: bool,
+    titles: bool,
+) -> bytes:
+    from nonobatch.rendering.fonts import Typesetter
+    from nonobatch.rendering.pdf import PAPERS, Item, to_pdf
+
+    if paper not in PAPERS:
+        raise InputError(f"the paper must be {' or '.join(PAPERS)}, not {paper!r}")
+    typesetter = Typesetter(None if font is None else Path(font))
+    items = []
+    for number, (name, puzzle) in enumerate(named, 1):
+        answer = find_answer(puzzle, timeout)
+        if answer.warning:
+            warn(f"puzzle {number}, {name}: {answer.warning}")
+        items.append(Item(name, puzzle, answer))
+    pdf, warnings = to_pdf(items, typesetter, paper=paper, answers_only=answers_only, titles=titles)
+    for warning in warnings:
+        warn(warning)
+    return pdf

@@ -1,0 +1,195 @@
+"""One puzzle, in this process: its verdict, where reasoning stalls, and what an editor shows of it."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from typing import Any, cast
+
+from nonobatch.batch.execute import checked, work_alone
+from nonobatch.batch.units import Job, Settings
+from nonobatch.checker import is_solution
+from nonobatch.editorial.ambiguity import map_ambiguity
+from nonobatch.editorial.analysis import analyze
+from nonobatch.editorial.clock import Clock, OutOfTimeError
+from nonobatch.editorial.repair.fix import line_json
+from nonobatch.editorial.stall import Reasoner, open_in
+from nonobatch.formats import Entry
+from nonobatch.kernels import COMPILING
+from nonobatch.puzzle import Grid, Puzzle
+from nonobatch.results import flaws
+from nonobatch.results.flaws import check_require
+from nonobatch.results.schema import Row
+from nonobatch.service.inputs import (
+    OnePuzzle,
+    OnMessage,
+    PathName,
+    noting_keywords,
+    one_entry,
+    one_puzzle,
+    start_clock,
+)
+from nonobatch.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Result:
+    """What became of one puzzle. The fields are columns of the results, and `row` holds them all."""
+
+    verdict: str
+    solution: Grid | None
+    second_solution: Grid | None
+    solution_count: int
+    exhausted: bool
+    message: str | None
+    method: str | None
+    cpu_seconds: float
+    row: dict[str, Any] = field(repr=False)
+
+
+@noting_keywords()
+def solve(
+    puzzle: Puzzle | Entry | PathName,
+    *,
+    timeout: float = Settings.timeout,
+    max_solutions: int = Settings.max_solutions,
+    engine: str = Settings.engine,
+    cross_check: bool = False,
+    analyze: bool = False,
+    analysis_timeout: float = Settings.analysis_timeout,
+    number: int | None = None,
+    format: str | None = None,
+    columns_first: bool = False,
+) -> Result:
+    """Solve one puzzle in this process. Of a file that holds several, `number` picks it."""
+    settings = checked(Settings(timeout, max_solutions, engine, cross_check, analyze, analysis_timeout))
+    entry = one_entry(puzzle, number, format, columns_first)
+    return _result(dict(work_alone(Job(0, entry), settings)), settings)
+
+
+def solve_on_processes(
+    entry: Entry, settings: Settings, *, jobs: int | None, on_message: OnMessage
+) -> Result:
+    """Solve one puzzle in child processes, among which a hard one is split."""
+    from nonobatch.local.pool import solve_locally
+
+    results = solve_locally(
+        [Job(0, entry)], checked(settings), processes=jobs, on_compile=lambda: on_message(COMPILING)
+    )
+    (row,) = [row for result in results for row in result.rows]
+    return _result(dict(row), settings)
+
+
+def _result(row: dict[str, Any], settings: Settings) -> Result:
+    row["engine"] = settings.engine
+    return Result(**{column.name: row[column.name] for column in fields(Result)[:-1]}, row=row)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Stall:
+    """How far the reasoning gets. Rows and columns count from 0."""
+
+    require: str
+    puzzle: Puzzle = field(repr=False)
+    grid: Grid = field(repr=False)  # `?` on each of `cells`
+    cells: tuple[tuple[int, int], ...] = field(repr=False)  # those left open
+    broken_line: int | None  # an index of `Puzzle.clues` that cannot be met: there is no solution
+
+    @property
+    def solved(self) -> bool:
+        """Whether the reasoning solves the puzzle, which proves it unique."""
+        return not self.cells and self.broken_line is None
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "require": self.require,
+            "solved": self.solved,
+            "grid": list(self.grid),
+            "cells": [{"row": row + 1, "column": column + 1} for row, column in self.cells],
+            "broken_line": None if self.broken_line is None else line_json(self.puzzle, self.broken_line),
+        }
+
+
+@noting_keywords()
+def find_stall(
+    puzzle: OnePuzzle,
+    *,
+    require: str = "line",
+    timeout: float = Settings.timeout,
+    number: int | None = None,
+    format: str | None = None,
+    columns_first: bool = False,
+    on_message: OnMessage | None = None,
+) -> Stall:
+    """Take the reasoning of one grade as far as it goes, and say which cells it leaves open."""
+    check_require(require or "")
+    chosen = one_puzzle(puzzle, number, format, on_message, columns_first)
+    reasoner = Reasoner(chosen, require, start_clock(timeout, on_message))
+    board = reasoner.board
+    goal = board.masks(chosen.goal) if chosen.goal and is_solution(chosen, chosen.goal) else None
+    cells = tuple(divmod(cell, chosen.width) for cell in open_in(reasoner.finish(reasoner.start, goal)))
+    return Stall(
+        require=require, puzzle=chosen, grid=board.grid(), cells=cells, broken_line=board.broken_line
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    """Rows and columns count from 0."""
+
+    verdict: str
+    flawed: bool  # by the rule of `verify`, so also if it was not graded in time
+    message: str
+    solution: Grid | None
+    grade: str | None
+    difficulty: float | None
+    ambiguous: tuple[tuple[int, int], ...]
+    ambiguity_partial: bool  # other cells may differ too
+    stall: Stall | None  # None if time ran out
+
+    @property
+    def complete(self) -> bool:
+        """Whether a longer analysis could add nothing."""
+        lacks_grade = self.verdict == Verdict.UNIQUE and self.grade is None
+        return not (lacks_grade or self.ambiguity_partial or self.stall is None)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "flawed": self.flawed,
+            "message": self.message,
+            "solution": self.solution,
+            "grade": self.grade,
+            "difficulty": self.difficulty,
+            "ambiguous": [{"row": row + 1, "column": column + 1} for row, column in self.ambiguous],
+            "ambiguity_partial": self.ambiguity_partial,
+            "stall": None if self.stall is None else self.stall.as_json(),
+            "complete": self.complete,
+        }
+
+
+def assess(puzzle: Puzzle, *, require: str | None, timeout: float, analysis_timeout: float) -> Assessment:
+    """The verdict; then, as far as `analysis_timeout` allows, the stall and the grade or ambiguous cells."""
+    result = solve(puzzle, timeout=timeout)
+    row = cast(Row, result.row)
+    clock, stall = Clock(min(analysis_timeout, timeout)), None
+    with suppress(OutOfTimeError):
+        stall = find_stall(puzzle, require=require or "line", timeout=min(analysis_timeout, timeout))
+    solutions = [grid for grid in (result.solution, result.second_solution) if grid]
+    if result.verdict == Verdict.UNIQUE:
+        analysis = analyze(puzzle, solutions, result.exhausted, clock)
+        row["grade"], row["difficulty"] = analysis.grade, analysis.difficulty
+    elif result.verdict == Verdict.MULTIPLE:
+        grid, row["ambiguity_partial"] = map_ambiguity(puzzle, solutions, clock)
+        row["ambiguity_map"] = grid
+    return Assessment(
+        verdict=result.verdict,
+        flawed=flaws.is_flawed(row, require),
+        message=flaws.cause(row),
+        solution=result.solution,
+        grade=row["grade"],
+        difficulty=row["difficulty"],
+        ambiguous=tuple(flaws.ambiguous_cells(row)),
+        ambiguity_partial=flaws.may_have_more_cells(row),
+        stall=stall,
+    )
