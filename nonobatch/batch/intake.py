@@ -12,6 +12,7 @@ from nonobatch.batch.units import Chunk, Job, Settings
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import read_entries
 from nonobatch.formats.entry import Entry
+from nonobatch.formats.reading import Reading
 from nonobatch.results.manifest import holds_results
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import RESULT_COLUMNS
@@ -33,14 +34,12 @@ OnSkip = Callable[[str], None]
 
 def open_entries(
     paths: Paths,
+    reading: Reading = Reading(),
     *,
-    format: str | None = None,
-    only: Collection[str] = (),
     on_skip: OnSkip | None = None,
     on_unrecognized: OnSkip | None = None,
-    columns_first: bool = False,
 ) -> Iterator[Entry]:
-    verdicts = _verdicts(only)
+    verdicts = _verdicts(reading.only)
     names = [os.fspath(path) for path in paths]
     sources = []
     for are_results, group in groupby(names, key=holds_results):
@@ -52,8 +51,8 @@ def open_entries(
             sources.append(
                 read_entries(
                     list(group),
-                    format=format,
-                    columns_first=columns_first,
+                    format=reading.format,
+                    columns_first=reading.columns_first,
                     on_skip=on_skip,
                     on_unrecognized=on_unrecognized,
                 )

@@ -3,9 +3,10 @@
 import os
 import stat
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
 from itertools import islice
+from typing import NamedTuple
 
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import archives, folders
@@ -26,6 +27,15 @@ OnSkip = Callable[[str], None]
 
 _CHOICES_LISTED = 12
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+
+
+class Reading(NamedTuple):
+    """The options for reading an input, as they travel below the public functions."""
+
+    format: str | None = None
+    columns_first: bool = False
+    number: int | None = None  # of the one puzzle that is wanted from a pack, from 1
+    only: Collection[str] = ()  # the verdicts that are wanted from results
 
 
 def read_entries(
@@ -52,8 +62,8 @@ def read_entries(
                 raise InputError(f"{encodable(name)}: {_cause(error)}") from None
     if names.count(STDIN) > 1:
         raise InputError("standard input (-) can be read only once")
-    reading = Reading(input_format(format) if format else None, columns_first, on_skip, on_unrecognized)
-    return reading.everything(names)
+    reader = Reader(input_format(format) if format else None, columns_first, on_skip, on_unrecognized)
+    return reader.everything(names)
 
 
 def read_one(
@@ -97,7 +107,7 @@ def _choices(entries: list[Entry]) -> str:
     return ", ".join(listed[:_CHOICES_LISTED] + ["..."] * (len(listed) > _CHOICES_LISTED))
 
 
-class Reading:
+class Reader:
     def __init__(
         self,
         format: str | None,
@@ -159,7 +169,7 @@ class Reading:
     def _inside(self, archive: str, member: str) -> Iterator[Entry]:
         """A member is named as messages name it: `june.zip/cat.non`."""
         found = False
-        for entry in Reading(self._format, self._columns_first)._file(archive, by_name=True):
+        for entry in Reader(self._format, self._columns_first)._file(archive, by_name=True):
             is_damage = entry.puzzle is None and entry.source == encodable(archive)
             if is_damage or f"{entry.source}/".startswith(member.rstrip("/") + "/"):
                 found = True

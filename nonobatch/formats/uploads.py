@@ -11,7 +11,7 @@ from nonobatch.formats import archives
 from nonobatch.formats.document import Document
 from nonobatch.formats.entry import Entry
 from nonobatch.formats.limits import MAX_NESTING
-from nonobatch.formats.reading import OnSkip, Reading
+from nonobatch.formats.reading import OnSkip, Reader
 from nonobatch.formats.registry import input_format
 from nonobatch.text import encodable
 
@@ -37,12 +37,12 @@ def read_named(
     on_unrecognized: OnSkip | None = None,
 ) -> Iterator[Entry]:
     """As `read_entries`. One file is read as if given by name, and several as if found in a folder."""
-    reading = _NamedReading(input_format(format) if format else None, columns_first, on_skip, on_unrecognized)
+    reading = _NamedReader(input_format(format) if format else None, columns_first, on_skip, on_unrecognized)
     reading.files, reading.is_single = iter(files), len(files) == 1
     return reading.everything([file.name for file in files])
 
 
-class _NamedReading(Reading):
+class _NamedReader(Reader):
     files: Iterator[NamedFile]
     is_single: bool
 

@@ -16,6 +16,7 @@ from nonobatch.cluster.closing import end_stopped_run
 from nonobatch.cluster.feeder import submit_run
 from nonobatch.cluster.ledger import Ledger, check_limits, check_name
 from nonobatch.cluster.status import RunStatus
+from nonobatch.formats.reading import Reading
 from nonobatch.results.location import public_name
 from nonobatch.service.inputs import Inputs, OnMessage, PathName, open_input, output_folder
 from nonobatch.service.run import OnProgress, Progress, epoch_seconds
@@ -55,7 +56,7 @@ def submit(
     settings = Settings(timeout, max_solutions, engine, cross_check, analyze, analysis_timeout, fan_out)
     check_limits(checked(settings, is_local=False))
     check_name(name)
-    source = open_input(inputs, format, only, note := on_message or _log.info, columns_first=columns_first)
+    source = open_input(inputs, Reading(format, columns_first, only=only), note := on_message or _log.info)
     with Ledger.open(broker) as ledger:
         jobs = number_entries(source.entries, settings)
         run_id = submit_run(

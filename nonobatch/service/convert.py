@@ -13,7 +13,7 @@ from nonobatch.batch.intake import open_entries
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import Entry
 from nonobatch.formats.output import STDOUT, is_folder, refuse_to_replace, whole_file, write_file
-from nonobatch.formats.reading import pick
+from nonobatch.formats.reading import Reading, pick
 from nonobatch.formats.writing import format_without_metadata, save, to_bytes
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.manifest import holds_results
@@ -94,7 +94,7 @@ def convert(
             "or make the folder with `nonobatch run PATH -o DIR`"
         )
     tally = _Tally(on_message)
-    entries = open_entries(paths, format=format, columns_first=columns_first, on_skip=tally.skip)
+    entries = open_entries(paths, Reading(format, columns_first), on_skip=tally.skip)
     if number is not None:
         entries = iter([pick(entries, number, " ".join(paths))])
     write(tally.readable(entries), output, format=to, overwrite=overwrite)

@@ -11,6 +11,7 @@ from nonobatch.batch.intake import open_entries
 from nonobatch.editorial.repeats import Likeness, RepeatIndex
 from nonobatch.errors import InputError
 from nonobatch.formats.entry import Entry
+from nonobatch.formats.reading import Reading
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.manifest import holds_results
 from nonobatch.results.reader import read_rows
@@ -120,7 +121,7 @@ class EarlierPuzzles:
             try:
                 entries = open_entries(
                     [path],
-                    columns_first=self._columns_first,
+                    Reading(None, self._columns_first),
                     on_skip=skipped.append,
                     on_unrecognized=unrecognized.append,
                 )

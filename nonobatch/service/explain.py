@@ -17,6 +17,7 @@ from nonobatch.editorial.explain.hint import parse_state
 from nonobatch.editorial.solving import find_solutions
 from nonobatch.editorial.wording import cell_text, value_text
 from nonobatch.errors import InputError
+from nonobatch.formats.reading import Reading
 from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
 from nonobatch.service.inputs import OnePuzzle, OnMessage, noting_keywords, one_puzzle, start_clock
 from nonobatch.text import counted
@@ -88,7 +89,8 @@ def start_walkthrough(
     columns_first: bool = False,
 ) -> Walkthrough:
     return Walkthrough(
-        one_puzzle(puzzle, number, format, on_message, columns_first), start_clock(timeout, on_message)
+        one_puzzle(puzzle, Reading(format, columns_first, number), on_message),
+        start_clock(timeout, on_message),
     )
 
 
@@ -164,7 +166,7 @@ def hint(
     """Give the next step from `state`, the grid so far: its rows, or one text with `/` or line breaks."""
     if axis not in (None, "row", "column"):
         raise InputError(f"the axis must be 'row' or 'column', not {axis!r}")
-    puzzle = one_puzzle(puzzle, number, format, on_message, columns_first)
+    puzzle = one_puzzle(puzzle, Reading(format, columns_first, number), on_message)
     clock = start_clock(timeout, on_message)
     grid = _grid(state, puzzle)
     lines = {"row": range(puzzle.height), "column": range(puzzle.height, len(puzzle.clues)), None: None}
@@ -198,7 +200,7 @@ def hint_from_file(
     on_message: OnMessage | None,
 ) -> Hint:
     """`hint`, where `state` may also name a file, or be `-`. With `apply`, the file gets the new grid."""
-    puzzle = one_puzzle(puzzle, number, format, on_message, columns_first)
+    puzzle = one_puzzle(puzzle, Reading(format, columns_first, number), on_message)
     text, path = (None, None) if state is None else _read_state(state, puzzle)
     found = hint(puzzle, text, axis=axis, timeout=timeout, on_message=on_message)
     if apply and path and found.grid != _grid(text, puzzle):

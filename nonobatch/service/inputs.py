@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 from nonobatch.batch.intake import open_entries, table_entries
 from nonobatch.errors import InputError, NonobatchError, PuzzleError
 from nonobatch.formats import Entry, read_entries, read_one
+from nonobatch.formats.reading import Reading
 from nonobatch.formats.uploads import NamedFile, read_named
 from nonobatch.kernels import COMPILING
 from nonobatch.puzzle import Puzzle
@@ -61,7 +62,7 @@ def read(
     A puzzle that cannot be read is an entry whose `puzzle` is None and whose `message` says why.
     """
     listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    return open_entries(listed, format=format, columns_first=columns_first)
+    return open_entries(listed, Reading(format, columns_first))
 
 
 def load_results(folder: PathName, table: Literal["results", "branches"] = "results") -> Any:
@@ -74,24 +75,19 @@ def load_results(folder: PathName, table: Literal["results", "branches"] = "resu
 
 
 def open_input(
-    inputs: Inputs,
-    format: str | None,
-    only: Collection[str],
-    on_message: OnMessage,
-    output: Location | None = None,
-    columns_first: bool = False,
+    inputs: Inputs, reading: Reading, on_message: OnMessage, output: Location | None = None
 ) -> OpenInput:
     """Missing or empty input fails here. Puzzles are streamed, so there may be millions."""
     if _is_table(inputs):
-        return OpenInput(table_entries(inputs, only), [], False, Unchecked())
+        return OpenInput(table_entries(inputs, reading.only), [], False, Unchecked())
     single: Any = inputs
     if is_upload(inputs):
-        return _open_upload(single, format, columns_first)
+        return _open_upload(single, reading)
     items = iter([inputs] if isinstance(inputs, str | os.PathLike | Puzzle | Entry) else single)
     if (first := next(items, None)) is None:
         raise InputError("no puzzles were given")
     if not isinstance(first, str | os.PathLike):
-        if only:
+        if reading.only:
             raise InputError("`only` picks rows from a results folder, and puzzles were given instead")
         return OpenInput(
             (as_entry(item, n) for n, item in enumerate(chain([first], items), 1)), [], False, Unchecked()
@@ -102,14 +98,7 @@ def open_input(
         check_apart(paths, output)
     is_unfinished = warn_of_unfinished_runs(paths, on_message)
     skips = _Skips(output)
-    entries = open_entries(
-        paths,
-        format=format,
-        columns_first=columns_first,
-        only=only,
-        on_skip=skips.add,
-        on_unrecognized=skips.add_unrecognized,
-    )
+    entries = open_entries(paths, reading, on_skip=skips.add, on_unrecognized=skips.add_unrecognized)
     for folder in filter(holds_results, paths):
         on_message(f"{folder} is a results folder: the puzzles come from its rows, not from their files.")
         skips.unchecked.add(Unchecked.from_json(read_manifest(folder)))
@@ -137,12 +126,12 @@ def is_upload(inputs: Inputs) -> bool:
     return isinstance(inputs, list) and bool(inputs) and isinstance(inputs[0], NamedFile)
 
 
-def _open_upload(files: list[NamedFile], format: str | None, columns_first: bool) -> OpenInput:
+def _open_upload(files: list[NamedFile], reading: Reading) -> OpenInput:
     skips = _Skips()
     entries = read_named(
         files,
-        format=format,
-        columns_first=columns_first,
+        format=reading.format,
+        columns_first=reading.columns_first,
         on_skip=skips.add,
         on_unrecognized=skips.add_unrecognized,
     )
@@ -233,22 +222,18 @@ def check_timeout(seconds: float) -> None:
         raise InputError("--timeout must be more than 0 seconds")
 
 
-def one_entry(source: OnePuzzle, number: int | None, format: str | None, columns_first: bool) -> Entry:
+def one_entry(source: OnePuzzle, reading: Reading) -> Entry:
     if isinstance(source, str | os.PathLike):
-        return read_one(source, number=number, format=format, columns_first=columns_first)
-    if number is not None:
+        return read_one(
+            source, number=reading.number, format=reading.format, columns_first=reading.columns_first
+        )
+    if reading.number is not None:
         raise InputError("`number` picks a puzzle from a file, and a puzzle was given instead")
     return as_entry(source, 1)
 
 
-def one_puzzle(
-    source: OnePuzzle,
-    number: int | None,
-    format: str | None,
-    on_message: OnMessage | None,
-    columns_first: bool = False,
-) -> Puzzle:
-    entry = one_entry(source, number, format, columns_first)
+def one_puzzle(source: OnePuzzle, reading: Reading, on_message: OnMessage | None) -> Puzzle:
+    entry = one_entry(source, reading)
     if entry.puzzle is None:
         raise PuzzleError(entry.message)
     if entry.message:

@@ -13,6 +13,7 @@ from nonobatch.batch.units import Settings
 from nonobatch.errors import InputError
 from nonobatch.formats import Entry, read_one
 from nonobatch.formats.output import write_folder
+from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import file_name
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering import DEFAULT_CELL, SMALLEST_RULED_CELL
@@ -179,9 +180,7 @@ def _entries(
     if many and number is None:
         warn_of_unfinished_runs(map(os.fspath, items), lambda line: warn(line.removeprefix("warning: ")))
         skipped: list[str] = []
-        entries = list(
-            open_entries(items, format=format, columns_first=columns_first, on_skip=skipped.append)
-        )
+        entries = list(open_entries(items, Reading(format, columns_first), on_skip=skipped.append))
         if skipped:
             tell(on_message, f"Skipped {counted(len(skipped), 'other file')}")
         return entries

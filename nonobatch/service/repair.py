@@ -13,6 +13,7 @@ from nonobatch.editorial.repair.fix import Fix
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import write_puzzles
 from nonobatch.formats.output import refuse_to_replace
+from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import WRITERS, output_format
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.results.flaws import check_require
@@ -119,7 +120,7 @@ def repair(
     away or, with `pixels`, change the picture.
     """
     check_options(require, max_edits)
-    original = one_puzzle(puzzle, number, format, on_message, columns_first)
+    original = one_puzzle(puzzle, Reading(format, columns_first, number), on_message)
     clock = start_clock(timeout, on_message)
     fix = find_fix(original, None, clock, max_edits=max_edits, pixels=pixels, require=require)
     has_no_solution = fix is None or fix.kind == "lines"

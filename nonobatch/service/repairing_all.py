@@ -19,6 +19,7 @@ from nonobatch.errors import InputError, NonobatchError
 from nonobatch.formats import Entry
 from nonobatch.formats.folders import is_hidden, is_results_folder
 from nonobatch.formats.output import write_folder
+from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import file_name, to_bytes
 from nonobatch.kernels import COMPILING
 from nonobatch.local.calls import Failed, call_each
@@ -139,7 +140,7 @@ def repair_all(
         raise InputError("repaired puzzles go to a folder on this machine, so a URL cannot be the output")
     inputs, paths = _with_paths(inputs)
     earlier_files = _check_folder(folder, paths, overwrite)
-    opened = open_input(inputs, format, (), lambda line: tell(on_message, line), None, columns_first)
+    opened = open_input(inputs, Reading(format, columns_first), lambda line: tell(on_message, line))
     results = sole_results_folder(inputs)
     require = grade_to_require(require, results, on_message)
     items = _stored_items(results) if results else _read_items(opened.entries, paths, folder)

@@ -18,6 +18,7 @@ from nonobatch.batch.memory import limit_for
 from nonobatch.batch.resume import unfinished_jobs
 from nonobatch.batch.units import Job, Settings
 from nonobatch.errors import InputError, ResultsError
+from nonobatch.formats.reading import Reading
 from nonobatch.kernels import COMPILING
 from nonobatch.local.pool import solve_locally
 from nonobatch.local.saved_verdicts import SavedVerdicts
@@ -113,7 +114,7 @@ def run(
     say = on_message or (lambda _: None)
     if broker and memory_limit is not None:
         say("--memory-limit has no effect with --broker: give it to the cluster's workers.")
-    source = open_input(inputs, format, only, say, path, columns_first)
+    source = open_input(inputs, Reading(format, columns_first, only=only), say, path)
     with ExitStack() as stack:
         ledger = None
         if broker:

@@ -15,6 +15,7 @@ from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.repair.fix import line_json
 from nonobatch.editorial.stall import Reasoner, open_in
 from nonobatch.formats import Entry
+from nonobatch.formats.reading import Reading
 from nonobatch.kernels import COMPILING
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.results import flaws
@@ -63,7 +64,7 @@ def solve(
 ) -> Result:
     """Solve one puzzle in this process. Of a file that holds several, `number` picks it."""
     settings = checked(Settings(timeout, max_solutions, engine, cross_check, analyze, analysis_timeout))
-    entry = one_entry(puzzle, number, format, columns_first)
+    entry = one_entry(puzzle, Reading(format, columns_first, number))
     return _result(dict(work_alone(Job(0, entry), settings)), settings)
 
 
@@ -123,7 +124,7 @@ def find_stall(
 ) -> Stall:
     """Take the reasoning of one grade as far as it goes, and say which cells it leaves open."""
     check_require(require or "")
-    chosen = one_puzzle(puzzle, number, format, on_message, columns_first)
+    chosen = one_puzzle(puzzle, Reading(format, columns_first, number), on_message)
     reasoner = Reasoner(chosen, require, start_clock(timeout, on_message))
     board = reasoner.board
     goal = board.masks(chosen.goal) if chosen.goal and is_solution(chosen, chosen.goal) else None

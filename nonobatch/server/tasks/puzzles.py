@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats import Entry
-from nonobatch.formats.reading import pick
+from nonobatch.formats.reading import Reading, pick
 from nonobatch.formats.writing import format_without_metadata
 from nonobatch.puzzle import Puzzle
 from nonobatch.server.errors import with_parameter_names
@@ -76,7 +76,7 @@ def create(body: Body, **options: Any) -> Answer:
 
 
 def assess(body: Body, *, number: int | None, **options: Any) -> Answer:
-    puzzle = one_puzzle(_only_entry(body, number), None, None, None)
+    puzzle = one_puzzle(_only_entry(body, number), Reading(), None)
     return _json_answer(solving.assess(puzzle, **options).as_json())
 
 
