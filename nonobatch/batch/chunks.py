@@ -24,7 +24,7 @@ CHUNK_SECONDS = 0.4  # a chunk starts no puzzle after this long
 def work_chunk(chunk: Chunk, settings: Settings) -> UnitResult:
     """Finish the easy puzzles, and hand on the hard ones and those that there was no time for."""
     has_reviews = settings.cross_check or settings.analyze
-    is_plain = settings.engine == "auto" and not has_reviews
+    is_plain = settings.engine == "auto" and not has_reviews and not any(job.row for job in chunk.jobs)
     rows, jobs = finish_line_solvable(chunk.jobs) if is_plain else ([], list(chunk.jobs))
     result = UnitResult(rows)
     finished: list[tuple[Job, Outcome]] = []  # making their rows in one go suits the processor's caches
@@ -33,6 +33,9 @@ def work_chunk(chunk: Chunk, settings: Settings) -> UnitResult:
         if index and cpu_time() > until:
             result.rest += jobs[index:]
             break
+        if job.row is not None:
+            result.add(row_or_review(job.row, [], settings))
+            continue
         if (puzzle := job.entry.puzzle) is None:
             result.rows.append(invalid_row(job))
             continue

@@ -95,6 +95,8 @@ def after_stop(unit: Chunk | Conclusion | Review, settings: Settings, stop: Stop
 def conclude(conclusion: Conclusion, settings: Settings, message: str = "") -> UnitResult:
     """Fold a puzzle's outcomes into its rows. `message` explains the verdict if the stop decides it."""
     job, outcomes, stop, solution_count, charged = conclusion
+    if job.row is not None:
+        return row_or_review(job.row, [], settings)
     if job.entry.puzzle is None:
         return UnitResult([invalid_row(job)])
     finding = fold(outcomes, settings.max_solutions, stop, job.first_try, solution_count)

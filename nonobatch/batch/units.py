@@ -62,6 +62,7 @@ class Job(NamedTuple):
     entry: Entry
     duplicate_of: int | None = None
     first_try: Outcome | None = None  # of a hard puzzle: what its chunk spent and found
+    row: Row | None = None  # if the puzzle has its verdict already, so that only a review is left to do
 
 
 class Chunk(NamedTuple):
