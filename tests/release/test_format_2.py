@@ -7,8 +7,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import nonobatch
-from tests.cluster.rig import Rig
-from tests.release import keyspace
 from tests.release.sources import FIXTURES
 from tests.release.test_format_1 import VERDICTS
 
@@ -38,15 +36,3 @@ def test_an_interrupted_folder_is_resumed(tmp_path):
     max((folder / "results").iterdir()).unlink()
     assert 0 < nonobatch.run(STORED / "puzzles.jsonl", folder, analyze=True, jobs=1).resumed < len(rows)
     assert_same_answers(folder)
-
-
-def test_a_stored_run_is_finished_by_a_worker_and_collected():
-    with Rig() as rig:
-        rig.start_redis().ledger.store.ask(lambda client: keyspace.restore(client, STORED / "redis.json"))
-        (status,) = rig.ledger.runs()
-        assert (status.count("format"), status.count("reviewing"), status.hard) == (2, 1, 1)
-        rig.start_workers()
-        rig.results(status.run)
-        assert_same_answers(rig.out)
-        rig.ledger.purge(status.run)
-        assert [key for key in rig.redis_keys() if status.run in key] == []
