@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import pickle
 from collections.abc import Callable, Generator, Iterable
 from functools import partial
 from multiprocessing.connection import Connection, wait
@@ -57,7 +56,7 @@ def call_each(
                     warm_up(on_compile)
                     idle.append(Child(serve))
                 running[child := idle.pop()] = key
-                child.tell(pickle.dumps((function, item, seconds)))
+                child.tell((function, item, seconds))
                 continue
             if not running:
                 return

@@ -1,4 +1,8 @@
-"""A child process that dies with its parent, and the private pipe between them."""
+"""Child processes, for the local pool and for the server. Each dies with its parent.
+
+A child does one *task* after another. A task is a function that the parent sends pickled through a private
+pipe. It is called with the child's end of that pipe, on which it may ask questions and sends its answer.
+"""
 
 from __future__ import annotations
 
@@ -7,44 +11,56 @@ import gc
 import os
 import pickle
 import signal
+import socket
+import struct
 import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
+from itertools import count
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
 from typing import Any, NoReturn
 
+from nonobatch.batch import memory
 from nonobatch.errors import NonobatchError
 from nonobatch.process import tune_process
 
+LENGTH = struct.Struct("!i")  # precedes each pickle on a `Connection`
+
+_ORDER = struct.Struct("!Q")  # a child's number; it is started if a pipe comes with it, and else killed
 _PR_SET_PDEATHSIG = 1
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 _PIPE_DESCRIPTOR = 3  # in a child that is a new program
 
 
 class Child:
-    def __init__(self, serve: Callable[[Connection], NoReturn]) -> None:
-        """The child calls `serve` with its end of the pipe. The function travels pickled."""
+    def __init__(
+        self, first_task: Callable[[Connection], None], environment: Mapping[str, str] | None = None
+    ) -> None:
+        """A child with an `environment` of its own is a new program, with nothing of its parent's."""
+        # A fork is quicker, but it would inherit, held for ever, any lock that another thread holds.
+        can_fork = environment is None and threading.active_count() == 1
         # An interrupt must not reach a newborn child, which would run the parent's clean-up.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
         try:
             self.pipe, far_end = Pipe()
             with far_end:
-                # A fork is quicker, but it would inherit, held for ever, any lock that another thread holds.
-                self.pid = _fork(far_end) if threading.active_count() == 1 else _spawn(far_end)
+                self.pid = _fork(far_end) if can_fork else _spawn(far_end, environment or os.environ)
         except OSError as error:
             raise NonobatchError(f"cannot start a process: {error.strerror}; try fewer --jobs") from error
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        self.tell(pickle.dumps(serve))
+        self.tell(first_task)
 
-    def tell(self, message: bytes) -> None:
+    def tell(self, message: object) -> None:
+        """Send a task, or the answer to a question."""
         self.last_heard = time.monotonic()
         try:
-            self.pipe.send_bytes(message)
+            self.pipe.send(message)
         except OSError:
             self.kill()  # the next read finds it dead
 
@@ -70,6 +86,58 @@ class Child:
             return None
 
 
+def framed(message: object) -> bytes:
+    """What `Connection.send` would write, for a parent that must not block."""
+    data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(data)) + data
+
+
+class ForkServer:
+    """A child that calls `load` once, and then forks children for a parent that has threads."""
+
+    def __init__(self, load: Callable[[], None], environment: Mapping[str, str]) -> None:
+        self._child = Child(partial(_take_orders, load), environment)
+        self._orders = socket.socket(fileno=os.dup(self._child.pipe.fileno()))
+        self._numbers = count()
+
+    @property
+    def is_alive(self) -> bool:
+        return not self._child.pipe.poll()  # it never speaks, so there is only the pipe's end to read
+
+    def start(self, far_end: socket.socket) -> Callable[[], None]:
+        """Fork a child that takes its tasks from this socket. Returns a function that kills it."""
+        self._order(number := next(self._numbers), far_end.fileno())
+        return partial(self._order, number)
+
+    def close(self) -> None:
+        with self._orders, suppress(OSError):
+            self._orders.shutdown(socket.SHUT_WR)  # it kills its children and leaves
+            self._child.pipe.poll(2)
+        self._child.end()
+
+    def _order(self, number: int, *descriptors: int) -> None:
+        with suppress(OSError):  # if the fork server is dead, so is the child, which its pipe will show
+            socket.send_fds(self._orders, [_ORDER.pack(number)], descriptors)
+
+
+def _take_orders(load: Callable[[], None], pipe: Connection) -> None:
+    load()
+    orders = socket.socket(fileno=os.dup(pipe.fileno()))
+    children: dict[int, int] = {}  # not reaped until they are killed, so that no process id is reused
+    try:
+        while (order := socket.recv_fds(orders, _ORDER.size, 1))[0]:
+            (number,), descriptors = _ORDER.unpack(order[0]), order[1]
+            if descriptors:
+                with Connection(descriptors[0]) as far_end:
+                    children[number] = _fork(far_end)
+            elif number in children:
+                os.kill(pid := children.pop(number), signal.SIGKILL)
+                os.waitpid(pid, 0)
+    finally:
+        for pid in children.values():
+            os.kill(pid, signal.SIGKILL)
+
+
 def _fork(pipe: Connection) -> int:
     parent = os.getpid()
     if (pid := os.fork()) == 0:
@@ -77,13 +145,15 @@ def _fork(pipe: Connection) -> int:
     return pid
 
 
-def _spawn(pipe: Connection) -> int:
+def _spawn(pipe: Connection, environment: Mapping[str, str]) -> int:
     """A new interpreter on this module. Unlike multiprocessing's, it does not import the user's script."""
-    search_path = os.pathsep.join([str(Path(__file__).parents[2]), *filter(None, sys.path)])
+    search_path = os.pathsep.join(
+        [str(Path(__file__).parents[2]), *map(os.path.abspath, filter(None, sys.path))]
+    )
     return os.posix_spawn(
         sys.executable,
         [sys.executable, "-P", "-m", __name__, str(os.getpid())],
-        {**os.environ, "PYTHONPATH": search_path},
+        {**environment, "PYTHONPATH": search_path},
         file_actions=[(os.POSIX_SPAWN_DUP2, pipe.fileno(), _PIPE_DESCRIPTOR)],
     )
 
@@ -91,8 +161,13 @@ def _spawn(pipe: Connection) -> int:
 def _child_main(pipe: Connection, parent: int) -> NoReturn:
     try:
         _detach(pipe, parent)
-        serve = pipe.recv()
-        serve(pipe)
+        while True:
+            if not pipe.poll(memory.IDLE_SECONDS):
+                from nonobatch.batch.execute import free_solvers  # NumPy must load after `tune_process`
+
+                free_solvers()
+            pipe.recv()(pipe)
+            gc.collect()  # a cycle may hold a solver's native memory, which the collector cannot weigh
     except (EOFError, ConnectionError):
         pass  # the parent has gone
     except BaseException:

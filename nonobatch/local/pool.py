@@ -3,21 +3,21 @@
 from __future__ import annotations
 
 import math
+import os
 import pickle
 import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from functools import partial
-from multiprocessing.connection import wait
-from typing import TYPE_CHECKING
+from multiprocessing.connection import Connection, wait
+from typing import TYPE_CHECKING, Any
 
-from nonobatch.batch.execute import warm_up
+from nonobatch.batch.execute import execute, warm_up
 from nonobatch.batch.failures import failure_of
-from nonobatch.batch.memory import limit_for
-from nonobatch.batch.units import Job, Settings, UnitResult
+from nonobatch.batch.memory import limit_for, set_limit
+from nonobatch.batch.units import Instructions, Job, Outcome, SetAside, Settings, UnitResult
 from nonobatch.local.child import Child
 from nonobatch.local.schedule import Schedule, Task
-from nonobatch.local.unit_loop import work_on_units
 from nonobatch.system import is_frozen, usable_cores
 
 if TYPE_CHECKING:  # it loads Arrow, which `solve` does not need
@@ -93,7 +93,7 @@ class _Pool:
         while len(self.running) < self._size and (task := self._schedule.next_task()) is not None:
             child = self._idle.pop() if self._idle else self._start_child()
             self.running[child] = task
-            child.tell(pickle.dumps((task.failure.strikes, task.unit)))
+            child.tell(partial(_work, task.unit, self._settings, task.failure.strikes))
 
     def listen(self, seconds: float) -> None:
         """Answer the children that speak within this time, and give those that finish their next unit."""
@@ -113,18 +113,18 @@ class _Pool:
 
     def _start_child(self) -> Child:
         warm_up(self._on_compile, analyze=self._settings.analyze)
-        return Child(partial(work_on_units, self._settings, self._memory_limit))
+        return Child(partial(_prepare, self._settings, self._memory_limit))
 
     def _answer(self, child: Child) -> None:
         task = self.running[child]
         match child.hear():
             case ("check_in", seconds):
                 is_process_idle = len(self.running) < self._size
-                child.tell(pickle.dumps(self._schedule.check_in(task, seconds, is_process_idle)))
+                child.tell(self._schedule.check_in(task, seconds, is_process_idle))
             case ("split", outcome):
-                child.tell(pickle.dumps(self._schedule.split(task, outcome)))
+                child.tell(self._schedule.split(task, outcome))
             case ("exchange", (lemmas, cursor)):
-                child.tell(pickle.dumps(self._schedule.exchange(task, lemmas, cursor)))
+                child.tell(self._schedule.exchange(task, lemmas, cursor))
             case ("done", result):
                 self._idle.append(child)
                 del self.running[child]
@@ -133,3 +133,39 @@ class _Pool:
                 del self.running[child]
                 self._on_crash()
                 self._schedule.fail(task, failure_of(child.end()))
+
+
+def _prepare(settings: Settings, memory_limit: int, _: Connection) -> None:
+    warm_up(analyze=settings.analyze)
+    set_limit(memory_limit)
+
+
+def _work(unit: bytes, settings: Settings, strikes: int, pipe: Connection) -> None:
+    try:
+        pipe.send(("done", execute(pickle.loads(unit), settings, _ParentHost(pipe), strikes)))
+    except SetAside:
+        pipe.send(("done", None))
+
+
+class _ParentHost:
+    """In a child: puts a unit's questions to the parent."""
+
+    checkpoint = math.inf  # a split would save nothing from an interrupted run, which resumes at the root
+
+    def __init__(self, pipe: Connection) -> None:
+        self.name = f"{os.uname().nodename}:{os.getpid()}"
+        self._pipe = pipe
+
+    def check_in(self, cpu_seconds: float) -> Instructions:
+        return Instructions(*self._ask("check_in", cpu_seconds))
+
+    def commit_split(self, outcome: Outcome) -> bool:
+        return bool(self._ask("split", outcome))
+
+    def exchange(self, lemmas: bytes | None, cursor: int) -> tuple[list[bytes], int]:
+        news, cursor = self._ask("exchange", (lemmas, cursor))
+        return news, cursor
+
+    def _ask(self, question: str, detail: object) -> Any:
+        self._pipe.send((question, detail))
+        return self._pipe.recv()

@@ -1,4 +1,9 @@
-"""The server's handles on its child processes. `launcher` is the other end."""
+"""The server's child processes.
+
+The server has threads, so it must not fork. A *fork server* loads the solver once and forks for it. That
+takes milliseconds, where a new interpreter takes a second, so a child whose client has gone can be killed.
+A child answers each task with any number of `item`s, and then `done` or `error`.
+"""
 
 from __future__ import annotations
 
@@ -6,88 +11,72 @@ import asyncio
 import os
 import pickle
 import socket
-import subprocess
 import sys
+import traceback
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
-from itertools import count
+from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any, TypeVar
 
-from nonobatch.server import launcher
+from nonobatch.batch import memory
+from nonobatch.errors import NonobatchError
+from nonobatch.local.child import LENGTH, ForkServer, framed
+from nonobatch.process import load_arrow_without_pandas
 from nonobatch.server.errors import ProcessDied, Refusal
-from nonobatch.server.launcher import NUMBER, framed
 
 T = TypeVar("T")
 
 TOKEN_VARIABLE = "NONOBATCH_TOKEN"
+LOW_PRIORITY = 15  # added to the niceness of every process that is not answering for one puzzle
 
 
 class Launcher:
     """The fork server, which is started again if it dies."""
 
     def __init__(self, empty_folder: Path, *, limits_memory: bool) -> None:
-        self._limits_memory = limits_memory
         self.crashes = 0  # of its children
         self._folder = empty_folder
-        self._numbers = count()
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: ForkServer | None = None
+        self._environment = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
+        if limits_memory:  # Arrow's own allocator reserves 1 GiB at once, which would count as used
+            self._environment["ARROW_DEFAULT_MEMORY_POOL"] = "system"
 
-    async def start_child(self, *, is_urgent: bool, memory_limit: int = 0) -> Child:
+    async def start_child(self, *, is_urgent: bool, memory_limit: int = 0) -> ForkedChild:
         near, far = socket.socketpair()
         with far:
             reader, writer = await asyncio.open_unix_connection(sock=near)
-            if self._process is None or self._process.poll() is not None:
-                self._start()
-            number = next(self._numbers)
-            with suppress(OSError):  # if the fork server is dead, the call below raises ProcessDied
-                socket.send_fds(self._orders, [NUMBER.pack(number)], [far.fileno()])
-        child = Child(self, number, reader, writer)
+            if self._process is None or not self._process.is_alive:
+                self.close()
+                self._process = ForkServer(partial(_load, self._folder), self._environment)
+            child = ForkedChild(self, self._process.start(far), reader, writer)
         try:
-            await child.call(partial(launcher.set_limits, is_urgent, memory_limit))
+            await child.call(partial(_set_limits, is_urgent, memory_limit))
         except BaseException:
             child.kill()
             raise
         return child
 
-    def kill_child(self, number: int) -> None:
-        with suppress(OSError):
-            self._orders.send(NUMBER.pack(number))
-
     def close(self) -> None:
         if self._process is not None:
-            self._orders.close()  # it kills its children and leaves
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(2)
-            self._process.kill()
-            self._process.wait()
-
-    def _start(self) -> None:
-        self.close()
-        self._orders, far = socket.socketpair()
-        environment = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
-        search_path = [str(Path(__file__).parents[2]), *sys.path]
-        environment["PYTHONPATH"] = os.pathsep.join(os.path.abspath(folder) for folder in search_path)
-        if self._limits_memory:  # Arrow's own allocator reserves 1 GiB at once, which would count as used
-            environment["ARROW_DEFAULT_MEMORY_POOL"] = "system"
-        with far:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", launcher.__name__, str(far.fileno()), str(os.getpid())],
-                stdin=subprocess.DEVNULL,
-                pass_fds=[far.fileno()],
-                cwd=self._folder,  # empty, in case an uploaded file's name were ever taken for a path
-                env=environment,
-            )
+            self._process.close()
+            self._process = None
 
 
-class Child:
+class ForkedChild:
+    """A child of the fork server, on a pipe that never blocks the server."""
+
     def __init__(
-        self, parent: Launcher, number: int, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self,
+        parent: Launcher,
+        kill: Callable[[], None],
+        reader: asyncio.StreamReader,
+        writer: asyncio.StreamWriter,
     ) -> None:
         self.is_busy = False
         self._launcher = parent
-        self._number = number
+        self._kill = kill
         self._reader = reader
         self._writer = writer
 
@@ -107,12 +96,12 @@ class Child:
             yield answer[1]
 
     def kill(self) -> None:
-        self._launcher.kill_child(self._number)
+        self._kill()
         self._writer.transport.abort()
 
     async def end(self) -> None:
         """Kill it, and wait until it can write no more files."""
-        self._launcher.kill_child(self._number)
+        self._kill()
         try:
             with suppress(OSError):
                 while await self._reader.read(1 << 16):
@@ -120,13 +109,13 @@ class Child:
         finally:
             self._writer.transport.abort()
 
-    def _send(self, task: object, *, has_items: bool) -> None:
+    def _send(self, task: Callable[..., object], *, has_items: bool) -> None:
         self.is_busy = True
-        self._writer.write(framed((task, has_items)))
+        self._writer.write(framed(partial(_answer, task, has_items)))
 
     async def _receive(self) -> tuple[str, Any]:
         try:
-            (length,) = NUMBER.unpack(await self._reader.readexactly(NUMBER.size))
+            (length,) = LENGTH.unpack(await self._reader.readexactly(LENGTH.size))
             kind, value = pickle.loads(await self._reader.readexactly(length))
         except (asyncio.IncompleteReadError, OSError):
             self._launcher.crashes += 1
@@ -135,6 +124,42 @@ class Child:
         if kind == "error":
             raise value
         return kind, value
+
+
+def _load(empty_folder: Path) -> None:
+    """In the fork server: load all that its children need."""
+    from nonobatch.server.tasks import collection, puzzles, results, runs  # noqa: F401
+    from nonobatch.service.inputs import load_solver
+
+    os.chdir(empty_folder)  # in case an uploaded file's name were ever taken for a path
+    load_arrow_without_pandas()
+    load_solver(partial(print, file=sys.stderr))
+    puzzles.solve_trivial_puzzles()
+
+
+def _set_limits(is_urgent: bool, memory_limit: int) -> None:
+    os.nice(0 if is_urgent else LOW_PRIORITY)
+    memory.set_limit(memory_limit)
+
+
+def _answer(task: Callable[..., object], has_items: bool, pipe: Connection) -> None:
+    """In the child: do the task within the memory limit, and send what came of it."""
+    try:
+        memory.enforce()  # for each task afresh, since solving lifts the limit when it ends
+        try:
+            result = task(lambda item: pipe.send(("item", item))) if has_items else task()
+        finally:
+            memory.relax()
+        pipe.send(("done", result))
+    except NonobatchError as error:
+        pipe.send(("error", error))
+    except ConnectionError:
+        raise  # the server has gone
+    except MemoryError:
+        pipe.send(("error", Refusal(413, "this needs more memory than the server has for one request")))
+    except Exception:
+        traceback.print_exc()
+        pipe.send(("error", Refusal(500, "this is a bug in nonobatch; the server's log has the details")))
 
 
 class Pool:
@@ -151,7 +176,7 @@ class Pool:
         self._most_requests = requests
         self._turns = asyncio.Semaphore(processes)
         self._is_urgent = is_urgent
-        self._idle: list[Child] = []
+        self._idle: list[ForkedChild] = []
 
     @contextmanager
     def admission(self) -> Iterator[None]:
@@ -167,7 +192,7 @@ class Pool:
             self.requests -= 1
 
     @asynccontextmanager
-    async def child(self) -> AsyncIterator[Child]:
+    async def child(self) -> AsyncIterator[ForkedChild]:
         """A process, which is killed if it is still at work when the block is left."""
         async with self._turns:
             while self._idle and not self._idle[-1].is_alive:
