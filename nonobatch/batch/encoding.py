@@ -5,6 +5,7 @@ run. A run keeps the version that it was created in, since older workers may be 
 
     2   adds the settings `analysis_timeout` and `fan_out`, review units, outcomes that omit solutions,
         puzzles' metadata, and lemmas
+    3   adds a job's row, and lets rows have more keys than the results have columns
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ from nonobatch.puzzle import Puzzle
 from nonobatch.results.rows import with_every_column
 from nonobatch.solver.attempt import Decision, Effort, Lemmas
 
-FORMAT = 2  # raise it whenever an older worker could misread what a new run keeps in Redis
+FORMAT = 3  # raise it whenever an older worker could misread what a new run keeps in Redis
 GRIDS_KEPT = 2  # of an outcome's solutions, from format 2 on: all that a verdict and a row need
 
 Data = bytes | str
@@ -136,21 +137,23 @@ def _job_fields(job: Job, format: int) -> list[object]:
         [entry.source, entry.name, entry.puzzle and _puzzle_fields(entry.puzzle, format), entry.message],
         job.duplicate_of,
         job.first_try and _outcome_fields(job.first_try, format),
-        *([metadata_of(entry)] if is_unread else []),
+        *([metadata_of(entry) if is_unread else None, job.row] if is_unread or job.row else []),
     ]
 
 
 def _job(fields: list[Any]) -> Job:
-    position, (source, name, puzzle, message), duplicate_of, first_try, *metadata = fields
+    position, (source, name, puzzle, message), duplicate_of, first_try, *added = fields
+    metadata, row = (*added, None, None)[:2]
     if puzzle:
         entry = Entry(source=source, name=name, puzzle=_puzzle(puzzle), message=message)
     else:
-        entry = unreadable_entry(source, name, message, metadata[0] if metadata else None)
+        entry = unreadable_entry(source, name, message, metadata)
     return Job(
         position=position,
         entry=entry,
         duplicate_of=duplicate_of,
         first_try=first_try and _outcome(first_try),
+        row=row,
     )
 
 

@@ -18,10 +18,6 @@ from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.positions import Fingerprints, fingerprint_of
 from nonobatch.results.unchecked import Unchecked
 
-# Chunks kept waiting in Redis: enough to last the workers while a part is being written.
-LEAST_WAITING = 16
-WAITING_A_SLOT = 8
-
 
 def run_on_cluster(
     ledger: Ledger,
@@ -85,30 +81,19 @@ def _follow(
     try:
         feeder = Feeder(ledger, run, jobs, ledger.status(run).count("submitted"), unchecked)
         with feeder_heartbeat(ledger, run):
-            _feed_and_collect(ledger, run, feeder, collector, on_message)
+            _feed_and_collect(ledger, run, feeder, collector)
     except KeyboardInterrupt:
         on_message(f"The workers carry on with what they have. To stop them: nonobatch cancel {run}")
         raise
     ledger.purge(run)
 
 
-def _feed_and_collect(
-    ledger: Ledger, run: str, feeder: Feeder, collector: Collector, on_message: Callable[[str], None]
-) -> None:
-    is_fed = said_full = False
+def _feed_and_collect(ledger: Ledger, run: str, feeder: Feeder, collector: Collector) -> None:
     while True:
         status = ledger.status(run)
-        if is_fed and status.finished and not collector.has_more_coming():
+        if feeder.is_done and status.finished and not collector.has_more_coming():
             return collector.check_nothing_is_missing(status)
-        room = LEAST_WAITING + WAITING_A_SLOT * status.slots - status.waiting_chunks
-        if room > 0 and not (is_fed and status.sealed):
-            is_fed = feeder.feed(min(room, LEAST_WAITING))
-        if feeder.is_blocked and status.drained and not said_full:
-            on_message("Redis is nearly full of other data, so this run waits for room.")
-            said_full = True
-        more = collector.step(status, urgent=feeder.is_blocked)
-        is_behind = room > LEAST_WAITING and not (is_fed or feeder.is_blocked)
-        if not (more or is_behind or (is_fed and status.finished)):
+        if not (collector.step(status, feeder) or (feeder.is_done and status.finished)):
             collector.pause()
 
 

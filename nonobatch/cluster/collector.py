@@ -6,15 +6,13 @@ has. So a collector may die at any step, and Redis may deliver a row twice, and 
 
 from __future__ import annotations
 
-import math
 import socket
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from nonobatch.cluster.closing import sweep
-from nonobatch.cluster.feeder import repeating
+from nonobatch.cluster.feeder import Feeder, repeating
+from nonobatch.cluster.following import Follower
 from nonobatch.cluster.ledger import Ledger, UnknownRun
 from nonobatch.cluster.status import RunStatus
 from nonobatch.cluster.store import Store
@@ -24,15 +22,12 @@ from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.location import Location
 from nonobatch.results.manifest import find_manifest
 from nonobatch.results.positions import Fingerprints, fingerprint_of_row
-from nonobatch.results.schema import BranchRow, Row
+from nonobatch.results.schema import Row
 
-POLL_SECONDS = (0.1, 0.3)  # a twentieth of the time followed so far, within these bounds
 COLLECTOR_LEASE = 15.0  # seconds for which a silent collector keeps a copy of its folder out
-CLOCK_MARGIN = 0.1  # seconds by which the time in a result's id may lag behind its commit
-WORKER_PATIENCE = 3.0  # between looks at whether any worker can do the run
 
 
-class Collector:
+class Collector(Follower):
     def __init__(
         self,
         ledger: Ledger,
@@ -43,37 +38,25 @@ class Collector:
         expected: Fingerprints | None = None,
     ) -> None:
         """A row is refused if `expected` has another fingerprint at its position."""
+        super().__init__(ledger, run, on_message)
         self._expected = expected
-        self._ledger = ledger
-        self._run = run
         self._folder = folder
-        self._on_message = on_message
         self._on_status = on_status
         self._buffer = PartBuffer(folder)
         self._is_behind = False  # the last part was full, so more rows may be waiting
-        self._began = self._looked_at = time.monotonic()
-        self._hindrance: str | None = None
 
-    def step(self, status: RunStatus, *, urgent: bool = False) -> bool:
+    def step(self, status: RunStatus, feeder: Feeder | None = None, *, urgent: bool = False) -> bool:
         """One round of following a run. True if there is more to do at once."""
-        more = bool(status.stop) and not status.drained and sweep(self._ledger, self._run)
+        more = self.tend(status, feeder)
+        urgent |= feeder is not None and feeder.is_blocked
         waiting = status.count("done") - self._folder.counts.total()
         if status.drained or urgent or waiting >= PART_ROWS or self._is_behind or self._buffer.is_due:
             self._move_part()
             while self._is_behind and self._folder.counts.total() < status.count("done"):
                 self._on_status(status)
                 self._move_part()
-        self._watch_for_workers(status)
         self._on_status(status)
         return more
-
-    def pause(self) -> None:
-        shortest, longest = POLL_SECONDS
-        time.sleep(min(max(shortest, (time.monotonic() - self._began) / 20), longest))
-
-    def has_more_coming(self) -> bool:
-        """Whether a run that looked drained has work or results after all, as after a restart."""
-        return not self._ledger.status(self._run).drained or bool(self._ledger.results(self._run, None, 1))
 
     def check_nothing_is_missing(self, status: RunStatus) -> None:
         expected = max(status.count("collected"), status.count("done") if status.drained else 0)
@@ -85,16 +68,13 @@ class Collector:
 
     def keep_results_before(self, stopped_at: float | None) -> None:
         """Store the results that no stop has cut short: those that were committed before it."""
-        before = math.inf if stopped_at is None else stopped_at - CLOCK_MARGIN
-        self._move_part(before)
+        self._move_part(stopped_at)
         while self._is_behind:
-            self._move_part(before)
+            self._move_part(stopped_at)
 
-    def _move_part(self, before: float = math.inf) -> None:
+    def _move_part(self, stopped_at: float | None = None) -> None:
         receipts: list[str] = []
-        for receipt, rows, branch_rows in self._uncollected():
-            if int(receipt.partition("-")[0]) / 1000 >= before:  # it starts with the millisecond
-                break
+        for receipt, rows, branch_rows in self._ledger.uncollected(self._run, stopped_at):
             self._check(rows)
             receipts.append(receipt)
             self._buffer.add(rows, branch_rows)
@@ -107,12 +87,6 @@ class Collector:
             if not self._ledger.trim(self._run, receipts, place_of(path), self._folder.counts.total()):
                 raise _bound_elsewhere(self._ledger.status(self._run), path)
 
-    def _uncollected(self) -> Iterator[tuple[str, list[Row], list[BranchRow]]]:
-        after = None
-        while entries := self._ledger.results(self._run, after, limit=8):
-            yield from entries
-            after = entries[-1][0]
-
     def _check(self, rows: list[Row]) -> None:
         if self._expected:
             for row in rows:
@@ -122,14 +96,6 @@ class Collector:
                 if self._expected[row["position"]] not in (0, found):
                     what = row["source"] or f"puzzle {row['name']}"
                     raise self._folder.refusal(f"{what} has changed since it was submitted")
-
-    def _watch_for_workers(self, status: RunStatus) -> None:
-        if time.monotonic() - self._looked_at > WORKER_PATIENCE:
-            self._ledger.store.reconnect()  # a demoted primary answers reads, but has no news
-            hindrance = self._ledger.hindrance(status)
-            if hindrance and hindrance != self._hindrance:
-                self._on_message(hindrance)
-            self._looked_at, self._hindrance = time.monotonic(), hindrance
 
 
 def collect(

@@ -17,7 +17,7 @@ from nonobatch.batch.encoding import FORMAT, dump_chunk
 from nonobatch.batch.intake import chunks
 from nonobatch.batch.units import Chunk, Job, Settings
 from nonobatch.cluster.ledger import Ledger, PackedChunk, new_run_id
-from nonobatch.cluster.status import FEEDER_SILENCE
+from nonobatch.cluster.status import FEEDER_SILENCE, RunStatus
 from nonobatch.cluster.store import BrokerFull, Store
 from nonobatch.errors import BrokerError
 from nonobatch.results.positions import fingerprint_of
@@ -26,6 +26,9 @@ from nonobatch.results.unchecked import Unchecked
 WATERMARK = 0.6  # of maxmemory; the rest is room for results, which are larger than their puzzles
 KEPT_BYTES = 4_000_000  # of chunks last sent: many seconds' worth
 ID_SIZE = 8
+# Chunks kept waiting in Redis: enough to last the workers while a part is being written.
+LEAST_WAITING = 16
+WAITING_A_SLOT = 8
 SUBMIT_PATIENCE = 300.0  # seconds for a Redis that goes away half-way
 
 
@@ -37,10 +40,17 @@ class Feeder:
         jobs: Iterable[Job],
         submitted: int = 0,
         unchecked: Unchecked | None = None,
+        *,
+        with_ids: bool = True,
     ) -> None:
-        """`unchecked` is final only once the jobs have run out, so it goes in with the seal."""
+        """`unchecked` is final only once the jobs have run out, so it goes in with the seal.
+
+        Ids let a run be resumed. They take room in Redis for every position up to the last, even unused ones.
+        """
         self.total = submitted  # puzzles taken from the input so far
         self.is_blocked = False  # by a Redis that is nearly full
+        self.is_done = False  # the whole input was in and sealed, when last fed
+        self._with_ids = with_ids
         self._ledger = ledger
         self._run = run
         self._format = ledger.status(run).count("format")
@@ -49,6 +59,13 @@ class Feeder:
         self._accepted = submitted
         self._kept: deque[PackedChunk] = deque()
         self._kept_bytes = 0
+
+    def top_up(self, status: RunStatus) -> bool:
+        """Feed a run as fast as it drains. True if the workers need more at once."""
+        room = LEAST_WAITING + WAITING_A_SLOT * status.slots - status.waiting_chunks
+        if room > 0 and not (self.is_done and status.sealed):
+            self.is_done = self.feed(min(room, LEAST_WAITING))
+        return room > LEAST_WAITING and not (self.is_done or self.is_blocked)
 
     def feed(self, limit: int) -> bool:
         """Send up to `limit` chunks, if there is room. True once the whole input is in and sealed."""
@@ -74,7 +91,7 @@ class Feeder:
         if self._accepted == self.total:
             if (chunk := next(self._chunks, None)) is None:
                 return None
-            self._keep(pack_chunk(chunk, self.total, self._format))
+            self._keep(pack_chunk(chunk, self.total, self._format, self._with_ids))
         for packed in reversed(self._kept):
             if packed.after == self._accepted:
                 return packed
@@ -176,8 +193,8 @@ def short_id(job: Job, format: int) -> bytes:
     return fingerprint_of(job.entry, with_note=format >= 2, with_metadata=format >= 2).to_bytes(ID_SIZE)
 
 
-def pack_chunk(chunk: Chunk, after: int, format: int = FORMAT) -> PackedChunk:
+def pack_chunk(chunk: Chunk, after: int, format: int = FORMAT, with_ids: bool = True) -> PackedChunk:
     first, ids = chunk.jobs[0].position, bytearray()
-    for job in chunk.jobs:
+    for job in chunk.jobs if with_ids else ():
         ids += bytes((job.position - first) * ID_SIZE - len(ids)) + short_id(job, format)
     return PackedChunk(after, first, len(chunk.jobs), dump_chunk(chunk, format), bytes(ids))

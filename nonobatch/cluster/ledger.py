@@ -27,10 +27,11 @@ from __future__ import annotations
 
 import hashlib
 import json
+import math
 import re
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -48,6 +49,7 @@ from nonobatch.version import VERSION
 MOST_SOLUTIONS = 100_000  # Redis holds each solution of an open puzzle, to count the distinct ones
 
 LONGEST_NAME = 200
+CLOCK_MARGIN = 0.1  # seconds by which the time in a result's id may lag behind its commit
 
 _RUN_ID = re.compile(r"[\w-]+", re.ASCII)
 
@@ -109,12 +111,19 @@ class Ledger:
         self.store.close()
 
     def create(
-        self, run: str, settings: Settings, deadline: float | None = None, name: str | None = None
+        self,
+        run: str,
+        settings: Settings,
+        deadline: float | None = None,
+        name: str | None = None,
+        folder: str | None = None,
     ) -> None:
+        """With a `folder`, the run is bound to it from the start."""
         self.store.script(
             "create",
             run=run,
             name=name,
+            folder=folder,
             version=VERSION,
             settings=encoding.dump_settings(settings),
             timeout=min(settings.timeout, 1e9),
@@ -224,6 +233,18 @@ class Ledger:
         return [
             (receipt(id, fields[b"rows"]), *encoding.load_rows(fields[b"rows"])) for id, fields in entries
         ]
+
+    def uncollected(
+        self, run: str, stopped_at: float | None = None
+    ) -> Iterator[tuple[str, list[Row], list[BranchRow]]]:
+        """All of `results`. With `stopped_at`, those that came before that stop, and so are not cut short."""
+        before = math.inf if stopped_at is None else stopped_at - CLOCK_MARGIN
+        after = None
+        while entries := self.results(run, after, limit=8):
+            for after, rows, branch_rows in entries:
+                if int(after.partition("-")[0]) / 1000 >= before:  # a receipt starts with the millisecond
+                    return
+                yield after, rows, branch_rows
 
     def trim(self, run: str, receipts: Sequence[str], folder: str, stored: int) -> bool:
         """Free collected results. False if the run is now bound to another folder."""

@@ -44,7 +44,7 @@ def row_of(position: int, entry: Entry) -> Row:
 
 def with_every_column(row: Row) -> Row:
     """A row that an older worker made lacks the newer columns."""
-    return row if len(row) == len(_EMPTY) else _EMPTY | row
+    return _EMPTY | row
 
 
 def entry_of(row: Row, added: Sequence[str] = ()) -> Entry:
