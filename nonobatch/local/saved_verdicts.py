@@ -44,7 +44,7 @@ class SavedVerdicts:
         ]
         line = json.dumps([key, outcomes, solution_count, conclusion.charged])
         with suppress(OSError, ResultsError):
-            self._storage.append_to_log(SAVED_VERDICTS, line.encode())
+            self._storage.append_to_log(SAVED_VERDICTS, [line.encode()])
 
     def _key(self, job: Job) -> str:
         return hashlib.blake2b(repr((job.entry.puzzle, self._settings)).encode(), digest_size=16).hexdigest()

@@ -7,7 +7,7 @@ worst a part of `branches` with no twin in `results`, which the next writer remo
 The manifest gives the number of puzzles only while each has its row: the mark is made after the last
 part has landed, and withdrawn before a part is added or removed.
 
-No result changes until the folder is accepted.
+No result changes until the folder is accepted. Then one of an older format is migrated.
 """
 
 from __future__ import annotations
@@ -17,26 +17,36 @@ import json
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import count
-from typing import TYPE_CHECKING, Self
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Self
 
 from nonobatch.errors import ResultsError
 from nonobatch.results.location import Location, locate
 from nonobatch.results.manifest import (
+    FIXES,
     MANIFEST,
     PUZZLE_COUNT,
+    VERSIONS,
     Manifest,
     find_manifest,
     new_manifest,
     read_manifest,
 )
-from nonobatch.results.parts import encode_part, is_marked, list_parts, read_part
+from nonobatch.results.migration import migrate_locked
+from nonobatch.results.parts import encode_part, list_parts, read_part, written_format
 from nonobatch.results.positions import Fingerprints, Positions, fingerprint_of_row
-from nonobatch.results.required import remove_fixes
 from nonobatch.results.schema import TABLES, BranchRow, Row
-from nonobatch.results.storage import storage_of
+from nonobatch.results.storage import (
+    LOCK_PATIENCE,
+    has_foreign_log,
+    locked,
+    storage_of,
+    write_manifest,
+    writing,
+)
 from nonobatch.results.unchecked import UNCHECKED_FILES, Unchecked
 
 if TYPE_CHECKING:
@@ -49,6 +59,7 @@ AUTHORS = "authors"  # the folder of `report --by-author`
 NO_AUTHOR_PAGE = "no-author.html"
 
 _REPORT_MARK = b'<meta name="generator" content="nonobatch'
+_VERSIONS_PART = re.compile(r"part-\d{6,}\.parquet")
 _AUTHOR_PAGE = re.compile(r"[a-z0-9-]+-[0-9a-f]{16}\.html")
 
 
@@ -94,8 +105,8 @@ class ResultsFolder:
 
     def __enter__(self) -> Self:
         try:
-            with self._writing():
-                self.storage.lock(self._on_message)
+            with writing(self.path):
+                self.storage.lock(LOCK_PATIENCE["run"], self._on_message)
                 self._open()
         except BaseException:
             self.storage.unlock()
@@ -105,7 +116,7 @@ class ResultsFolder:
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         try:
             if failure is None:
-                with self._writing():
+                with writing(self.path):
                     self._tidy()
         finally:
             self.storage.unlock()
@@ -119,15 +130,20 @@ class ResultsFolder:
         return self._manifest.get("run_id")
 
     @property
-    def format_version(self) -> int:
-        """A resumed folder keeps its own, and with it its columns, so that all its parts share one schema."""
-        return int(self._manifest["format_version"])
+    def manifest(self) -> Mapping[str, Any]:
+        return MappingProxyType(self._manifest)
+
+    def record(self, **keys: Any) -> None:
+        """Add these keys to the manifest, durably."""
+        amended = self._manifest | json.loads(json.dumps(keys))  # as they will be read back
+        if amended != self._manifest:
+            with writing(self.path):
+                write_manifest(self.storage, amended)
+            self._manifest = amended
 
     def bind(self, run_id: str) -> None:
-        """Record, durably, the cluster run that fills this folder."""
-        self._manifest["run_id"] = run_id
-        with self._writing():
-            self._write_manifest(self._manifest)
+        """Record the cluster run that fills this folder."""
+        self.record(run_id=run_id)
 
     @property
     def is_complete(self) -> bool:
@@ -141,21 +157,18 @@ class ResultsFolder:
                 f"{self.path} has {self.counts.total():,} rows for {max(puzzles, self._end):,} puzzles; "
                 "`nonobatch run` with the same input, settings and folder solves the rest"
             )
-        if unchecked is not None and not unchecked.to_json().items() <= self._manifest.items():
-            self._manifest |= unchecked.to_json()
-            with self._writing():
-                self._write_manifest(self._manifest)
-        self._mark(puzzles)
+        self.record(**(unchecked.to_json() if unchecked else {}), **{PUZZLE_COUNT: puzzles})
         with suppress(OSError, ResultsError):
             self.storage.remove_log(SAVED_VERDICTS)
 
     def reopen(self) -> None:
         """Record that the run is not complete after all, as when its input has grown."""
-        self._mark(None)
+        if self.is_complete:
+            self.record(**{PUZZLE_COUNT: None})
 
     def write_part(self, rows: Sequence[Row], branch_rows: Sequence[BranchRow]) -> list[Row]:
         """Store the rows whose positions are new, and return them. They are safe when this returns."""
-        with self._writing():
+        with writing(self.path):
             self._tidy()
         new = {row["position"]: row for row in reversed(rows) if row["position"] not in self._positions}
         if not new:
@@ -165,14 +178,12 @@ class ResultsFolder:
             row["engine"] = self._manifest["settings"].get("engine")
         branches = _first_trees(branch_rows, new)
         self.reopen()
-        with self._writing():
+        with writing(self.path):
             file_name = self._free_name()
             self._is_tidy = False
             if branches:
-                self.storage.publish(
-                    f"branches/{file_name}", encode_part("branches", branches, self.format_version)
-                )
-            self.storage.publish(f"results/{file_name}", encode_part("results", stored, self.format_version))
+                self.storage.publish(f"branches/{file_name}", encode_part("branches", branches))
+            self.storage.publish(f"results/{file_name}", encode_part("results", stored))
         self._count(file_name, ((row["position"], row["verdict"]) for row in stored))
         self._is_tidy = True
         return stored
@@ -205,22 +216,33 @@ class ResultsFolder:
     def _open(self) -> None:
         earlier = read_manifest(self.path) if find_manifest(self.path) else None
         written = self._files_of_ours(earlier)
-        if self._overwrite:
-            if earlier is not None and earlier.get(PUZZLE_COUNT) is not None:
-                self._write_manifest(earlier := earlier | {PUZZLE_COUNT: None})
-            self._remove(written)
-            self.storage.remove_log(SAVED_VERDICTS)
-            if earlier is not None and earlier.get("require"):
-                remove_fixes(self.storage)
-        elif earlier is not None:
-            self._resume(earlier)
-        elif written:
+        if earlier is None and written and not self._overwrite:
             raise self.refusal(f"its {MANIFEST} is missing or damaged")
-        if self._manifest != earlier:
-            self._write_manifest(self._manifest)
+        if earlier is not None and not self._overwrite and self._has_begun(earlier):
+            self._resume(earlier)
+        else:
+            self._start_afresh(earlier, written)
         for table in TABLES:
             if not list_parts(self.path, table):
-                self.storage.publish(f"{table}/{EMPTY_PART}", encode_part(table, [], self.format_version))
+                self.storage.publish(f"{table}/{EMPTY_PART}", encode_part(table, []))
+
+    def _start_afresh(self, earlier: Manifest | None, written: list[Location]) -> None:
+        """Versions and fixes go before any row does, so that no kill leaves them beside other rows."""
+        with locked(self.path, "changes", self._on_message) as changes:
+            changes.remove([f"{VERSIONS}/{part.name}" for part in reversed(self._versions())])
+            changes.remove_leftovers()
+            if not has_foreign_log(changes):
+                changes.remove_log(FIXES)
+            if earlier is not None and earlier.get(PUZZLE_COUNT) is not None:
+                write_manifest(self.storage, earlier | {PUZZLE_COUNT: None})
+            self._remove(written)
+            self._parts.clear()
+            if self._overwrite:
+                self.storage.remove_log(SAVED_VERDICTS)
+            write_manifest(self.storage, self._manifest)
+
+    def _versions(self) -> list[Location]:
+        return [part for part in list_parts(self.path, VERSIONS) if _VERSIONS_PART.fullmatch(part.name)]
 
     def _files_of_ours(self, earlier: Manifest | None) -> list[Location]:
         """What earlier runs wrote, bar the manifest. Refuses a folder where others' files are in the way."""
@@ -230,6 +252,8 @@ class ResultsFolder:
         foreign += [self.path / table for table in TABLES if (self.path / table).is_file()]
         if earlier is None and not parts and (self.path / MANIFEST).exists():
             foreign.append(self.path / MANIFEST)
+        if earlier is None and not parts:
+            foreign += [part for part in self._versions() if not self._is_ours(part, None, set())]
         if foreign:
             raise ResultsError(
                 f"{foreign[0]} was not written by nonobatch, and even --overwrite leaves it alone; "
@@ -245,22 +269,20 @@ class ResultsFolder:
         if is_named_so and not self._overwrite and part.name in in_results:
             return True  # it is not about to be deleted, and opening every part is slow
         try:
-            return is_marked(part)
+            return written_format(part) is not None
         except ResultsError:
             return is_named_so
 
-    def _resume(self, earlier: Manifest) -> None:
+    def _has_begun(self, earlier: Manifest) -> bool:
+        """A run that never got going has nothing to protect."""
         self._count_new_parts()
-        bound_to = earlier.get("run_id")
-        if not (self.counts or bound_to):
-            if earlier["format_version"] != self.format_version:  # its empty parts have other columns
-                self._remove([part for table in TABLES for part in list_parts(self.path, table)])
-                self._parts.clear()
-            return  # a run that never got going has nothing to protect
+        return bool(self.counts or earlier.get("run_id"))
+
+    def _resume(self, earlier: Manifest) -> None:
         for setting, value in self._manifest["settings"].items():
             if (stored := earlier.get("settings", {}).get(setting, self._defaults[setting])) != value:
                 raise self.refusal(f"its {setting} was {json.dumps(stored)}, not {json.dumps(value)}")
-        self._manifest = earlier | {"run_id": bound_to}
+        self._manifest = migrate_locked(self.path, self.storage, earlier)
 
     def _count_new_parts(self) -> None:
         for part in list_parts(self.path, "results"):
@@ -291,29 +313,10 @@ class ResultsFolder:
         names = (f"part-{number:06}.parquet" for number in count(max(1, len(self._parts))))
         return next(name for name in names if self.storage.is_free(f"results/{name}"))
 
-    def _mark(self, puzzles: int | None) -> None:
-        if self._manifest.get(PUZZLE_COUNT) != puzzles:
-            with self._writing():
-                self._write_manifest(self._manifest | {PUZZLE_COUNT: puzzles})
-            self._manifest[PUZZLE_COUNT] = puzzles
-
-    def _write_manifest(self, manifest: Manifest) -> None:
-        self.storage.publish(MANIFEST, json.dumps(manifest, indent=2).encode() + b"\n")
-
     def _remove(self, files: Iterable[Location]) -> None:
         self.storage.remove(
             [file.name if file.parent == self.path else f"{file.parent.name}/{file.name}" for file in files]
         )
-
-    @contextmanager
-    def _writing(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise ResultsError(
-                f"cannot write to {self.path}: {error.strerror or error}; "
-                "stored results are safe, so fix that and repeat the command"
-            ) from error
 
 
 def _first_trees(branch_rows: Sequence[BranchRow], new: dict[int, Row]) -> list[BranchRow]:

@@ -20,8 +20,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from obstore.exceptions import AlreadyExistsError, PreconditionError
 
 from nonobatch.errors import ResultsError
+from nonobatch.results.location import in_use
 from nonobatch.results.object_path import ObjectPath
-from nonobatch.results.storage import in_use
 
 if TYPE_CHECKING:
     from obstore import PutMode
@@ -60,11 +60,11 @@ def put_if(file: ObjectPath, content: bytes, tag: str | None) -> str | None:
 
 
 class Lease:
-    def __init__(self, folder: ObjectPath) -> None:
+    def __init__(self, folder: ObjectPath, name: str) -> None:
         self.pending: list[str] | None = None  # a change that may be on its way: its kind, and a name
-        self.retired: list[str] = []  # names of parts that such a change of an earlier writer may still hit
+        self.retired: list[str] = []  # names of objects that such a change of an earlier writer may still hit
         self._folder = folder
-        self._file = folder / LEASE_FILE
+        self._file = folder / name
         self._holder = secrets.token_hex(16)
         self._tag: str | None = None
         self._turn = threading.Lock()
@@ -74,14 +74,12 @@ class Lease:
         found = fetch(self._file)
         return found is not None and bool(_fields(found).get("holder")) and found.age < 4 * LEASE_SECONDS
 
-    def take(self, on_message: Callable[[str], None]) -> None:
+    def take(self, patience: float, on_message: Callable[[str], None]) -> None:
         """Afterwards `pending` is what the last holder left unsettled."""
-        found = self._wait_until_free(on_message)
-        earlier = _fields(found) if found else {}
-        self.pending, self.retired = earlier.get("pending"), earlier.get("retired", [])
-        self._tag = put_if(self._file, self._content(self._holder), found.tag if found else None)
-        if self._tag is None:
-            raise in_use(self._folder)
+        give_up = time.monotonic() + patience
+        while not self._try_to_take(on_message):
+            if time.monotonic() > give_up:
+                raise in_use(self._folder)
         if any(put_if(self._file, self._content(None), wrong) is not None for wrong in (None, '"0"')):
             self._tag = None
             raise ResultsError(
@@ -102,12 +100,13 @@ class Lease:
         with suppress(ResultsError):  # it then runs out
             self._write(None)
 
-    def _wait_until_free(self, on_message: Callable[[str], None]) -> Version | None:
+    def _try_to_take(self, on_message: Callable[[str], None]) -> bool:
+        """False as soon as the holder shows a sign of life, or another contender comes first."""
         first = found = fetch(self._file)
         began, has_told = time.monotonic(), False
         while first and found and _fields(found).get("holder") and found.age < LONG_DEAD:
             if found.content != first.content:
-                raise in_use(self._folder)
+                return False
             if (waited := time.monotonic() - began) > LEASE_SECONDS:
                 break
             if waited > LEASE_SECONDS / 4 and not has_told:
@@ -117,7 +116,10 @@ class Lease:
                 has_told = True
             time.sleep(LEASE_SECONDS / 30)
             found = fetch(self._file)
-        return found
+        earlier = _fields(found) if found else {}
+        self.pending, self.retired = earlier.get("pending"), earlier.get("retired", [])
+        self._tag = put_if(self._file, self._content(self._holder), found.tag if found else None)
+        return self._tag is not None
 
     def _keep_renewing(self) -> None:
         while not self._ended.wait(LEASE_SECONDS / RENEWALS_A_LEASE):

@@ -10,7 +10,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
-from nonobatch.errors import InputError
+from nonobatch.errors import InputError, ResultsError
 
 if TYPE_CHECKING:
     from nonobatch.results.object_path import ObjectPath
@@ -39,3 +39,7 @@ def locate(name: str | os.PathLike[str]) -> Location:
 def public_name(folder: Location) -> Path | str:
     """What the Python API gives for a folder: a `Path`, or the URL as text."""
     return folder if isinstance(folder, Path) else str(folder)
+
+
+def in_use(folder: Location) -> ResultsError:
+    return ResultsError(f"{folder} is in use: another nonobatch process is writing to it")

@@ -7,7 +7,7 @@ import os
 import platform
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Final
 
 from nonobatch.errors import ResultsError
 from nonobatch.formats.folders import is_results_folder
@@ -18,6 +18,7 @@ from nonobatch.version import VERSION
 
 MANIFEST = "run.json"
 FIXES = "fixes.jsonl"  # those of `verify --require`
+VERSIONS: Final = "versions"  # the folder of the puzzles' edited versions
 PUZZLE_COUNT = "puzzle_count"  # null until every puzzle of the run has its row
 
 Manifest = dict[str, Any]

@@ -3,48 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
-from typing import Any
+from contextlib import contextmanager
+from typing import Any, Literal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from nonobatch.errors import ResultsError
 from nonobatch.results.location import Location
-from nonobatch.results.manifest import FIXES, MANIFEST
-from nonobatch.results.schema import (
-    ADDED_IN,
-    FORMAT_VERSION,
-    MARK,
-    TABLES,
-    BranchRow,
-    Row,
-    Table,
-    arrow_schema,
-)
-from nonobatch.results.storage import storage_of
-
-DOWNLOADS_AT_ONCE = 8
+from nonobatch.results.schema import MARK, BranchRow, Row, Table, arrow_schema
 
 
-def encode_part(
-    table: Table, rows: Sequence[Row] | Sequence[BranchRow], version: int = FORMAT_VERSION
-) -> bytes:
-    schema = arrow_schema(table, version)
-    records = pa.Table.from_struct_array(pa.array(rows, pa.struct(schema)))
+def encode_part(table: Table, rows: Sequence[Row] | Sequence[BranchRow]) -> bytes:
+    return encode_table(table, pa.Table.from_struct_array(pa.array(rows, pa.struct(arrow_schema(table)))))
+
+
+def encode_table(table: Table, records: Any) -> bytes:
+    """`records` is an Arrow table. It may have columns beyond those of `table`."""
     sink = pa.BufferOutputStream()
     pq.write_table(
-        records.replace_schema_metadata(schema.metadata),
+        records.replace_schema_metadata(arrow_schema(table).metadata),
         sink,
         compression="zstd",
         use_dictionary=False,  # a third quicker to write, and after zstd no larger
-        write_statistics=[field.name for field in schema if not pa.types.is_nested(field.type)],
+        write_statistics=[field.name for field in records.schema if not pa.types.is_nested(field.type)],
     )
     return bytes(sink.getvalue())
 
 
-def list_parts(folder: Location, table: Table) -> list[Location]:
+def list_parts(folder: Location, table: Table | Literal["versions"]) -> list[Location]:
     found: Iterable[Location] = (folder / table).glob("*.parquet")
     return sorted((part for part in found if not part.name.startswith(".")), key=lambda part: part.name)
 
@@ -54,9 +41,9 @@ def read_part(part: Location, columns: Sequence[str] | None = None) -> Any:
     with _opened(part) as file:
         table = file.read(columns, use_threads=False)
         is_results = "verdict" in file.schema_arrow.names
-    for name in ADDED_IN if is_results else ():
-        if name not in table.column_names and (columns is None or name in columns):
-            field = arrow_schema("results").field(name)
+    present = set(table.column_names)
+    for field in arrow_schema("results") if is_results else ():
+        if field.name not in present and (columns is None or field.name in columns):
             table = table.append_column(field, pa.nulls(len(table), field.type))
     return table if columns is None else table.select(columns)
 
@@ -70,32 +57,11 @@ def count_rows(folder: Location) -> int:
     return rows
 
 
-def make_local(folder: Location, link: Path) -> None:
-    """Make the folder readable at `link`: by a symbolic link, or from object storage as copies."""
-    if isinstance(folder, Path):
-        return link.symlink_to(folder.resolve())
-    from concurrent.futures import ThreadPoolExecutor
-
-    def copy(part: Location) -> None:
-        with suppress(FileNotFoundError):  # branch rows that a killed writer had left, now tidied away
-            (link / part.parent.name / part.name).write_bytes(part.read_bytes())
-
-    try:
-        with ThreadPoolExecutor(DOWNLOADS_AT_ONCE) as pool:
-            for table in TABLES:
-                (link / table).mkdir(parents=True)
-                list(pool.map(copy, list_parts(folder, table)))
-        (link / MANIFEST).write_bytes((folder / MANIFEST).read_bytes())
-        if fixes := b"\n".join(storage_of(folder).read_log(FIXES)):
-            (link / FIXES).write_bytes(fixes)
-    except OSError as error:
-        raise ResultsError(f"cannot copy {folder} to {link.parent}: {error.strerror}") from error
-
-
-def is_marked(part: Location) -> bool:
-    """Whether the file itself says that nonobatch wrote it."""
+def written_format(part: Location) -> int | None:
+    """The format version that the file itself gives. None if nonobatch did not write it."""
     with _opened(part) as file:
-        return MARK in (file.schema_arrow.metadata or {})
+        mark = (file.schema_arrow.metadata or {}).get(MARK, b"")
+    return int(mark) if mark.isdigit() else None
 
 
 @contextmanager

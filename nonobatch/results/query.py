@@ -6,7 +6,7 @@ import glob
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import reduce
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,11 +16,12 @@ import duckdb
 
 from nonobatch.errors import InputError, ResultsError
 from nonobatch.results.flaws import flawed_sql, missed_grade_sql
-from nonobatch.results.location import is_object_url, locate
-from nonobatch.results.manifest import FIXES, read_manifest
-from nonobatch.results.parts import encode_part, list_parts, make_local
+from nonobatch.results.location import Location, is_object_url, locate
+from nonobatch.results.manifest import FIXES, MANIFEST, read_manifest
+from nonobatch.results.parts import encode_part, list_parts
 from nonobatch.results.required import required_grade
 from nonobatch.results.schema import TABLES
+from nonobatch.results.storage import storage_of
 from nonobatch.text import encodable
 
 NAMED_QUERIES = {
@@ -43,6 +44,7 @@ _ROWS_AT_ONCE = 64
 _FIXES_OPTIONS = """format = 'newline_delimited', ignore_errors = true, filename = true,
     hive_partitioning = false, columns = {position: 'BIGINT', fix: 'TEXT', fix_json: 'TEXT'}"""
 _SETTINGS = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
+_DOWNLOADS_AT_ONCE = 8
 
 
 class Answer(NamedTuple):
@@ -62,7 +64,7 @@ def open_database(*folders: str | os.PathLike[str], with_run: bool = False) -> I
         # DuckDB reads a path as a pattern and cannot spell every name, so it is given plain links.
         links = {Path(scratch, f"{number}.run"): folder for number, folder in enumerate(folders)}
         for link, folder in links.items():
-            make_local(locate(folder), link)
+            _make_local(locate(folder), link)
         try:
             with duckdb.connect(config={**_SETTINGS, "temp_directory": f"{scratch}/spill"}) as database:
                 database.execute("SET enable_progress_bar = false")
@@ -186,3 +188,25 @@ def _may_download(statement: duckdb.Statement) -> bool:
 def _one_line(error: Exception) -> str:
     """The message without the echo of the query that DuckDB appends."""
     return " ".join(str(error).partition("\nLINE ")[0].split())
+
+
+def _make_local(folder: Location, link: Path) -> None:
+    """Make the folder readable at `link`: by a symbolic link, or from object storage as copies."""
+    if isinstance(folder, Path):
+        return link.symlink_to(folder.resolve())
+    from concurrent.futures import ThreadPoolExecutor
+
+    def copy(part: Location) -> None:
+        with suppress(FileNotFoundError):  # branch rows that a killed writer had left, now tidied away
+            (link / part.parent.name / part.name).write_bytes(part.read_bytes())
+
+    try:
+        with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
+            for table in TABLES:
+                (link / table).mkdir(parents=True)
+                list(pool.map(copy, list_parts(folder, table)))
+        (link / MANIFEST).write_bytes((folder / MANIFEST).read_bytes())
+        if fixes := b"\n".join(storage_of(folder).read_log(FIXES)):
+            (link / FIXES).write_bytes(fixes)
+    except OSError as error:
+        raise ResultsError(f"cannot copy {folder} to {link.parent}: {error.strerror}") from error

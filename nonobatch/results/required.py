@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -16,11 +15,10 @@ from typing import NamedTuple
 from nonobatch.errors import ResultsError
 from nonobatch.results.flaws import REQUIRABLE
 from nonobatch.results.location import locate
-from nonobatch.results.manifest import FIXES, MANIFEST, Manifest, read_manifest
-from nonobatch.results.storage import Storage, storage_of
+from nonobatch.results.manifest import FIXES, read_manifest
+from nonobatch.results.storage import Storage, has_foreign_log, locked, storage_of, write_manifest
 
 REQUIRE = "require"
-_LINE_START = b'{"position": 0, "fix": '
 
 
 class RequiredFix(NamedTuple):
@@ -46,8 +44,8 @@ def read_findings(folder: str | os.PathLike[str]) -> Findings:
 
 def record_findings(folder: str | os.PathLike[str], findings: Findings) -> None:
     if findings != read_findings(folder):
-        with _locked(folder) as storage:
-            _amend_manifest(storage, read_manifest(folder) | findings._asdict())
+        with locked(locate(folder)) as storage:
+            write_manifest(storage, read_manifest(folder) | findings._asdict())
 
 
 def required_grade(folder: str | os.PathLike[str]) -> str | None:
@@ -70,42 +68,20 @@ def parse_fix(line: bytes) -> RequiredFix | None:
 
 
 def remove_fixes(storage: Storage) -> None:
-    if not _has_foreign_log(storage):
+    if not has_foreign_log(storage):
         storage.remove_log(FIXES)
-
-
-def _has_foreign_log(storage: Storage) -> bool:
-    """A user's own file may have the same name. Ours may begin with a line that a kill cut short."""
-    first = next(filter(None, (line.strip(b"\0\n") for line in storage.read_log(FIXES))), b"")
-    return not _LINE_START.startswith(re.sub(rb"\d+", b"0", first)[: len(_LINE_START)])
 
 
 @contextmanager
 def requiring(folder: str | os.PathLike[str], require: str | None) -> Iterator[Callable[[RequiredFix], None]]:
     """Lock the folder and record the grade. Gives a function that stores a fix; those of other grades go."""
-    with _locked(folder) as storage:
-        if require is not None and _has_foreign_log(storage):
+    with locked(locate(folder)) as storage:
+        if require is not None and has_foreign_log(storage):
             raise ResultsError(
                 f"{locate(folder) / FIXES} was not written by nonobatch, and --require needs that name; "
                 "move it, or choose another folder"
             )
         if (manifest := read_manifest(folder)).get(REQUIRE) != require:
             remove_fixes(storage)
-            _amend_manifest(storage, manifest | {REQUIRE: require})
-        yield lambda fix: storage.append_to_log(FIXES, json.dumps(fix._asdict()).encode())
-
-
-@contextmanager
-def _locked(folder: str | os.PathLike[str]) -> Iterator[Storage]:
-    storage = storage_of(locate(folder))
-    try:
-        storage.lock(lambda _: None)
-        yield storage
-    except OSError as error:
-        raise ResultsError(f"cannot write to {folder}: {error.strerror or error}") from error
-    finally:
-        storage.unlock()
-
-
-def _amend_manifest(storage: Storage, manifest: Manifest) -> None:
-    storage.publish(MANIFEST, json.dumps(manifest, indent=2).encode() + b"\n")
+            write_manifest(storage, manifest | {REQUIRE: require})
+        yield lambda fix: storage.append_to_log(FIXES, [json.dumps(fix._asdict()).encode()])

@@ -1,7 +1,7 @@
 """The rows of the two tables. Columns are added but never changed.
 
-All parts of a folder have the columns of its format version, so new columns need a new version: an older
-nonobatch would otherwise add parts without them.
+All parts of a folder have the same columns, so new columns need a new format version and a step in
+`migration.py`. An older nonobatch would otherwise add parts without them.
 
 A row is a plain dict. The classes below give the stored columns, in order, and their types.
 In a row that was read back from Parquet or JSON, lists stand for the tuples.
@@ -13,8 +13,7 @@ from typing import Annotated, Any, Literal, TypedDict
 from nonobatch.puzzle import Clue, Grid
 from nonobatch.verdict import Verdict
 
-FORMAT_VERSION = 2
-ADDED_IN = {"metadata": 2, "density": 2, "engine": 2, "work": 2}  # the first version with each later column
+FORMAT_VERSION = 3
 VERDICTS = tuple(verdict.value for verdict in Verdict)
 MARK = b"nonobatch.format_version"  # in each part's metadata, so that it is known for one of ours
 
@@ -114,14 +113,10 @@ BRANCH_COLUMNS = {name: _STORED_TYPES[annotation] for name, annotation in Branch
 
 
 @cache
-def arrow_schema(table: Table, version: int = FORMAT_VERSION) -> Any:
+def arrow_schema(table: Table) -> Any:
     import pyarrow as pa  # here, because workers make rows without it
 
     nested = {"strings": pa.list_(pa.string()), "clues": pa.list_(pa.list_(pa.int32()))}
     columns = RESULT_COLUMNS if table == "results" else BRANCH_COLUMNS
-    fields = [
-        (name, nested.get(kind) or pa.type_for_alias(kind))
-        for name, kind in columns.items()
-        if ADDED_IN.get(name, 1) <= version
-    ]
-    return pa.schema(fields, metadata={MARK: str(version)})
+    fields = [(name, nested.get(kind) or pa.type_for_alias(kind)) for name, kind in columns.items()]
+    return pa.schema(fields, metadata={MARK: str(FORMAT_VERSION)})

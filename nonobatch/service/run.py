@@ -25,7 +25,6 @@ from nonobatch.local.saved_verdicts import SavedVerdicts
 from nonobatch.results.flushing import PartBuffer
 from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.location import public_name
-from nonobatch.results.schema import ADDED_IN, FORMAT_VERSION
 from nonobatch.results.unchecked import Unchecked
 from nonobatch.service.inputs import Inputs, OnMessage, PathName, open_input, output_folder
 
@@ -124,9 +123,6 @@ def run(
             check_limits(settings)
             ledger = stack.enter_context(Ledger.open(broker))
         folder = stack.enter_context(ResultsFolder(path, settings, overwrite=overwrite, on_message=say))
-        if folder.format_version < FORMAT_VERSION:
-            lacking = [name for name, version in ADDED_IN.items() if version > folder.format_version]
-            say(f"This folder keeps its older columns, without {', '.join(lacking)}; a new folder has them.")
         work = _Run(
             folder, settings, source.unchecked, epoch_seconds(deadline), progress or (lambda _: None), say
         )

@@ -1,6 +1,8 @@
 import json
 import os
 import random
+import resource
+from contextlib import contextmanager
 from itertools import count
 
 import pyarrow as pa
@@ -13,7 +15,6 @@ from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import read_manifest
 from nonobatch.results.reader import read_rows, read_table
 from nonobatch.results.schema import BRANCH_COLUMNS, RESULT_COLUMNS
-from nonobatch.results.storage import TEMPORARY
 from nonobatch.solver.attempt import Decision
 from tests.batch.support import UNIQUE, job_of, row_at, snapshot, stopped
 
@@ -133,12 +134,22 @@ def test_a_writer_killed_at_any_step_is_resumed_with_each_row_once(tmp_path, ove
     assert step > 15
 
 
+@contextmanager
+def disk_full_at(size):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
 def test_a_full_disk_loses_nothing(tmp_path):
     with ResultsFolder(tmp_path, SETTINGS) as folder:
         folder.write_part(*fanned_out(0))
-        (tmp_path / TEMPORARY).symlink_to("/dev/full")
-        with pytest.raises(ResultsError, match="No space left on device"):
-            folder.write_part(*fanned_out(1))
+        second = fanned_out(1)
+        with pytest.raises(ResultsError, match="File too large; stored results are safe"), disk_full_at(100):
+            folder.write_part(*second)
         assert positions(tmp_path) == [0] and 1 not in folder
         folder.write_part(*fanned_out(1))
     assert (positions(tmp_path), positions(tmp_path, "branches")) == ([0, 1], [0, 0, 1, 1])

@@ -22,7 +22,7 @@ from nonobatch.formats import json_form, metadata
 from nonobatch.formats.entry import metadata_of
 from nonobatch.puzzle import MAX_METADATA
 from nonobatch.results import export_files
-from nonobatch.results.schema import ADDED_IN, RESULT_COLUMNS
+from nonobatch.results.schema import FORMAT_VERSION, RESULT_COLUMNS
 from nonobatch.service.convert import convert
 from tests.cluster.rig import Rig
 from tests.release.sources import FIXTURES
@@ -172,19 +172,17 @@ def test_a_resumed_folder_of_format_1_has_one_schema(desk, kept):
     shutil.copytree(FIXTURES / "format1", desk, dirs_exist_ok=True)
     for part in sorted((desk / "night1/results").iterdir())[kept:]:
         part.unlink()
-    nonobatch.run("puzzles.jsonl", "night1", analyze=True, jobs=1, on_message=(said := []).append)
+    resumed = nonobatch.run("puzzles.jsonl", "night1", analyze=True, jobs=1).resumed
     (names,) = {tuple(pq.read_schema(part).names) for part in (desk / "night1/results").iterdir()}
-    is_old = kept > 1  # one with no rows starts afresh
-    assert any("without metadata" in line for line in said) == is_old
-    assert set(RESULT_COLUMNS) - set(names) == (set(ADDED_IN) if is_old else set())
-    assert json.loads((desk / "night1/run.json").read_text())["format_version"] == (1 if is_old else 2)
+    assert names == tuple(RESULT_COLUMNS)
+    assert json.loads((desk / "night1/run.json").read_text())["format_version"] == FORMAT_VERSION
     tables = pd.read_parquet("night1/results"), pl.read_parquet("night1/results")
     assert {len(table) for table in (*tables, duckdb.sql("FROM 'night1/results/*.parquet'"))} == {10}
     assert nonobatch.load_results("night1").column_names == list(RESULT_COLUMNS)
     nonobatch.report("night1")
     nonobatch.run("in.jsonl", "new", jobs=1)
     sql = "SELECT run, count(metadata) AS n FROM results GROUP BY run ORDER BY run"
-    assert nonobatch.query(["night1", "new"], sql)["n"].to_pylist() == [3, 0 if is_old else 10]
+    assert nonobatch.query(["night1", "new"], sql)["n"].to_pylist() == [3, 10 - resumed]
 
 
 def test_every_column_of_ours_is_known_to_the_readers():

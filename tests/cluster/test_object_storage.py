@@ -18,6 +18,7 @@ from nonobatch.results.location import locate
 from nonobatch.results.manifest import read_manifest
 from nonobatch.results.reader import read_table
 from nonobatch.results.required import read_fixes
+from nonobatch.results.storage import write_manifest
 from tests.cluster.puzzles import jobs_of, titled, write_pack
 from tests.cluster.rig import rows_in, verdicts_of
 
@@ -151,7 +152,7 @@ def test_a_frozen_writers_mark_of_completion_never_lands_on_a_manifest_that_read
         old.finish(1)
     old.storage._lease._ended.set()
     with ResultsFolder(url, SETTINGS) as new:
-        new._write_manifest(read_manifest(url))
+        write_manifest(new.storage, read_manifest(url))
         late.pop()()
         assert read_manifest(url)["puzzle_count"] is None
 
@@ -179,7 +180,7 @@ def test_a_frozen_writers_removal_never_takes_its_successors_rows(url, short_lea
 def test_saved_verdicts_are_kept_until_the_run_is_complete(url):
     with ResultsFolder(url, SETTINGS) as folder:
         for line in (b"one", b"two"):
-            folder.storage.append_to_log(SAVED_VERDICTS, line)
+            folder.storage.append_to_log(SAVED_VERDICTS, [line])
         assert sorted(folder.storage.read_log(SAVED_VERDICTS)) == [b"one", b"two"]
         folder.finish(0)
         assert list(folder.storage.read_log(SAVED_VERDICTS)) == []

@@ -106,13 +106,13 @@ def test_the_folder_is_valid_input(cli):
     assert_same_answers("night2")
 
 
-def test_an_interrupted_folder_is_resumed_and_keeps_its_parts(cli, desk):
+def test_an_interrupted_folder_is_resumed_and_keeps_its_rows(cli, desk):
     last = max((desk / "night1/results").iterdir())
     last.unlink()
-    kept = contents(desk / "night1/results")
-    assert 0 < len(nonobatch.load_results("night1")) < len(VERDICTS)
+    kept = nonobatch.load_results("night1").to_pylist()
+    assert 0 < len(kept) < len(VERDICTS)
     succeeded(cli(*RESUME))
-    assert kept.items() <= contents(desk / "night1/results").items()
+    assert nonobatch.load_results("night1").to_pylist()[: len(kept)] == kept
     assert_same_answers("night1")
 
 

@@ -1,0 +1,34 @@
+"""Bring a folder of an older format up to this one, so that writers need to know only this one.
+
+Format 1 lacks some columns of `results`, which its parts get as nulls. Format 2 has today's parts, but a
+release that wrote it would overlook the edited versions, so the manifest's number must keep it out.
+
+Each part is replaced whole, readers take parts of either kind, and the manifest changes last. So a
+migration that is killed leaves a folder that reads as before, and the next writer finishes it.
+"""
+
+from __future__ import annotations
+
+from nonobatch.results.location import Location
+from nonobatch.results.manifest import Manifest, read_manifest
+from nonobatch.results.parts import encode_table, list_parts, read_part, written_format
+from nonobatch.results.schema import FORMAT_VERSION
+from nonobatch.results.storage import Storage, locked, write_manifest
+
+
+def migrate(folder: Location) -> None:
+    """Call this before changing a folder, and with neither lock held. A current folder is not locked."""
+    if read_manifest(folder)["format_version"] < FORMAT_VERSION:
+        with locked(folder) as storage:
+            migrate_locked(folder, storage, read_manifest(folder))
+
+
+def migrate_locked(folder: Location, storage: Storage, manifest: Manifest) -> Manifest:
+    """For the holder of the run's lock. Returns the manifest as it is afterwards."""
+    if manifest["format_version"] == FORMAT_VERSION:
+        return manifest
+    for part in list_parts(folder, "results") if manifest["format_version"] == 1 else ():
+        if written_format(part) == 1:
+            storage.replace(f"results/{part.name}", encode_table("results", read_part(part)))
+    write_manifest(storage, manifest := manifest | {"format_version": FORMAT_VERSION})
+    return manifest
