@@ -39,10 +39,10 @@ def keep_mode(path: Path, draft: Path) -> None:
         shutil.copymode(path, draft)
 
 
-def sync(folder: Path) -> None:
-    """Make the folder's names durable, unless it cannot be read or its file system does not offer that."""
+def sync(path: Path) -> None:
+    """Make a file or a folder's names durable, unless it cannot be read or its file system cannot sync."""
     try:
-        descriptor = os.open(folder, os.O_RDONLY)
+        descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:

@@ -10,6 +10,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from nonobatch.atomic import atomic_write
+
 SECONDS_BETWEEN = 2.0
 
 log = logging.getLogger(__name__)
@@ -30,9 +32,8 @@ class Health:
         _tell_systemd(f"READY=1\nWATCHDOG=1\nSTATUS={state}")
         if self._file is not None:
             try:
-                unfinished = self._file.with_name(f"{self._file.name}.new")
-                unfinished.write_text(f"{state}\n")
-                unfinished.replace(self._file)
+                with atomic_write(self._file) as file:
+                    file.write(f"{state}\n".encode())
             except OSError as error:
                 if not self._has_failed:
                     log.error("cannot write %s: %s", self._file, error.strerror)

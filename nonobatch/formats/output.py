@@ -1,13 +1,18 @@
 """Files that appear whole or not at all. Drafts have hidden names, so reading a folder passes them by."""
 
+import hashlib
+import json
 import os
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
 from typing import IO
 
+from nonobatch.atomic import atomic_write, draft_in, keep_mode, sync
 from nonobatch.errors import InputError
+from nonobatch.formats.folders import WRITTEN_FILES
 
 STDOUT = "-"
 
@@ -35,48 +40,68 @@ def whole_file(path: str) -> Iterator[IO[bytes]]:
             with open(path, "wb") as file:
                 yield file
             return
-        target = os.path.realpath(path)
-        os.makedirs(os.path.dirname(target), exist_ok=True)
-        draft = _draft_in(os.path.dirname(target))
-        try:
-            with open(draft, "xb") as file:
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(draft, target)
-        finally:
-            with suppress(FileNotFoundError):
-                os.remove(draft)
+        target = Path(os.path.realpath(path))
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(target) as file:
+            yield file
 
 
-def write_folder(folder: str, files: Iterable[tuple[str, str | bytes]], overwrite: bool) -> None:
-    """Write each name and content into the folder. None appears until all have been made."""
+def write_folder(
+    folder: str, files: Iterable[tuple[str, str | bytes]], overwrite: bool, replaces_earlier: bool = False
+) -> None:
+    """Write each name and content into the folder. None appears until all have been made.
+
+    `replaces_earlier` removes the files that only an earlier such call wrote, unless they have been changed.
+    """
     with _reported(folder):
-        is_new = not os.path.exists(folder)
-        os.makedirs(drafts := _draft_in(folder))
+        target = Path(folder)
+        is_new = not target.exists()
+        (drafts := draft_in(target)).mkdir(parents=True)
         try:
             for name, content in files:
                 if not overwrite:
                     refuse_to_replace(os.path.join(folder, name))
-                with open(os.path.join(drafts, name), "xb") as file:
+                with (drafts / name).open("xb") as file:
+                    keep_mode(target / name, drafts / name)
                     if isinstance(content, bytes):
                         file.write(content)
                     else:
                         _write(file, [content], name)
+            if replaces_earlier:
+                _replace_record(target, {draft.name: _digest(draft) for draft in drafts.iterdir()})
             for name in os.listdir(drafts):
-                os.replace(os.path.join(drafts, name), os.path.join(folder, name))
+                os.replace(drafts / name, target / name)
+            sync(target)
         finally:
             shutil.rmtree(drafts)
             if is_new and not os.listdir(folder):
                 os.rmdir(folder)
 
 
+def _replace_record(folder: Path, digests: dict[str, str]) -> None:
+    """Called before the new files appear, so that no kill leaves one of them off the record."""
+    earlier = _read_record(folder)
+    for file in folder.iterdir():
+        is_left_over = file.name in earlier and file.name not in digests and file.is_file()
+        if is_left_over and _digest(file) == earlier[file.name]:
+            file.unlink()
+    with atomic_write(folder / WRITTEN_FILES) as record:
+        record.write(json.dumps(digests, indent=0, sort_keys=True).encode())
+
+
+def _read_record(folder: Path) -> dict[str, str]:
+    with suppress(FileNotFoundError, ValueError, TypeError):
+        return dict(json.loads((folder / WRITTEN_FILES).read_bytes()))
+    return {}
+
+
+def _digest(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 def encoded(text: str) -> bytes:
     return text.encode(errors="backslashreplace")
-
-
-def _draft_in(folder: str) -> str:
-    return os.path.join(folder, f".nonobatch-{os.urandom(6).hex()}")
 
 
 def _write(file: IO[bytes], pieces: Iterable[str], path: str) -> None:

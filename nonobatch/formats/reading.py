@@ -144,6 +144,8 @@ class Reader:
         return f"no puzzles found in {shown or 'an empty list of paths'}{more}{skipped}"
 
     def _skip(self, path: str, is_expected: bool) -> None:
+        if os.path.basename(path) == folders.WRITTEN_FILES:
+            return
         self._skipped += 1
         if self._on_skip is not None:
             self._on_skip(encodable(path))

@@ -26,6 +26,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from nonobatch.atomic import atomic_write, sync
 from nonobatch.errors import ResultsError
 
 FORMAT = 1
@@ -146,23 +147,8 @@ class DataFolder:
 
 
 def write_durably(file: Path, text: str) -> None:
-    temporary = file.with_name(f"{file.name}.{secrets.token_hex(4)}.tmp")
-    with writing():
-        try:
-            temporary.write_text(text)
-            sync(temporary)
-            temporary.rename(file)
-        finally:
-            temporary.unlink(missing_ok=True)
-        sync(file.parent)
-
-
-def sync(path: Path) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    with writing(), atomic_write(file) as stream:
+        stream.write(text.encode())
 
 
 @contextmanager

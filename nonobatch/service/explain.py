@@ -17,6 +17,7 @@ from nonobatch.editorial.explain.hint import parse_state
 from nonobatch.editorial.solving import find_solutions
 from nonobatch.editorial.wording import cell_text, value_text
 from nonobatch.errors import InputError
+from nonobatch.formats.output import whole_file
 from nonobatch.formats.reading import Reading
 from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
 from nonobatch.service.inputs import OnePuzzle, OnMessage, noting_keywords, one_puzzle, start_clock
@@ -204,7 +205,8 @@ def hint_from_file(
     text, path = (None, None) if state is None else _read_state(state, puzzle)
     found = hint(puzzle, text, axis=axis, timeout=timeout, on_message=on_message)
     if apply and path and found.grid != _grid(text, puzzle):
-        _write_state(path, found.grid)
+        with whole_file(str(path)) as file:
+            file.write("\n".join([*found.grid, ""]).encode())
     return found
 
 
@@ -228,15 +230,3 @@ def _read_state(state: str, puzzle: Puzzle) -> tuple[str, Path | None]:
             f"--state {state} is neither a file to read ({error.strerror}) nor rows of ?{puzzle.symbols}"
         )
         raise InputError(problem) from None
-
-
-def _write_state(path: Path, grid: Grid) -> None:
-    """Replace the file whole, so that an interruption cannot lose the player's work."""
-    target = path.resolve()
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
-    try:
-        draft.write_text("\n".join(grid) + "\n")
-        draft.chmod(target.stat().st_mode)
-        draft.replace(target)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None

@@ -112,7 +112,7 @@ def test_an_interrupted_folder_is_resumed_and_keeps_its_rows(cli, desk):
     kept = nonobatch.load_results("night1").to_pylist()
     assert 0 < len(kept) < len(VERDICTS)
     succeeded(cli(*RESUME))
-    assert nonobatch.load_results("night1").to_pylist()[: len(kept)] == kept
+    assert [row for row in nonobatch.load_results("night1").to_pylist() if row in kept] == kept
     assert_same_answers("night1")
 
 

@@ -12,6 +12,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from nonobatch.atomic import sync
 from nonobatch.batch.execute import checked
 from nonobatch.batch.units import Settings
 from nonobatch.cluster.ledger import LONGEST_NAME
@@ -19,7 +20,7 @@ from nonobatch.formats.uploads import NamedFile, read_named
 from nonobatch.results.arrivals import Arrivals
 from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import find_manifest
-from nonobatch.server.storage import RunFolder, RunProgress, RunRequest, sync, write_durably, writing
+from nonobatch.server.storage import RunFolder, RunProgress, RunRequest, write_durably, writing
 from nonobatch.server.tasks import uploads
 from nonobatch.service import run as runs
 from nonobatch.service import verify
