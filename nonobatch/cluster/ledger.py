@@ -40,7 +40,7 @@ import redis
 from nonobatch.batch import encoding
 from nonobatch.batch.units import BranchRow, Row, Settings
 from nonobatch.cluster.broker import Broker
-from nonobatch.cluster.status import RunStatus, Worker, hindrance
+from nonobatch.cluster.status import RunStatus, WorkerStatus, hindrance
 from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError, InputError
 from nonobatch.results.unchecked import Unchecked
@@ -208,15 +208,12 @@ class Ledger:
                 found.append(self.status(run.decode(), any_format=True))
         return found
 
-    def workers(self) -> list[Worker]:
+    def workers(self) -> list[WorkerStatus]:
         """The live workers, by name."""
         now, microseconds = self.store.ask(lambda client: client.time())
         records: Any = self.store.ask(lambda client: client.hvals(self.store.key("workers")))
-        return sorted(
-            Worker.from_ledger(record)
-            for record in map(json.loads, records)
-            if record["expires"] >= now + microseconds / 1e6
-        )
+        live = [each for each in map(json.loads, records) if each["expires"] >= now + microseconds / 1e6]
+        return sorted(map(WorkerStatus.from_ledger, live), key=lambda worker: worker.name)
 
     def hindrance(self, status: RunStatus) -> str | None:
         """Why a run with puzzles left to solve has no worker that can, if that is so."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from nonobatch.batch import encoding
 from nonobatch.batch.encoding import FORMAT
@@ -22,33 +22,45 @@ Count = Literal[
 ]
 
 
-class Worker(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class WorkerStatus:
+    """A live worker."""
+
     name: str
-    slots: int
+    processes: int
     busy: int
     version: str
-    format: int
-    lacks: list[str]  # engines
+    format_version: int
+    missing_engines: list[str]
 
     @classmethod
-    def from_ledger(cls, record: dict[str, Any]) -> Worker:
-        record = record | {"lacks": list(record.get("lacks", ()))}  # Lua writes an empty list as {}
-        return cls(*(record[field] for field in cls._fields))
+    def from_ledger(cls, record: dict[str, Any]) -> WorkerStatus:
+        return cls(
+            name=record["name"],
+            processes=record["slots"],
+            busy=record["busy"],
+            version=record["version"],
+            format_version=record["format"],
+            missing_engines=list(record.get("lacks", ())),  # Lua writes an empty list as {}
+        )
 
 
-def hindrance(workers: list[Worker], engine: str, format: int) -> str | None:
+def hindrance(workers: list[WorkerStatus], engine: str, format: int) -> str | None:
     """Why none of these workers can work on a run, if that is so."""
     if not workers:
         return NO_WORKER
-    readers = [worker for worker in workers if worker.format >= format]
+    readers = [worker for worker in workers if worker.format_version >= format]
     if not readers:
         return "Every worker is too old for this run, which waits until one is upgraded."
-    if all(engine in worker.lacks for worker in readers):
+    if all(engine in worker.missing_engines for worker in readers):
         return f"No worker has the engine {engine}, so the run waits: {INSTALL_ENGINE}."
     return None
 
 
-class HardPuzzle(NamedTuple):
+@dataclass(frozen=True, kw_only=True)
+class HardPuzzle:
+    """An unfinished puzzle that a first try left undecided."""
+
     position: int
     name: str
     cpu_seconds: float

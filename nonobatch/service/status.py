@@ -15,35 +15,15 @@ from nonobatch.batch.fold import path_name
 from nonobatch.batch.units import Path
 from nonobatch.cluster.broker import Broker
 from nonobatch.cluster.ledger import Ledger, UnknownRun
+from nonobatch.cluster.status import HardPuzzle as HardPuzzle
 from nonobatch.cluster.status import RunStatus, State
+from nonobatch.cluster.status import WorkerStatus as WorkerStatus
 from nonobatch.cluster.store import Store
 from nonobatch.editorial.wording import decision_text
 
 LONGEST_LISTED = 5
 WATCH_SECONDS = 1.0
 MOST_BRANCHES = 1000  # that are open, and as many that are closed
-
-
-@dataclass(frozen=True, kw_only=True)
-class WorkerStatus:
-    """A live worker."""
-
-    name: str
-    processes: int
-    busy: int
-    version: str
-    format_version: int
-    missing_engines: list[str]
-
-
-@dataclass(frozen=True, kw_only=True)
-class HardPuzzle:
-    """An unfinished puzzle that a first try left undecided."""
-
-    position: int
-    name: str
-    cpu_seconds: float
-    open_branches: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -122,7 +102,7 @@ def watch(
 
 
 def _of_cluster(ledger: Ledger) -> ClusterStatus:
-    return ClusterStatus(runs=list(map(_overview, ledger.runs())), workers=_workers(ledger))
+    return ClusterStatus(runs=list(map(_overview, ledger.runs())), workers=ledger.workers())
 
 
 def _of_run(ledger: Ledger, run_id: str) -> Status:
@@ -131,8 +111,8 @@ def _of_run(ledger: Ledger, run_id: str) -> Status:
         **vars(_overview(run)),
         settings=asdict(run.settings),
         message=ledger.hindrance(run),
-        longest=[HardPuzzle(**puzzle._asdict()) for puzzle in run.longest],
-        workers=_workers(ledger),
+        longest=run.longest,
+        workers=ledger.workers(),
     )
 
 
@@ -158,20 +138,6 @@ def _overview(run: RunStatus) -> RunOverview:
         seconds_left=run.seconds_left,
         folder=run.folder,
     )
-
-
-def _workers(ledger: Ledger) -> list[WorkerStatus]:
-    return [
-        WorkerStatus(
-            name=worker.name,
-            processes=worker.slots,
-            busy=worker.busy,
-            version=worker.version,
-            format_version=worker.format,
-            missing_engines=worker.lacks,
-        )
-        for worker in ledger.workers()
-    ]
 
 
 def _datetime(seconds: float | None) -> datetime | None:
@@ -207,7 +173,7 @@ class Monitor:
         open_units: Any = store.ask(lambda client: client.scard(store.key("backlog")))
         return Reading(
             runs={run.run: self._watched(run) for run in self._ledger.runs()},
-            workers=_workers(self._ledger),
+            workers=self._ledger.workers(),
             open_units=open_units,
             memory=memory.get("used_memory"),
             memory_limit=memory.get("maxmemory") or None,
