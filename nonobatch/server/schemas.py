@@ -1,14 +1,16 @@
 """The types of bodies and responses, for /openapi.json. The service layer makes the values."""
 
-from typing import Any, Literal, get_type_hints
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from nonobatch.results import schema
+from nonobatch.service import solve
+from nonobatch.service.convert import Format
+from nonobatch.service.solve import Cell, row_types
 from nonobatch.verdict import Verdict
 
-_columns: dict[str, Any] = {name: (kind, ...) for name, kind in get_type_hints(schema.Row).items()}
-_columns["verdict"] = (Verdict, ...)
+_columns: dict[str, Any] = {name: (kind, ...) for name, kind in row_types().items()}
 Row = create_model("Row", __doc__="A row of the results.", **_columns)
 
 
@@ -21,21 +23,18 @@ class Health(BaseModel):
     version: str
 
 
-class Cell(BaseModel):
-    """Rows and columns count from 1."""
-
-    row: int
-    column: int
-
-
+@dataclass(frozen=True)
 class CellValues(Cell):
     values: str
 
 
-class Step(BaseModel):
-    rule: str
+class Line(BaseModel):
     axis: Literal["row", "column"]
     number: int
+
+
+class Step(Line):
+    rule: str
     cells: list[CellValues]
     message: str
 
@@ -54,9 +53,7 @@ class Hint(BaseModel):
     messages: list[str]
 
 
-class ChangedLine(BaseModel):
-    axis: Literal["row", "column"]
-    number: int
+class ChangedLine(Line):
     old_clue: list[int]
     old_colors: list[int]
     new_clue: list[int]
@@ -95,11 +92,6 @@ class Creation(BaseModel):
     warnings: list[str]
 
 
-class Line(BaseModel):
-    axis: Literal["row", "column"]
-    number: int
-
-
 class Stall(BaseModel):
     require: str
     solved: bool
@@ -108,17 +100,11 @@ class Stall(BaseModel):
     broken_line: Line | None
 
 
-class Assessment(BaseModel):
-    verdict: Verdict
-    flawed: bool = Field(description="It is not proven unique, or not known to be within `require`.")
-    message: str
-    solution: list[str] | None
-    grade: str | None
-    difficulty: float | None
-    ambiguous: list[Cell]
-    ambiguity_partial: bool
-    stall: Stall | None
-    complete: bool = Field(description="A longer `analysis_timeout` could add nothing.")
+@dataclass(frozen=True, kw_only=True)
+class Assessment(solve.Assessment):
+    """`flawed` is by the rule of `verify`. It is `complete` if a longer analysis could add nothing."""
+
+    stall: Stall | None  # type: ignore[assignment]
 
 
 class Scanned(BaseModel):
@@ -127,13 +113,6 @@ class Scanned(BaseModel):
     corners: list[tuple[float, float]]
     level: int
     warnings: list[str]
-
-
-class Format(BaseModel):
-    name: str
-    extension: str
-    holds_colors: bool
-    holds_givens: bool
 
 
 class Formats(BaseModel):

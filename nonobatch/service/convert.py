@@ -14,7 +14,7 @@ from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import Entry
 from nonobatch.formats.output import STDOUT, is_folder, refuse_to_replace, whole_file, write_file
 from nonobatch.formats.reading import Reading, pick
-from nonobatch.formats.writing import format_without_metadata, save, to_bytes
+from nonobatch.formats.writing import WRITERS, format_without_metadata, save, to_bytes
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.manifest import holds_results
 from nonobatch.service.inputs import (
@@ -40,6 +40,18 @@ class Conversion:
     written: int = 0  # puzzles, otherwise
     unreadable: int = 0  # puzzles that were left out
     skipped: int = 0  # files that are not puzzles
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    extension: str
+    holds_colors: bool
+    holds_givens: bool
+
+
+def writable_formats() -> list[Format]:
+    return [Format(name, w.extension, w.holds_colors, w.holds_givens) for name, w in WRITERS.items()]
 
 
 @overload
@@ -102,6 +114,19 @@ def convert(
         lost = f"the metadata of {counted(tally.with_metadata, 'puzzle')}"
         tell(on_message, f"warning: {lossy} cannot hold {lost}; non, xml, json and csv can")
     return Conversion(None, tally.written, tally.unreadable, tally.skipped)
+
+
+def convert_entries(entries: Sequence[Entry], to: str) -> tuple[bytes, list[str]]:
+    """The readable puzzles in the format `to`, and warnings of what was left out."""
+    puzzles = [entry.puzzle for entry in entries if entry.puzzle]
+    if not puzzles:
+        raise PuzzleError(entries[0].message if entries else "the body holds no puzzle")
+    data = write(puzzles, format=to)
+    warnings = [f"left out: {entry.message}" for entry in entries if not entry.puzzle]
+    warnings += [entry.message for entry in entries if entry.puzzle and entry.message]
+    if any(puzzle.metadata for puzzle in puzzles) and format_without_metadata("", to):
+        warnings.append(f"{to} cannot hold metadata, which was left out")
+    return data, warnings
 
 
 def named(entry: Entry) -> tuple[str, Puzzle]:

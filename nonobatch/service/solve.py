@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, fields
-from typing import Any, cast
+from typing import Any, cast, get_type_hints
 
 from nonobatch.batch.execute import checked, work_alone
 from nonobatch.batch.units import Job, Settings
@@ -81,6 +82,11 @@ def solve_on_processes(
     return _result(dict(row), settings)
 
 
+def row_types() -> dict[str, Any]:
+    """The type of each key of `Result.row`."""
+    return get_type_hints(Row) | {"verdict": Verdict}
+
+
 def _result(row: dict[str, Any], settings: Settings) -> Result:
     row["engine"] = settings.engine
     return Result(**{column.name: row[column.name] for column in fields(Result)[:-1]}, row=row)
@@ -134,43 +140,37 @@ def find_stall(
     )
 
 
+@dataclass(frozen=True)
+class Cell:
+    """Rows and columns count from 1."""
+
+    row: int
+    column: int
+
+
+def numbered_cells(cells: Iterable[tuple[int, int]]) -> list[Cell]:
+    return [Cell(row + 1, column + 1) for row, column in cells]
+
+
 @dataclass(frozen=True, kw_only=True)
 class Assessment:
-    """Rows and columns count from 0."""
+    """A puzzle as an editor shows it. Each field is a key of its JSON."""
 
-    verdict: str
+    verdict: Verdict
     flawed: bool  # by the rule of `verify`, so also if it was not graded in time
     message: str
     solution: Grid | None
     grade: str | None
     difficulty: float | None
-    ambiguous: tuple[tuple[int, int], ...]
+    ambiguous: list[Cell]
     ambiguity_partial: bool  # other cells may differ too
-    stall: Stall | None  # None if time ran out
-
-    @property
-    def complete(self) -> bool:
-        """Whether a longer analysis could add nothing."""
-        lacks_grade = self.verdict == Verdict.UNIQUE and self.grade is None
-        return not (lacks_grade or self.ambiguity_partial or self.stall is None)
-
-    def as_json(self) -> dict[str, Any]:
-        return {
-            "verdict": self.verdict,
-            "flawed": self.flawed,
-            "message": self.message,
-            "solution": self.solution,
-            "grade": self.grade,
-            "difficulty": self.difficulty,
-            "ambiguous": [{"row": row + 1, "column": column + 1} for row, column in self.ambiguous],
-            "ambiguity_partial": self.ambiguity_partial,
-            "stall": None if self.stall is None else self.stall.as_json(),
-            "complete": self.complete,
-        }
+    stall: dict[str, Any] | None  # as `Stall.as_json`; None if time ran out
+    complete: bool  # a longer analysis could add nothing
 
 
-def assess(puzzle: Puzzle, *, require: str | None, timeout: float, analysis_timeout: float) -> Assessment:
+def assess(source: OnePuzzle, *, require: str | None, timeout: float, analysis_timeout: float) -> Assessment:
     """The verdict; then, as far as `analysis_timeout` allows, the stall and the grade or ambiguous cells."""
+    puzzle = one_puzzle(source, Reading(), None)
     result = solve(puzzle, timeout=timeout)
     row = cast(Row, result.row)
     clock, stall = Clock(min(analysis_timeout, timeout)), None
@@ -183,14 +183,17 @@ def assess(puzzle: Puzzle, *, require: str | None, timeout: float, analysis_time
     elif result.verdict == Verdict.MULTIPLE:
         grid, row["ambiguity_partial"] = map_ambiguity(puzzle, solutions, clock)
         row["ambiguity_map"] = grid
+    is_partial = flaws.may_have_more_cells(row)
+    lacks_grade = result.verdict == Verdict.UNIQUE and row["grade"] is None
     return Assessment(
-        verdict=result.verdict,
+        verdict=Verdict(result.verdict),
         flawed=flaws.is_flawed(row, require),
         message=flaws.cause(row),
         solution=result.solution,
         grade=row["grade"],
         difficulty=row["difficulty"],
-        ambiguous=tuple(flaws.ambiguous_cells(row)),
-        ambiguity_partial=flaws.may_have_more_cells(row),
-        stall=stall,
+        ambiguous=numbered_cells(flaws.ambiguous_cells(row)),
+        ambiguity_partial=is_partial,
+        stall=None if stall is None else stall.as_json(),
+        complete=not (lacks_grade or is_partial or stall is None),
     )

@@ -18,6 +18,7 @@ from nonobatch.errors import InputError
 from nonobatch.formats import Entry
 from nonobatch.formats.archives import Read
 from nonobatch.formats.limits import MIB
+from nonobatch.formats.reading import pick
 from nonobatch.formats.uploads import NamedFile, read_named, relative_name, unpacks_to_more_than
 from nonobatch.server.errors import Refusal
 from nonobatch.server.limits import MAX_FILES, MAX_NAME, UNPACKED_BYTES, UNPACKED_RATIO
@@ -37,6 +38,9 @@ class Body(NamedTuple):
         contents, listing = self._split()
         check_unpacked_size(contents, listing, UNPACKED_BYTES)
         return read_named(named_files(contents, listing), **self.reading)
+
+    def only_entry(self, number: int | None) -> Entry:
+        return pick(self.entries(), number, "the body")
 
     def only_file(self) -> bytes:
         contents, listing = self._split()
