@@ -8,14 +8,18 @@ from typing import Annotated
 import typer
 
 from nonobatch.cli.console import say
+from nonobatch.cli.groups import with_groups_spelt_out
 from nonobatch.errors import NonobatchError
 from nonobatch.version import VERSION
 
-# The modules in `commands`, in the order of the help.
-MODULES = (
+# In the order of the help. Each is the function of that name in a module of `commands`.
+COMMANDS = (
     *("run", "verify", "solve", "query", "report"),
-    *("explain", "repair", "book", "render", "convert", "create", "scan", "generate"),
-    *("worker", "cluster", "serve"),
+    *("explain", "hint", "repair", "book", "render", "convert", "create", "scan", "generate"),
+    *("worker", "submit", "status", "collect", "cancel", "purge", "serve"),
+)
+_SHARED_MODULES = {"hint": "explain"} | dict.fromkeys(
+    ("submit", "status", "collect", "cancel", "purge"), "cluster"
 )
 
 
@@ -36,19 +40,20 @@ def _root(
     """
 
 
-def build_app(modules: Iterable[str] = MODULES) -> typer.Typer:
+def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
     # Plain help starts in half the time of Rich's, and leaves brackets in users' text alone.
     app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.callback()(_root)
-    for module in modules:
-        app.add_typer(importlib.import_module(f"{__name__}.commands.{module}").app)
+    for name in commands:
+        module = importlib.import_module(f"{__name__}.commands.{_SHARED_MODULES.get(name, name)}")
+        app.command(name)(with_groups_spelt_out(getattr(module, name)))
     return app
 
 
 def main() -> None:
-    named = [word for word in sys.argv[1:2] if word in MODULES]  # Typer builds every command that it has
+    named = [word for word in sys.argv[1:2] if word in COMMANDS]  # Typer builds every command that it has
     try:
-        build_app(named or MODULES)()
+        build_app(named or COMMANDS)()
     except NonobatchError as error:
         say(f"error: {error}")
         sys.exit(2)

@@ -1,4 +1,4 @@
-"""Options that several commands share. Each command gives the default, from the constants here."""
+"""Options that several commands share. `groups` has those that go together."""
 
 import re
 import time
@@ -13,10 +13,6 @@ from nonobatch.cli.console import say
 from nonobatch.logs import LogFormat as _LogFormat
 
 DEFAULT_TIMEOUT = Settings.timeout
-DEFAULT_MAX_SOLUTIONS = Settings.max_solutions
-DEFAULT_ENGINE = Settings.engine
-DEFAULT_ANALYSIS_TIMEOUT = Settings.analysis_timeout
-DEFAULT_FAN_OUT = Settings.fan_out
 
 _UNIT_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _LONGEST_DURATION = 1e11  # seconds; a datetime ends with the year 9999
@@ -101,52 +97,3 @@ Timeout = Annotated[
     ),
 ]
 TimeoutInAll = Annotated[float, typer.Option("--timeout", metavar="SECONDS", help="CPU seconds in all.")]
-MaxSolutions = Annotated[
-    int,
-    typer.Option(
-        "--max-solutions", min=1, metavar="N", help="Stop at this many solutions; 2 decides uniqueness."
-    ),
-]
-Engine = Annotated[
-    str,
-    typer.Option(
-        "--engine",
-        metavar="NAME",
-        help="The solver: auto, search, sat, patterns, table, regular or first-fail.",
-    ),
-]
-CrossCheck = Annotated[
-    bool, typer.Option("--cross-check", help="Have an independent engine confirm each unique and unsolvable.")
-]
-Analyze = Annotated[
-    bool,
-    typer.Option(
-        "--analyze/--no-analyze", help="Grade, map ambiguous cells, suggest fixes and find duplicates."
-    ),
-]
-AnalysisTimeout = Annotated[
-    float,
-    typer.Option(
-        "--analysis-timeout", metavar="SECONDS", help="CPU seconds for a puzzle's analysis, within --timeout."
-    ),
-]
-FanOut = Annotated[
-    int, typer.Option("--fan-out", min=1, metavar="N", help="At most this many processes on one puzzle.")
-]
-Only = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--only",
-        metavar="VERDICT",
-        help="From a results folder, take just these verdicts, such as timeout,error.",
-    ),
-]
-Deadline = Annotated[
-    datetime | None,
-    typer.Option(
-        "--deadline",
-        parser=parse_deadline,
-        metavar="WHEN",
-        help="End the run by then, with a row for every puzzle: 8h, 07:00 or an ISO time.",
-    ),
-]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nonobatch.causes import Cause
 from nonobatch.creation.framing import Array, Rendering
 from nonobatch.editorial.board import grid_of
 from nonobatch.editorial.clock import Clock
@@ -54,7 +55,8 @@ def adjust(renderings: Iterable[Rendering], require: str, clock: Clock) -> tuple
     best: tuple[Rendering, Array] | None = None
     drawn = [each for each in renderings if np.ptp(each.picture)]
     if not drawn:
-        raise InputError("every cell comes out the same; try a larger --size, or an image with more contrast")
+        advice = "every cell comes out the same; try a larger {--size}, or an image with more contrast"
+        raise InputError(Cause("no_contrast", advice))
     for rendering in drawn:
         rarer = min(blank := int((rendering.picture == 0).sum()), rendering.picture.size - blank)
         slight = max(_FEW_CHANGES, _SLIGHT * rarer)
@@ -65,10 +67,11 @@ def adjust(renderings: Iterable[Rendering], require: str, clock: Clock) -> tuple
         if (picture := _adjusted(rendering, require, most, clock)) is not None:
             best, most = (rendering, picture), int((picture != rendering.picture).sum())
     if best is None:
-        raise InputError(
-            f"it does not meet --require {require} even with {MOST_CHANGED:.0%} of its cells changed; "
-            "try another --size, or a bolder image"
+        advice = (
+            "it does not meet {--require:{require}} even with {share:.0%} of its cells changed; "
+            "try another {--size}, or a bolder image"
         )
+        raise InputError(Cause("missed_grade", advice, require=require, share=MOST_CHANGED))
     return best
 
 

@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from nonobatch.causes import Cause
 from nonobatch.errors import NonobatchError
 
 _WORK_A_SECOND = 1_000_000
@@ -56,7 +57,7 @@ class Clock:
             raise OutOfTimeError("the budget of work is spent")
         if not self.left:
             self._meter.is_cut_short = True
-            raise OutOfTimeError("time ran out; allow more with --timeout")
+            raise OutOfTimeError(Cause("out_of_time", "time ran out; allow more with {--timeout}"))
 
     def part(self, seconds: float) -> Clock:
         """A clock that stops after `seconds` of CPU time, or with this one. It counts its own work."""

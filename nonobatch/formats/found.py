@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, ParamSpec
 
+from nonobatch.causes import cause_of
 from nonobatch.errors import PuzzleError
 from nonobatch.puzzle import Puzzle
 
@@ -39,7 +40,8 @@ class OwnOutput(NotAPuzzle):
 
 
 def failure(error: PuzzleError, line: int = 0, label: str = "") -> Found:
-    return Found(None, str(error), error.line if isinstance(error, LineError) and error.line else line, label)
+    own_line = error.line if isinstance(error, LineError) else 0
+    return Found(None, cause_of(error), own_line or line, label)
 
 
 def attempt(line: int, parse: Callable[P, Found], /, *args: P.args, **kwargs: P.kwargs) -> Found:

@@ -7,6 +7,7 @@ import warnings
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
 
+from nonobatch.causes import prefixed
 from nonobatch.errors import InputError
 
 MAX_PIXELS = 80_000_000
@@ -17,26 +18,27 @@ ImageSource = str | os.PathLike[str] | bytes
 _FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "PPM")
 
 
-def about(source: ImageSource, problem: object) -> InputError:
-    """An error that names the image, if it has a name."""
-    return InputError(str(problem) if isinstance(source, bytes) else f"{os.fspath(source)}: {problem}")
+def about(source: ImageSource, problem: str) -> str:
+    """With the image's name before it, if it has one."""
+    return problem if isinstance(source, bytes) else prefixed(f"{os.fspath(source)}: ", problem)
 
 
 def open_upright(source: ImageSource) -> Image.Image:
     """The first frame, turned as its EXIF says: RGBA if it may have transparency, and otherwise RGB."""
-    too_large = about(source, f"the image is past the limit of {MAX_PIXELS // 10**6} million pixels")
+    too_large = f"the image is past the limit of {MAX_PIXELS // 10**6} million pixels"
     file = io.BytesIO(source) if isinstance(source, bytes) else os.fspath(source)
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as stored:
-            if stored.width * stored.height > MAX_PIXELS:
-                raise too_large
-            return _in_eight_bits(ImageOps.exif_transpose(stored))
+            if stored.width * stored.height <= MAX_PIXELS:
+                return _in_eight_bits(ImageOps.exif_transpose(stored))
+        problem = too_large
     except Image.DecompressionBombError:
-        raise too_large from None
+        problem = too_large
     except UnidentifiedImageError:
-        raise about(source, "not an image that can be read; use PNG, JPEG, TIFF, WebP or BMP") from None
+        problem = "not an image that can be read; use PNG, JPEG, TIFF, WebP or BMP"
     except (OSError, ValueError, SyntaxError) as error:
-        raise about(source, getattr(error, "strerror", None) or error) from error
+        problem = getattr(error, "strerror", None) or str(error)
+    raise InputError(about(source, problem))
 
 
 def _in_eight_bits(image: Image.Image) -> Image.Image:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from nonobatch.causes import Cause, prefixed
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.limits import SMALL_IMAGE
 
@@ -22,14 +23,16 @@ _LEAST_DITHER = 0.004  # the share of pixels in a chequered pattern
 def check_pixel_art(tones: Tones, format: str) -> str:
     """Refuse what is not pixel art. Returns a warning if it may be, but is unusually large."""
     height, width = tones.shape
-    force = f"if each pixel is meant as a cell, pass --format {format}"
+    force = Cause("not_pixel_art", "if each pixel is meant as a cell, pass {--format:{name}}", name=format)
     if has_grid_lines(tones):
         cause = "it shows a ruled grid; `nonobatch scan` reads a solved one"
-        raise PuzzleError(f"the image is not pixel art: {cause}; {force}")
+        raise PuzzleError(prefixed(f"the image is not pixel art: {cause}; ", force))
     if max(width, height) <= _LARGE_SIDE:
         return ""
     if cause := _sign_of_a_drawing(tones):
-        raise PuzzleError(f"the {width}x{height} image is not pixel art: {cause}; {INSTEAD}; {force}")
+        raise PuzzleError(
+            prefixed(f"the {width}x{height} image is not pixel art: {cause}; {INSTEAD}; ", force)
+        )
     return f"each pixel was read as a cell, which makes {width}x{height}; for fewer, use `nonobatch create`"
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from nonobatch.atomic import atomic_write, draft_in, keep_mode, sync
+from nonobatch.causes import Cause
 from nonobatch.errors import InputError
 from nonobatch.formats.folders import WRITTEN_FILES
 
@@ -23,7 +24,7 @@ def is_folder(path: str) -> bool:
 
 def refuse_to_replace(path: str) -> None:
     if path != STDOUT and os.path.isfile(path):
-        raise InputError(f"{path} exists; pass --overwrite to replace it")
+        raise InputError(Cause("exists", "{path} exists; pass {--overwrite} to replace it", path=path))
 
 
 def write_file(path: str, pieces: Iterable[str]) -> None:

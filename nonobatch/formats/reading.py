@@ -8,7 +8,8 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from nonobatch.errors import InputError, PuzzleError
+from nonobatch.causes import Cause, cause_of, prefixed
+from nonobatch.errors import InputError, PuzzleError, bad_option
 from nonobatch.formats import archives, folders
 from nonobatch.formats.clues import open_with_counts
 from nonobatch.formats.document import Document
@@ -87,14 +88,15 @@ def entries_without_source(founds: Iterable[Found]) -> Iterator[Entry]:
 
 def pick(entries: Iterator[Entry], number: int | None, name: str) -> Entry:
     if number is not None and number < 1:
-        raise InputError(f"--puzzle counts from 1, so there is no puzzle {number}")
+        raise bad_option("--puzzle", f"counts from 1, so there is no puzzle {number}")
     count = 0
     for count, entry in enumerate(entries, 1):
         if number is None and (others := list(islice(entries, _CHOICES_LISTED))):
             if [other.name for other in others] == [LEFTOVER]:
-                raise PuzzleError(f"{others[0].message}; --puzzle 1 takes the puzzle without it")
-            choices = _choices([entry, *others])
-            raise InputError(f"{name} holds several puzzles: choose one with --puzzle N ({choices})")
+                advice = "{leftover}; {--puzzle:1} takes the puzzle without it"
+                raise PuzzleError(Cause("leftover", advice, leftover=others[0].message))
+            advice = "{name} holds several puzzles: choose one with {--puzzle:N} ({choices})"
+            raise InputError(Cause("several_puzzles", advice, name=name, choices=_choices([entry, *others])))
         if number in (None, count):
             if entry.puzzle is None:
                 raise PuzzleError(entry.message)
@@ -137,7 +139,7 @@ class Reader:
 
     def _nothing_in(self, names: list[str]) -> str:
         if self._not_puzzles:
-            return f"no puzzles found: {self._not_puzzles[0].message}"
+            return prefixed("no puzzles found: ", self._not_puzzles[0].message)
         shown = ", ".join("standard input" if name == STDIN else encodable(name) for name in names[:3])
         more = f" and {len(names) - 3} more" if len(names) > 3 else ""
         skipped = f" ({counted(self._skipped, 'other file')} skipped)" if self._skipped else ""
@@ -281,7 +283,7 @@ def _if_readable(founds: Iterator[Found]) -> Iterator[Found]:
     try:
         first = next(founds, None)
     except PuzzleError as error:
-        raise NotAPuzzle(str(error)) from None
+        raise NotAPuzzle(cause_of(error)) from None
     if first is not None and first.puzzle is not None:
         yield first
         yield from founds
@@ -329,7 +331,7 @@ def _entry(found: Found, source: str, name: str) -> Entry:
         message = f"{message}; {warning}" if message else warning
     if message:
         place = "standard input" if source == STDIN else source
-        message = encodable(f"{place}, line {line}: {message}" if line else f"{place}: {message}")
+        message = prefixed(encodable(f"{place}, line {line}: " if line else f"{place}: "), encodable(message))
     if puzzle is None:
         return unreadable_entry(source, encodable(label) or name, message, metadata)
     return Entry(source, puzzle.title or encodable(label) or name, puzzle, message)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
+from nonobatch.causes import Cause
 from nonobatch.errors import PuzzleError
 from nonobatch.formats import unlabelled
 from nonobatch.formats.clues import PADDING, Lines, are_plausible, fit, is_blank, spell, total, words_of
@@ -146,13 +147,7 @@ def _undivided(
     cut, other_cut = (width, height) if columns_first else (height, width)
     if total(clues[:cut]) != total(clues[cut:]) and are_plausible(clues[:other_cut], clues[other_cut:]):
         if not columns_first and len(filled) <= size:
-            order, other = ("width", "riscos") if format == "nin" else ("height", "nin")
-            advice = "swap them" if format == "cwd" else f"swap them, or use --format {other}"
-            raise LineError(
-                f"the clues fit only with the sizes swapped, but the {order} comes first: {advice}; "
-                "or, if the columns come before the rows, use --columns-first",
-                line,
-            )
+            raise LineError(_swapped_sizes(format), line)
         cut = other_cut if columns_first else cut
     rows, columns = (clues[cut:], clues[:cut]) if columns_first else (clues[:cut], clues[cut:])
     puzzle = Puzzle(rows, columns, title=title)
@@ -170,6 +165,14 @@ def _undivided(
     else:
         yield Found(puzzle)
         yield from first_leftover(rest)
+
+
+def _swapped_sizes(format: str) -> Cause:
+    order, other = ("width", "riscos") if format == "nin" else ("height", "nin")
+    template = "the clues fit only with the sizes swapped, but the {order} comes first: swap them"
+    template += "" if format == "cwd" else ", or use {--format:{other}}"
+    template += "; or, if the columns come before the rows, use {--columns-first}"
+    return Cause("swapped_sizes", template, order=order, other=other)
 
 
 def _are_repeats(rest: Lines, header: Lines, clues: Lines) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
+from nonobatch.causes import Cause, prefixed
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.clues import PADDING, Lines, are_plausible, parse_length, total, words_of
 from nonobatch.formats.document import Document
@@ -66,10 +67,9 @@ def the_only_one(found: dict[str, Reading], title: str, columns_first: bool) -> 
 
 
 def ambiguity(layouts: list[str]) -> PuzzleError:
-    return PuzzleError(
-        f"the numbers make different puzzles when read as {' and as '.join(layouts)}; "
-        "put `rows` and `columns` above the two lists, or name the format with --format"
-    )
+    problem = f"the numbers make different puzzles when read as {' and as '.join(layouts)}; "
+    advice = "put `rows` and `columns` above the two lists, or name the format with {--format}"
+    return PuzzleError(prefixed(problem, Cause("unclear_layout", advice)))
 
 
 def counted_clues(lines: Lines) -> list[Clue] | None:

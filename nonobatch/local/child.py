@@ -26,6 +26,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from nonobatch.batch import memory
+from nonobatch.causes import Cause
 from nonobatch.errors import NonobatchError
 from nonobatch.process import tune_process
 
@@ -51,7 +52,8 @@ class Child:
             with far_end:
                 self.pid = _fork(far_end) if can_fork else _spawn(far_end, environment or os.environ)
         except OSError as error:
-            raise NonobatchError(f"cannot start a process: {error.strerror}; try fewer --jobs") from error
+            advice = "cannot start a process: {why}; try fewer {--jobs}"
+            raise NonobatchError(Cause("no_process", advice, why=error.strerror)) from error
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         self.tell(first_task)

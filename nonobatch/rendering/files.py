@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from nonobatch.causes import Cause
 from nonobatch.errors import InputError
 from nonobatch.formats.output import refuse_to_replace, whole_file
 from nonobatch.results.location import Location
@@ -16,7 +17,9 @@ def check_output(path: Location, suffixes: Sequence[str] = (), *, overwrite: boo
     if os.path.isdir(path):
         raise InputError(f"{path} is a folder; name a file")
     if not (overwrite or isinstance(path, Path)) and path.is_file():
-        raise InputError(f"{path} already exists; replace it with --overwrite")
+        raise InputError(
+            Cause("exists", "{path} already exists; replace it with {--overwrite}", path=str(path))
+        )
     if not overwrite:
         refuse_to_replace(str(path))
     return path.suffix.lower()

@@ -11,6 +11,7 @@ from PIL import ImageFont
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 
+from nonobatch.causes import Cause, prefixed
 from nonobatch.errors import InputError
 from nonobatch.text import printable
 
@@ -76,9 +77,8 @@ class Typesetter:
         """Why this text will not print as it should, or nothing."""
         text = _tidy(text)
         if missing := "".join(dict.fromkeys(char for char in text if not self._font_for(char))):
-            return (
-                f"no font has '{missing}', so it is printed as code points; name a TrueType font with --font"
-            )
+            advice = "so it is printed as code points; name a TrueType font with {--font}"
+            return prefixed(f"no font has '{missing}', ", Cause("missing_glyphs", advice))
         if any(map(_needs_shaping, text)):
             return "its script is printed letter by letter from left to right, unjoined; check the heading"
         return ""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from reportlab.lib.pagesizes import A4, LETTER
 from reportlab.lib.units import mm
 
+from nonobatch.causes import prefixed
 from nonobatch.puzzle import Puzzle
 from nonobatch.rendering.answers import Answer
 from nonobatch.rendering.fonts import Typesetter
@@ -47,7 +48,7 @@ def to_pdf(
     booklet.add_answers(items)
     for item in items:
         if complaint := typesetter.complaint(item.name if answers_only else item.name + _credit(item.puzzle)):
-            booklet.warnings.append(f"{item.name}: {complaint}")
+            booklet.warnings.append(prefixed(f"{item.name}: ", complaint))
     return booklet.finish(), booklet.warnings
 
 

@@ -5,6 +5,7 @@ from functools import cache
 
 from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
+from nonobatch.causes import Cause
 from nonobatch.errors import InputError
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering import DEFAULT_CELL
@@ -19,10 +20,9 @@ def to_png(
 ) -> bytes:
     figure = lay_out(puzzle, grid, clues=clues, cell=cell)
     if figure.width * figure.height > MAX_PIXELS:
-        raise InputError(
-            f"the picture would be {figure.width}x{figure.height} pixels, past the limit of "
-            f"{MAX_PIXELS // 10**6} million; use a smaller --scale, or SVG"
-        )
+        problem = f"{figure.width}x{figure.height} pixels, past the limit of {MAX_PIXELS // 10**6} million"
+        advice = "the picture would be {problem}; use a smaller {--scale}, or SVG"
+        raise InputError(Cause("picture_too_large", advice, problem=problem))
     image = Image.new("RGB", (figure.width, figure.height))
     pen = ImageDraw.Draw(image)
     for box in figure.boxes:

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from nonobatch.causes import Cause, prefixed
 from nonobatch.errors import InputError
 from nonobatch.scan.perspective import Array, find_straightening, project, rectangle
 
@@ -70,8 +71,8 @@ def find_corners(gray: Array, width: int, height: int) -> Array:
 
 
 def not_found(width: int, height: int, doubt: str) -> InputError:
-    cause = f" ({doubt})" if doubt else ""
-    return InputError(f"no {width}x{height} grid found{cause}; check --size, or give --corners")
+    problem = f"no {width}x{height} grid found" + (f" ({doubt})" if doubt else "")
+    return InputError(prefixed(problem, Cause("no_grid", "; check {--size}, or give {--corners}")))
 
 
 def line_strength(image: Array, length: int) -> Array:

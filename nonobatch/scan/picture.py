@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont, ImageOps
 
-from nonobatch.errors import InputError
+from nonobatch.causes import Cause, prefixed
+from nonobatch.errors import InputError, bad_option
 from nonobatch.puzzle import BLANK, FILLED, Grid
 from nonobatch.scan.cells import CELL, MARGIN, Cells, flatten, read_cells, to_gray
 from nonobatch.scan.clues import unfinished
@@ -53,9 +54,9 @@ def scan(
 ) -> Scan:
     """Read a grid from RGB or grey pixels. With given corners, a doubt is a warning and not a refusal."""
     if not (0 < width <= MAX_SIDE and 0 < height <= MAX_SIDE):
-        raise InputError(f"--size is {width}x{height}, but scan reads 1 to {MAX_SIDE} cells a side")
+        raise bad_option("--size", f"is {width}x{height}, but scan reads 1 to {MAX_SIDE} cells a side")
     if level is not None and not 0 < level < 255:
-        raise InputError(f"--level is {level}, but must be 1 to 254")
+        raise bad_option("--level", f"is {level}, but must be 1 to 254")
     (low, high), shape = _WORKING_SIDES, pixels.shape[:2]
     zoom = min(max(max(shape), low), max(high, 24 * max(width, height))) / max(shape)
     size = [max(1, round(side * zoom)) for side in shape[::-1]]
@@ -68,24 +69,25 @@ def scan(
     )
     flat = flatten(working, gray, found, width, height)
     cells = read_cells(flat, level)
-    warnings = []
+    warnings: list[str] = []
     if doubt := misfit(gray, found, to_gray(flat), cells.filled):
         if corners is None:
             raise not_found(width, height, doubt)
-        warnings.append(f"--size {width}x{height} may not fit these corners: {doubt}")
+        misfits = "{--size:{width}x{height}} may not fit these corners: {doubt}"
+        warnings.append(Cause("misfit", misfits, width=width, height=height, doubt=doubt))
     _check_reading(cells, is_level_given=level is not None)
     if level is None and looks_inverted(gray, found, cells.filled):
-        raise InputError(
+        advice = (
             "the grid lies on a ground as dark as its dark cells, so the light cells may be the filled ones; "
-            f"if so, invert the image, and if not, give --level {cells.level}"
+            "if so, invert the image, and if not, give {--level:{level}}"
         )
+        raise InputError(Cause("inverted", advice, level=cells.level))
     if doubt := unfinished(gray, found, cells.filled, is_colored=cells.is_colored):
+        problem = f"the puzzle does not look solved: {doubt}"
         if corners is None and level is None:
-            raise InputError(
-                f"the puzzle does not look solved: {doubt}, and printed clues are not read; "
-                f"to read the cells as they are, give --level {cells.level}"
-            )
-        warnings.append(f"the puzzle does not look solved: {doubt}")
+            advice = ", and printed clues are not read; to read the cells as they are, give {--level:{level}}"
+            raise InputError(prefixed(problem, Cause("unsolved", advice, level=cells.level)))
+        warnings.append(problem)
     if cells.is_colored:
         warnings.append("the filled cells are of several colours, which were all read as black")
     return Scan(
@@ -111,15 +113,15 @@ def _locate(pixels: Array, gray: Array, width: int, height: int) -> Array:
 
 def _check_reading(cells: Cells, *, is_level_given: bool) -> None:
     if not cells.filled.any():
-        hint = "raise --level" if is_level_given else "scan needs a picture of the solved grid"
-        raise InputError(f"no cell is filled, and printed clues are not read; {hint}")
+        hint = "raise {--level}" if is_level_given else "scan needs a picture of the solved grid"
+        raise InputError(Cause("all_blank", f"no cell is filled, and printed clues are not read; {hint}"))
     if cells.filled.all():
-        raise InputError("every cell looks filled; check --size and --corners, or give a lower --level")
+        advice = "every cell looks filled; check {--size} and {--corners}, or give a lower {--level}"
+        raise InputError(Cause("all_filled", advice))
     if not is_level_given and (not 0 < cells.level < 255 or cells.unsure.mean() > _MOST_UNSURE):
-        raise InputError(
-            "filled and blank cells cannot be told apart, as too many are in between; "
-            "give --level, such as 128 for black cells alone or 220 for grey ones too"
-        )
+        problem = "filled and blank cells cannot be told apart, as too many are in between; "
+        advice = "give {--level}, such as 128 for black cells alone or 220 for grey ones too"
+        raise InputError(Cause("no_contrast", problem + advice))
 
 
 def draw_overlay(result: Scan) -> Image.Image:
@@ -152,14 +154,16 @@ def draw_overlay(result: Scan) -> Image.Image:
 def _checked(corners: Sequence[Point], shape: tuple[int, ...]) -> Array:
     """The corners clockwise from the top left, in whatever order they came."""
     if len(corners) != 4 or any(len(corner) != 2 for corner in corners):
-        raise InputError("--corners must be four points")
+        raise bad_option("--corners", "must be four points")
     points = np.array(corners, float)
     height, width = shape
     if not np.all((points >= -0.05 * max(shape)) & (points <= 1.05 * np.array([width, height]))):
-        raise InputError(f"--corners must lie in the image, which is {width}x{height} pixels")
+        raise bad_option("--corners", f"must lie in the image, which is {width}x{height} pixels")
     hull = cv2.convexHull(points.astype("f4"))
     if len(hull) < 4 or cv2.contourArea(hull) < 4:
-        raise InputError("--corners must be the four corners of a grid, but these do not make a convex shape")
+        raise bad_option(
+            "--corners", "must be the four corners of a grid, but these do not make a convex shape"
+        )
     x, y = (points - points.mean(axis=0)).T
     points = points[np.argsort(np.arctan2(y, x))]
     sides = np.roll(points, -1, axis=0) - points

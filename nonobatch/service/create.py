@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from nonobatch.batch.units import Settings
+from nonobatch.causes import Cause, cause_of, warning
 from nonobatch.creation import MAX_COLORS, MAX_SIDE, MIN_SIDE, ink, palette
 from nonobatch.creation.adjusting import adjust, puzzle_of
 from nonobatch.creation.framing import Frame, frame
@@ -20,7 +21,7 @@ from nonobatch.creation.preview import draw_preview
 from nonobatch.editorial.board import warm_up
 from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.grading import GRADES, rate
-from nonobatch.errors import EngineError, InputError
+from nonobatch.errors import EngineError, InputError, bad_option
 from nonobatch.formats.folders import is_hidden
 from nonobatch.formats.images import ImageSource, about, open_upright
 from nonobatch.formats.output import is_folder
@@ -36,7 +37,6 @@ from nonobatch.service.inputs import (
     OnMessage,
     PathName,
     check_timeout,
-    noting_keywords,
     refuse_to_replace_pack,
     tell,
 )
@@ -65,7 +65,6 @@ class Creation:
     preview_path: Path | None = None
 
 
-@noting_keywords()
 def create(
     image: ImageSource,
     size: Size,
@@ -89,13 +88,13 @@ def create(
     try:
         made = _make(frame(opened, shape), colors, require, timeout, on_message)
     except (InputError, OutOfTimeError) as error:
-        raise about(image, error) from None
+        raise InputError(about(image, cause_of(error))) from None
     if title is None:
         words = " ".join(re.sub("[_-]", " ", stem).split())
         title = words[:1].upper() + words[1:]
     made = replace(made, puzzle=replace(made.puzzle, title=title))
-    for warning in made.warnings:
-        tell(on_message, f"warning: {about(image, warning)}")
+    for doubt in made.warnings:
+        tell(on_message, warning(about(image, doubt)))
     if paths is None:
         return made
     write_puzzles([made.puzzle], paths[0])
@@ -141,13 +140,15 @@ def _checked(size: Size, colors: int, require: str, timeout: float) -> int | tup
     check_timeout(timeout)
     check_require(require or "")
     if not (isinstance(colors, int) and 1 <= colors <= MAX_COLORS):
-        raise InputError(f"--colors is {colors}, but must be 1 to {MAX_COLORS}, not counting the background")
+        raise bad_option(
+            "--colors", f"is {colors}, but must be 1 to {MAX_COLORS}, not counting the background"
+        )
     text = "x".join(map(str, size)) if isinstance(size, tuple | list) else str(size)
     if not (match := re.fullmatch(r"\s*(\d{1,9})\s*(?:[xX\u00d7]\s*(\d{1,9})\s*)?", text)):
-        raise InputError(f"--size is '{text}', but must be like 30 (the longer side) or 20x15")
+        raise bad_option("--size", f"is '{text}', but must be like 30 (the longer side) or 20x15")
     sides = [int(side) for side in match.groups() if side]
     if not all(MIN_SIDE <= side <= MAX_SIDE for side in sides):
-        raise InputError(f"--size is {text}, but create makes {MIN_SIDE} to {MAX_SIDE} cells a side")
+        raise bad_option("--size", f"is {text}, but create makes {MIN_SIDE} to {MAX_SIDE} cells a side")
     return sides[0] if len(sides) == 1 else (sides[0], sides[1])
 
 
@@ -215,7 +216,6 @@ def scan(
     """Read a grid of this width and height from a path or bytes. With `output`, write it and its overlay."""
     require_opencv()
 
-    from nonobatch.rendering.png import encode
     from nonobatch.scan import picture
 
     pixels = picture.on_white(open_upright(image))
@@ -247,7 +247,6 @@ def _scan_paths(image: ImageSource, output: Path, overwrite: bool) -> tuple[Path
     return output, overlay
 
 
-@noting_keywords()
 def generate(
     count: int = 1,
     *,
@@ -273,22 +272,24 @@ def generate(
             "line-solvable": line_solvable,
         }
         for name in filter(is_set.get, is_set):
-            raise InputError(f"--{name} is for random puzzles and cannot go with --domino")
-        first, last = sorted(_pair(domino, _WHOLE, "-", "--domino must look like 12 or 9-14"))
+            raise bad_option(
+                f"--{name}", Cause("bad_option", "is for random puzzles and cannot go with {--domino}")
+            )
+        first, last = sorted(_pair(domino, _WHOLE, "-", "--domino", "12 or 9-14"))
         return dominoes(int(first), int(last))
     if count < 1:
         raise InputError(f"the count must be at least 1, not {count}")
-    width, height = _pair(size, _WHOLE, "[xX\u00d7]", "--size must look like 20x15")
+    width, height = _pair(size, _WHOLE, "[xX\u00d7]", "--size", "20x15")
     if isinstance(density, str) and density.lower() == "tournament":
         density = _TOURNAMENT_DENSITIES
-    densities = _pair(density, _DECIMAL, "-", "--density must look like 0.5, 0.6-0.4 or tournament")
+    densities = _pair(density, _DECIMAL, "-", "--density", "0.5, 0.6-0.4 or tournament")
     return random_puzzles(
         Recipe(int(width), int(height), densities, colors, unique, line_solvable), count, seed
     )
 
 
 def _pair(
-    value: float | tuple[float, float] | str, number: str, divider: str, advice: str
+    value: float | tuple[float, float] | str, number: str, divider: str, flag: str, examples: str
 ) -> tuple[float, float]:
     """Two numbers; one alone stands for both."""
     if isinstance(value, str):
@@ -298,4 +299,4 @@ def _pair(
         pair = value if isinstance(value, tuple | list) else (value, value)
         if len(pair) == 2 and (number == _DECIMAL or all(each % 1 == 0 for each in pair)):
             return pair[0], pair[1]
-    raise InputError(f"{advice}, not {value!r}")
+    raise bad_option(flag, f"must look like {examples}, not {value!r}")

@@ -11,16 +11,15 @@ from typing import Any, Literal
 
 from nonobatch.batch.units import Settings
 from nonobatch.editorial import explain as logic
-from nonobatch.editorial.clock import Clock
 from nonobatch.editorial.explain.hint import hint as find_hint
 from nonobatch.editorial.explain.hint import parse_state
 from nonobatch.editorial.solving import find_solutions
 from nonobatch.editorial.wording import cell_text, value_text
-from nonobatch.errors import InputError
+from nonobatch.errors import InputError, bad_option
 from nonobatch.formats.output import whole_file
 from nonobatch.formats.reading import Reading
 from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
-from nonobatch.service.inputs import OnePuzzle, OnMessage, noting_keywords, one_puzzle, start_clock
+from nonobatch.service.inputs import OnePuzzle, OnMessage, one_puzzle, start_clock
 from nonobatch.text import counted
 from nonobatch.verdict import Verdict
 
@@ -64,7 +63,6 @@ class Explanation:
         return [step.as_json() for step in self.steps]
 
 
-@noting_keywords()
 def explain(
     puzzle: OnePuzzle,
     *,
@@ -75,32 +73,20 @@ def explain(
     on_message: OnMessage | None = None,
 ) -> Explanation:
     """Solve a puzzle step by step, naming the simplest rule for each step."""
-    walkthrough = start_walkthrough(puzzle, timeout, number, format, on_message, columns_first)
+    walkthrough = Walkthrough(puzzle, Reading(format, columns_first, number), timeout, on_message)
     steps = tuple(walkthrough.steps())
     verdict, message = walkthrough.ending()
     return Explanation(steps=steps, grid=walkthrough.grid(), verdict=verdict.value, message=message)
 
 
-def start_walkthrough(
-    puzzle: OnePuzzle,
-    timeout: float,
-    number: int | None,
-    format: str | None,
-    on_message: OnMessage | None,
-    columns_first: bool = False,
-) -> Walkthrough:
-    return Walkthrough(
-        one_puzzle(puzzle, Reading(format, columns_first, number), on_message),
-        start_clock(timeout, on_message),
-    )
-
-
 class Walkthrough:
     """An explanation in progress, for a caller that shows each step as soon as it is found."""
 
-    def __init__(self, puzzle: Puzzle, clock: Clock) -> None:
-        self.puzzle = puzzle
-        self._explainer = logic.Explainer(puzzle, clock)
+    def __init__(
+        self, source: OnePuzzle, reading: Reading, timeout: float, on_message: OnMessage | None
+    ) -> None:
+        self.puzzle = one_puzzle(source, reading, on_message)
+        self._explainer = logic.Explainer(self.puzzle, start_clock(timeout, on_message))
         self._rules: list[str] = []
 
     def steps(self) -> Iterator[Step]:
@@ -152,7 +138,6 @@ class Hint:
         }
 
 
-@noting_keywords()
 def hint(
     puzzle: OnePuzzle,
     state: str | Sequence[str] | None = None,
@@ -190,18 +175,16 @@ def hint(
 
 def hint_from_file(
     puzzle: OnePuzzle,
+    reading: Reading,
     state: str | None,
     *,
     apply: bool,
     axis: Axis | None,
     timeout: float,
-    number: int | None,
-    format: str | None,
-    columns_first: bool,
     on_message: OnMessage | None,
 ) -> Hint:
     """`hint`, where `state` may also name a file, or be `-`. With `apply`, the file gets the new grid."""
-    puzzle = one_puzzle(puzzle, Reading(format, columns_first, number), on_message)
+    puzzle = one_puzzle(puzzle, reading, on_message)
     text, path = (None, None) if state is None else _read_state(state, puzzle)
     found = hint(puzzle, text, axis=axis, timeout=timeout, on_message=on_message)
     if apply and path and found.grid != _grid(text, puzzle):
@@ -226,7 +209,5 @@ def _read_state(state: str, puzzle: Puzzle) -> tuple[str, Path | None]:
         ) as file:
             return file.read(_LONGEST_STATE), Path(state) if state != "-" and os.path.isfile(state) else None
     except OSError as error:
-        problem = (
-            f"--state {state} is neither a file to read ({error.strerror}) nor rows of ?{puzzle.symbols}"
-        )
-        raise InputError(problem) from None
+        problem = f"{state} is neither a file to read ({error.strerror}) nor rows of ?{puzzle.symbols}"
+        raise bad_option("--state", problem) from None

@@ -10,6 +10,7 @@ from typing import Any
 
 from nonobatch.batch.intake import open_entries
 from nonobatch.batch.units import Settings
+from nonobatch.causes import Cause, cause_of, prefixed, warning
 from nonobatch.errors import InputError
 from nonobatch.formats import Entry, read_one
 from nonobatch.formats.output import write_folder
@@ -26,7 +27,6 @@ from nonobatch.service.inputs import (
     as_entry,
     check_timeout,
     load_solver,
-    noting_keywords,
     tell,
     warn_of_unfinished_runs,
 )
@@ -47,7 +47,6 @@ class Rendering:
     files: tuple[Path, ...] = field(default=(), repr=False)  # those written into a folder
 
 
-@noting_keywords()
 def render(
     puzzles: OnePuzzle | Iterable[PathName] | Iterable[Puzzle | Entry],
     output: PathName | None = None,
@@ -73,9 +72,9 @@ def render(
     """
     warnings = []
 
-    def warn(warning: str) -> None:
-        warnings.append(warning)
-        tell(on_message, f"warning: {warning}")
+    def warn(doubt: str) -> None:
+        warnings.append(doubt)
+        tell(on_message, warning(doubt))
 
     folder = Path(output) if output is not None and _names_a_folder(output) else None
     kind = _kind(None if folder else output, to, overwrite)
@@ -85,9 +84,8 @@ def render(
     if scale < 1:
         raise InputError(f"the scale must be at least 1 pixel, not {scale}")
     if clues and scale < SMALLEST_RULED_CELL and kind != "pdf":
-        raise InputError(
-            f"clues cannot be read at a --scale under {SMALLEST_RULED_CELL}; raise it, or add --no-clues"
-        )
+        advice = "clues cannot be read at a {--scale} under {least}; raise it, or add {--no-clues}"
+        raise InputError(Cause("bad_option", advice, least=SMALLEST_RULED_CELL))
     many = kind == "pdf" or folder is not None
     entries = _entries(puzzles, many, number, format, columns_first, warn, on_message)
     named = _readable(entries, warn)
@@ -104,7 +102,10 @@ def render(
     if kind == "pdf":
         data = _booklet(named, paper.lower(), font, timeout, warn, answers_only=solution, titles=titles)
     else:
-        data = draw(*named[0])
+        try:
+            data = draw(*named[0])
+        except InputError as error:
+            raise InputError(prefixed(f"{named[0][0]}: ", cause_of(error))) from None
     if output is not None:
         save(Path(output), data)
     return Rendering(data=data, format=kind, warnings=tuple(warnings))
@@ -135,7 +136,7 @@ def _write_each(
             try:
                 picture = draw(entry.name, entry.puzzle)
             except InputError as error:
-                warn(f"left out {entry.name}: {str(error).removeprefix(f'{entry.name}: ')}")
+                warn(prefixed(f"left out {entry.name}: ", cause_of(error)))
                 continue
             written.append(folder / file_name(number, entry.name if titles else "", kind))
             yield written[-1].name, picture
@@ -185,27 +186,28 @@ def _entries(
             tell(on_message, f"Skipped {counted(len(skipped), 'other file')}")
         return entries
     if len(items) > 1:
-        raise InputError(
-            "give one path for one picture, or write a .pdf or a folder/ without --puzzle for them all"
-        )
+        advice = "give one path for one picture, or write a .pdf or a folder/ without {--puzzle} for them all"
+        raise InputError(Cause("several_puzzles", advice))
     return [read_one(items[0], number=number, format=format, columns_first=columns_first)]
 
 
 def _readable(entries: list[Entry], warn: _Warn) -> list[tuple[str, Puzzle]]:
     for entry in entries:
         if entry.message:
-            warn(entry.message if entry.puzzle else f"left out {entry.message}")
+            warn(entry.message if entry.puzzle else prefixed("left out ", entry.message))
     if not (named := [(entry.name, entry.puzzle) for entry in entries if entry.puzzle]):
         raise InputError("none of the puzzles could be read")
     return named
 
 
 def _solution(name: str, puzzle: Puzzle, timeout: float, warn: _Warn) -> Grid:
-    grid, warning = find_answer(puzzle, timeout)
+    grid, doubt = find_answer(puzzle, timeout)
     if grid is None:
-        raise InputError(f"{name}: {warning}, so there is nothing to draw for --solution")
-    if warning:
-        warn(f"{name}: {warning}")
+        raise InputError(
+            Cause("no_solution", "{why}, so there is nothing to draw for {--solution}", why=doubt)
+        )
+    if doubt:
+        warn(f"{name}: {doubt}")
     return grid
 
 
@@ -242,6 +244,6 @@ def _booklet(
             warn(f"puzzle {number}, {name}: {answer.warning}")
         items.append(Item(name, puzzle, answer))
     pdf, warnings = to_pdf(items, typesetter, paper=paper, answers_only=answers_only, titles=titles)
-    for warning in warnings:
-        warn(warning)
+    for doubt in warnings:
+        warn(doubt)
     return pdf

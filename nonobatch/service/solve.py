@@ -26,7 +26,6 @@ from nonobatch.service.inputs import (
     OnePuzzle,
     OnMessage,
     PathName,
-    noting_keywords,
     one_entry,
     one_puzzle,
     start_clock,
@@ -49,7 +48,6 @@ class Result:
     row: dict[str, Any] = field(repr=False)
 
 
-@noting_keywords()
 def solve(
     puzzle: Puzzle | Entry | PathName,
     *,
@@ -117,7 +115,6 @@ class Stall:
         }
 
 
-@noting_keywords()
 def find_stall(
     puzzle: OnePuzzle,
     *,

@@ -9,12 +9,11 @@ import typer
 
 from nonobatch.cli import options
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import ColumnsFirst, FormatOption, OverwriteFiles, Paths
+from nonobatch.cli.groups import DEFAULTS, Layout
+from nonobatch.cli.inputs import OverwriteFiles, Paths
 from nonobatch.cli.options import Grade
 from nonobatch.rendering.book import DEFAULT_TITLE
 from nonobatch.text import counted, printable
-
-app = typer.Typer()
 
 
 class Paper(StrEnum):
@@ -24,7 +23,6 @@ class Paper(StrEnum):
     SIX_BY_NINE = "6x9"
 
 
-@app.command()
 def book(
     paths: Paths,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The .pdf file to write.")],
@@ -49,8 +47,7 @@ def book(
     ] = None,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     jobs: options.Jobs = None,
-    format: FormatOption = None,
-    columns_first: ColumnsFirst = False,
+    layout: Layout = DEFAULTS,
     overwrite: OverwriteFiles = False,
 ) -> None:
     """Make a puzzle book: verified, from easy to hard, with rules, answers and credits.
@@ -75,8 +72,7 @@ def book(
             against=against or (),
             font=font,
             timeout=timeout,
-            format=format,
-            columns_first=columns_first,
+            **layout,
             jobs=jobs,
             overwrite=overwrite,
             progress=display.update,

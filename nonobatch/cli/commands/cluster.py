@@ -7,30 +7,20 @@ import typer
 
 from nonobatch.cli import options
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import ColumnsFirst, FormatOption, Paths
+from nonobatch.cli.groups import DEFAULTS, Layout, Scope, Solving
+from nonobatch.cli.inputs import Paths
 from nonobatch.errors import InputError
 from nonobatch.text import counted
-
-app = typer.Typer()
 
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="The id that submit printed.", show_default=False)]
 
 
-@app.command()
 def submit(
     paths: Paths,
     broker: options.Broker = None,
-    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
-    max_solutions: options.MaxSolutions = options.DEFAULT_MAX_SOLUTIONS,
-    engine: options.Engine = options.DEFAULT_ENGINE,
-    cross_check: options.CrossCheck = False,
-    analyze: options.Analyze = False,
-    analysis_timeout: options.AnalysisTimeout = options.DEFAULT_ANALYSIS_TIMEOUT,
-    fan_out: options.FanOut = options.DEFAULT_FAN_OUT,
-    deadline: options.Deadline = None,
-    only: options.Only = None,
-    format: FormatOption = None,
-    columns_first: ColumnsFirst = False,
+    solving: Solving = DEFAULTS,
+    scope: Scope = DEFAULTS,
+    layout: Layout = DEFAULTS,
     name: Annotated[
         str | None, typer.Option("--name", metavar="TEXT", help="A label for the run, shown by status.")
     ] = None,
@@ -45,23 +35,7 @@ def submit(
     from nonobatch.service import cluster
     from nonobatch.service.status import status
 
-    run = cluster.submit(
-        paths,
-        broker=broker or "",
-        timeout=timeout,
-        max_solutions=max_solutions,
-        engine=engine,
-        cross_check=cross_check,
-        analyze=analyze,
-        analysis_timeout=analysis_timeout,
-        fan_out=fan_out,
-        format=format,
-        columns_first=columns_first,
-        only=only or (),
-        deadline=deadline,
-        name=name,
-        on_message=say,
-    )
+    run = cluster.submit(paths, broker=broker or "", **solving, **scope, **layout, name=name, on_message=say)
     print(run, flush=True)
     now = status(run, broker=broker or "")
     puzzles = counted(now.submitted, "puzzle")
@@ -70,7 +44,6 @@ def submit(
         say(now.message)
 
 
-@app.command()
 def status(
     run: Annotated[
         str | None, typer.Argument(metavar="[RUN]", help="Without it, list all runs.", show_default=False)
@@ -98,7 +71,6 @@ def status(
             screen.show(json.dumps(report.as_json()) if as_json else describe(report))
 
 
-@app.command()
 def collect(
     run: RunId,
     output: options.Output,
@@ -140,7 +112,6 @@ def collect(
         )
 
 
-@app.command()
 def cancel(run: RunId, broker: options.Broker = None) -> None:
     """Stop a run. Finished results are kept, and every other puzzle gets the verdict cancelled.
 
@@ -154,7 +125,6 @@ def cancel(run: RunId, broker: options.Broker = None) -> None:
         say(f"Run {run} has already ended.")
 
 
-@app.command()
 def purge(
     run: Annotated[
         str | None, typer.Argument(metavar="[RUN]", help="The id that submit printed.", show_default=False)

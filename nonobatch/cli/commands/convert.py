@@ -3,11 +3,10 @@ from typing import Annotated
 import typer
 
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import ColumnsFirst, Destination, FormatOption, OverwriteFiles, Paths, PuzzleNumber
+from nonobatch.cli.groups import DEFAULTS, Layout
+from nonobatch.cli.inputs import Destination, OverwriteFiles, Paths, PuzzleNumber
 from nonobatch.errors import PuzzleError
 from nonobatch.text import counted
-
-app = typer.Typer()
 
 To = Annotated[
     str | None,
@@ -21,13 +20,11 @@ To = Annotated[
 ]
 
 
-@app.command()
 def convert(
     paths: Paths,
     output: Destination = "-",
     to: To = None,
-    format: FormatOption = None,
-    columns_first: ColumnsFirst = False,
+    layout: Layout = DEFAULTS,
     puzzle: PuzzleNumber = None,
     overwrite: OverwriteFiles = False,
 ) -> None:
@@ -39,16 +36,7 @@ def convert(
     """
     from nonobatch.service import convert as service
 
-    done = service.convert(
-        paths,
-        output,
-        to=to,
-        format=format,
-        columns_first=columns_first,
-        number=puzzle,
-        overwrite=overwrite,
-        on_message=say,
-    )
+    done = service.convert(paths, output, to=to, **layout, number=puzzle, overwrite=overwrite, on_message=say)
     exported = "the answers" if done.export == "answers" else "the results"
     skipped = f"; skipped {counted(done.skipped, 'other file')}" if done.skipped else ""
     if output != "-" or skipped:

@@ -11,10 +11,7 @@ from nonobatch.cli.options import Grade
 from nonobatch.errors import InputError
 from nonobatch.text import counted, printable
 
-app = typer.Typer()
 
-
-@app.command()
 def create(
     images: Annotated[
         list[str],

@@ -8,14 +8,12 @@ from typing import Annotated
 import typer
 
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import ColumnsFirst, FormatOption, PuzzleFile, PuzzleNumber
+from nonobatch.cli.groups import DEFAULTS, Layout
+from nonobatch.cli.inputs import PuzzleFile, PuzzleNumber
 from nonobatch.cli.options import DEFAULT_TIMEOUT, TimeoutInAll
 from nonobatch.errors import InputError
 
-app = typer.Typer()
 
-
-@app.command()
 def explain(
     file: PuzzleFile,
     every: Annotated[
@@ -24,19 +22,19 @@ def explain(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object a step.")] = False,
     timeout: TimeoutInAll = DEFAULT_TIMEOUT,
     number: PuzzleNumber = None,
-    format: FormatOption = None,
-    columns_first: ColumnsFirst = False,
+    layout: Layout = DEFAULTS,
 ) -> None:
     """Solve a puzzle step by step, naming the simplest rule for each step.
 
     Example: nonobatch explain cat.non --every 10
     """
+    from nonobatch.formats.reading import Reading
     from nonobatch.rendering.terminal import draw, show
-    from nonobatch.service.explain import start_walkthrough
+    from nonobatch.service.explain import Walkthrough
 
     if as_json and every:
         raise InputError("--every draws grids, so it cannot go with --json")
-    walkthrough = start_walkthrough(file, timeout, number, format, say, columns_first)
+    walkthrough = Walkthrough(file, Reading(number=number, **layout), timeout, say)
     for count, step in enumerate(walkthrough.steps(), 1):
         print(json.dumps(step.as_json()) if as_json else f"{count}. [{step.rule}] {step.message}")
         if every and count % every == 0:
@@ -47,7 +45,6 @@ def explain(
     (say if as_json else print)(ending)
 
 
-@app.command()
 def hint(
     file: PuzzleFile,
     state: Annotated[
@@ -66,29 +63,20 @@ def hint(
     as_json: Annotated[bool, typer.Option("--json", help="Print the hint as JSON.")] = False,
     timeout: TimeoutInAll = DEFAULT_TIMEOUT,
     number: PuzzleNumber = None,
-    format: FormatOption = None,
-    columns_first: ColumnsFirst = False,
+    layout: Layout = DEFAULTS,
 ) -> None:
     """Give the next step from a part-solved grid, or point out a wrong cell.
 
     Example: nonobatch hint cat.non --state so-far.txt --apply
     """
+    from nonobatch.formats.reading import Reading
     from nonobatch.service.explain import Axis, hint_from_file
 
     if rows and columns:
         raise InputError("choose --rows or --columns, not both")
     axis: Axis | None = "row" if rows else "column" if columns else None
-    found = hint_from_file(
-        file,
-        state,
-        apply=apply,
-        axis=axis,
-        timeout=timeout,
-        number=number,
-        format=format,
-        columns_first=columns_first,
-        on_message=say,
-    )
+    reading = Reading(number=number, **layout)
+    found = hint_from_file(file, reading, state, apply=apply, axis=axis, timeout=timeout, on_message=say)
     if as_json:
         print(json.dumps(found.as_json()))
         return

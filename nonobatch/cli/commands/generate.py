@@ -6,10 +6,7 @@ from nonobatch.cli.console import say
 from nonobatch.cli.inputs import Destination, OverwriteFiles
 from nonobatch.text import counted
 
-app = typer.Typer()
 
-
-@app.command()
 def generate(
     output: Destination = "-",
     count: Annotated[int, typer.Option(metavar="N", min=1, help="How many puzzles.")] = 1,

@@ -7,8 +7,6 @@ import typer
 from nonobatch.cli.console import say
 from nonobatch.errors import InputError
 
-app = typer.Typer()
-
 
 def _not_a_folder(sql: str) -> str:
     """The last argument is the SQL, so without this a forgotten one would be reported as a missing folder."""
@@ -17,7 +15,6 @@ def _not_a_folder(sql: str) -> str:
     return sql
 
 
-@app.command()
 def query(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="One results folder, or several.")],
     sql: Annotated[

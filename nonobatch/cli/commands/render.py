@@ -9,12 +9,11 @@ from typing import Annotated
 import typer
 
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import ColumnsFirst, FormatOption, OverwriteFiles, Paths, PuzzleNumber
+from nonobatch.cli.groups import DEFAULTS, Layout
+from nonobatch.cli.inputs import OverwriteFiles, Paths, PuzzleNumber
 from nonobatch.cli.options import DEFAULT_TIMEOUT, Timeout
 from nonobatch.rendering import DEFAULT_CELL
 from nonobatch.text import counted
-
-app = typer.Typer()
 
 
 class Paper(StrEnum):
@@ -28,7 +27,6 @@ class Kind(StrEnum):
     PDF = "pdf"
 
 
-@app.command()
 def render(
     paths: Paths,
     output: Annotated[
@@ -61,8 +59,7 @@ def render(
         Path | None, typer.Option(metavar="FILE", help="A TrueType font for the titles in a PDF.")
     ] = None,
     number: PuzzleNumber = None,
-    format: FormatOption = None,
-    columns_first: ColumnsFirst = False,
+    layout: Layout = DEFAULTS,
     timeout: Timeout = DEFAULT_TIMEOUT,
     overwrite: OverwriteFiles = False,
 ) -> None:
@@ -84,8 +81,7 @@ def render(
         font=font,
         timeout=timeout,
         number=number,
-        format=format,
-        columns_first=columns_first,
+        **layout,
         overwrite=overwrite,
         on_message=say,
     )

@@ -6,10 +6,7 @@ import typer
 from nonobatch.cli.console import say
 from nonobatch.text import printable
 
-app = typer.Typer()
 
-
-@app.command()
 def report(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")],
     output: Annotated[

@@ -11,10 +11,7 @@ from nonobatch.cli.inputs import OverwriteFiles
 from nonobatch.errors import InputError
 from nonobatch.puzzle import FILLED
 
-app = typer.Typer()
 
-
-@app.command()
 def scan(
     image: Annotated[
         Path, typer.Argument(metavar="IMAGE", help="A scan, screenshot or photograph of a solved grid.")

@@ -8,12 +8,9 @@ from nonobatch.cli import options
 from nonobatch.errors import InputError
 from nonobatch.logs import LogFormat, start_logging
 
-app = typer.Typer()
-
 _EXTRA = ("fastapi", "uvicorn", "python_multipart", "prometheus_client")
 
 
-@app.command()
 def serve(
     context: typer.Context,
     data: Annotated[

@@ -4,30 +4,21 @@ import typer
 
 from nonobatch.cli import options
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import ColumnsFirst, FormatOption, PuzzleFile, PuzzleNumber
+from nonobatch.cli.groups import DEFAULTS, Layout, Solving
+from nonobatch.cli.inputs import PuzzleFile, PuzzleNumber
 from nonobatch.text import printable
 
 if TYPE_CHECKING:
     from nonobatch.results.schema import Row
 
-app = typer.Typer()
 
-
-@app.command()
 def solve(
     file: PuzzleFile,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result row as JSON.")] = False,
     number: PuzzleNumber = None,
-    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
-    max_solutions: options.MaxSolutions = options.DEFAULT_MAX_SOLUTIONS,
-    engine: options.Engine = options.DEFAULT_ENGINE,
-    cross_check: options.CrossCheck = False,
-    analyze: options.Analyze = False,
-    analysis_timeout: options.AnalysisTimeout = options.DEFAULT_ANALYSIS_TIMEOUT,
-    fan_out: options.FanOut = options.DEFAULT_FAN_OUT,
+    solving: Solving = DEFAULTS,
     jobs: options.Jobs = None,
-    format: FormatOption = None,
-    columns_first: ColumnsFirst = False,
+    layout: Layout = DEFAULTS,
 ) -> None:
     """Solve one puzzle and draw it, with its verdict.
 
@@ -39,12 +30,12 @@ def solve(
 
     tune_process()
     from nonobatch.batch.units import Settings
-    from nonobatch.formats import read_one
+    from nonobatch.formats.reading import Reading
+    from nonobatch.service.inputs import one_entry
     from nonobatch.service.solve import solve_on_processes
 
-    settings = Settings(timeout, max_solutions, engine, cross_check, analyze, analysis_timeout, fan_out)
-    entry = read_one(file, number=number, format=format, columns_first=columns_first)
-    row = solve_on_processes(entry, settings, jobs=jobs, on_message=say).row
+    entry = one_entry(file, Reading(number=number, **layout))
+    row = solve_on_processes(entry, Settings(**solving), jobs=jobs, on_message=say).row
     if as_json:
         print(json.dumps(row))
     else:

@@ -10,7 +10,8 @@ import typer
 
 from nonobatch.cli import options
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import ColumnsFirst, FormatOption, Paths
+from nonobatch.cli.groups import DEFAULTS, Batch
+from nonobatch.cli.inputs import Paths
 from nonobatch.cli.options import Grade
 from nonobatch.text import printable
 
@@ -51,21 +52,7 @@ def verify(
         ),
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the flaws and warnings as JSON.")] = False,
-    timeout: options.Timeout = options.DEFAULT_TIMEOUT,
-    max_solutions: options.MaxSolutions = options.DEFAULT_MAX_SOLUTIONS,
-    engine: options.Engine = options.DEFAULT_ENGINE,
-    cross_check: options.CrossCheck = False,
-    analyze: options.Analyze = True,
-    analysis_timeout: options.AnalysisTimeout = options.DEFAULT_ANALYSIS_TIMEOUT,
-    fan_out: options.FanOut = options.DEFAULT_FAN_OUT,
-    jobs: options.Jobs = None,
-    memory_limit: options.MemoryLimit = None,
-    broker: options.Broker = None,
-    deadline: options.Deadline = None,
-    only: options.Only = None,
-    format: FormatOption = None,
-    columns_first: ColumnsFirst = False,
-    overwrite: options.Overwrite = False,
+    batch: Batch = DEFAULTS | {"analyze": True},
 ) -> None:
     """Check that every puzzle has exactly one solution.
 
@@ -77,8 +64,8 @@ def verify(
     from nonobatch.cli.summary import say_summary
     from nonobatch.results.unchecked import unchecked_in_words
 
-    broker = options.broker_to_use(context, broker, jobs)
-    with running(output, overwrite=overwrite, broker=broker) as display:
+    broker = batch["broker"] = options.broker_to_use(context, batch.get("broker"), batch.get("jobs"))
+    with running(output, overwrite=batch["overwrite"], broker=broker) as display:
         from nonobatch.service import verify as service
 
         result = service.verify(
@@ -87,21 +74,7 @@ def verify(
             require=require and require.value,
             against=against or (),
             strict=strict,
-            timeout=timeout,
-            max_solutions=max_solutions,
-            engine=engine,
-            cross_check=cross_check,
-            analyze=analyze,
-            analysis_timeout=analysis_timeout,
-            fan_out=fan_out,
-            format=format,
-            columns_first=columns_first,
-            only=only or (),
-            deadline=deadline,
-            broker=broker,
-            jobs=jobs,
-            memory_limit=memory_limit,
-            overwrite=overwrite,
+            **batch,
             progress=display.update,
             on_message=display.message,
         )
@@ -114,14 +87,18 @@ def verify(
     sys.stdout.flush()  # before the summary, should both streams go to one file
     say_summary(result.counts, output, seconds=result.seconds, resumed=result.resumed, command="verify")
     if first := next((flaw for flaw in result.flaws if flaw.repairable), None):
-        options_given = f" --format {format}" if format else ""
-        options_given += " --columns-first" * columns_first + (f" --require {require}" if require else "")
+        options_given = f" --format {batch['format']}" if "format" in batch else ""
+        options_given += " --columns-first" * batch["columns_first"] + (
+            f" --require {require}" if require else ""
+        )
         arguments = service.arguments(first.source, first.number) + options_given
         say(f"To mend the first with a fix: nonobatch repair {arguments} -o fixed.json")
         if len(result.flaws) > 1 and (output or "-" not in paths):
             everything = shlex.join([str(output)] if output else paths)
             say(f"To mend them all: nonobatch repair {everything}{options_given} -o fixed/")
-    say(f"{_conclusion(result, require, cross_check)} {unchecked_in_words(result.unchecked)}".rstrip())
+    say(
+        f"{_conclusion(result, require, batch['cross_check'])} {unchecked_in_words(result.unchecked)}".rstrip()
+    )
     if not result.passed:
         raise typer.Exit(1)
 

@@ -10,8 +10,6 @@ from nonobatch.cli import options
 from nonobatch.errors import InputError
 from nonobatch.logs import LogFormat
 
-app = typer.Typer()
-
 
 class LogLevel(StrEnum):
     debug = "debug"
@@ -20,7 +18,6 @@ class LogLevel(StrEnum):
     error = "error"
 
 
-@app.command()
 def worker(
     broker: options.Broker = None,
     concurrency: Annotated[
