@@ -1,4 +1,7 @@
-"""One puzzle, in this process: its verdict, where reasoning stalls, and what an editor shows of it."""
+"""One puzzle, in this process: its verdict, where reasoning stalls, and what an editor shows of it.
+
+The editorial modules need NumPy, which `solve` does not, so they load only when they are asked for.
+"""
 
 from __future__ import annotations
 
@@ -10,11 +13,8 @@ from typing import Any, cast, get_type_hints
 from nonobatch.batch.execute import checked, work_alone
 from nonobatch.batch.units import Job, Settings
 from nonobatch.checker import is_solution
-from nonobatch.editorial.ambiguity import map_ambiguity
-from nonobatch.editorial.analysis import analyze
 from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.repair.fix import line_json
-from nonobatch.editorial.stall import Reasoner, open_in
 from nonobatch.formats import Entry
 from nonobatch.formats.reading import Reading
 from nonobatch.kernels import COMPILING
@@ -126,6 +126,8 @@ def find_stall(
     on_message: OnMessage | None = None,
 ) -> Stall:
     """Take the reasoning of one grade as far as it goes, and say which cells it leaves open."""
+    from nonobatch.editorial.stall import Reasoner, open_in
+
     check_require(require or "")
     chosen = one_puzzle(puzzle, Reading(format, columns_first, number), on_message)
     reasoner = Reasoner(chosen, require, start_clock(timeout, on_message))
@@ -168,6 +170,9 @@ class Assessment:
 def assess(source: OnePuzzle, *, require: str | None, timeout: float, analysis_timeout: float) -> Assessment:
     """The verdict; then, as far as `analysis_timeout` allows, the stall and the grade or ambiguous cells."""
     puzzle = one_puzzle(source, Reading(), None)
+    from nonobatch.editorial.ambiguity import map_ambiguity
+    from nonobatch.editorial.analysis import analyze
+
     result = solve(puzzle, timeout=timeout)
     row = cast(Row, result.row)
     clock, stall = Clock(min(analysis_timeout, timeout)), None

@@ -96,9 +96,8 @@ def verify(
         if len(result.flaws) > 1 and (output or "-" not in paths):
             everything = shlex.join([str(output)] if output else paths)
             say(f"To mend them all: nonobatch repair {everything}{options_given} -o fixed/")
-    say(
-        f"{_conclusion(result, require, batch['cross_check'])} {unchecked_in_words(result.unchecked)}".rstrip()
-    )
+    conclusion = _conclusion(result, require, batch["cross_check"])
+    say(f"{conclusion} {unchecked_in_words(result.unchecked)}".rstrip())
     if not result.passed:
         raise typer.Exit(1)
 
