@@ -230,7 +230,6 @@ class ResultsFolder:
         """Versions and fixes go before any row does, so that no kill leaves them beside other rows."""
         with locked(self.path, "changes", self._on_message) as changes:
             changes.remove([f"{VERSIONS}/{part.name}" for part in reversed(self._versions())])
-            changes.remove_leftovers()
             if not has_foreign_log(changes):
                 changes.remove_log(FIXES)
             if earlier is not None and earlier.get(PUZZLE_COUNT) is not None:
@@ -250,9 +249,8 @@ class ResultsFolder:
         in_results = {part.name for part in parts if part.parent.name == "results"}
         foreign = [part for part in parts if not self._is_ours(part, earlier, in_results)]
         foreign += [self.path / table for table in TABLES if (self.path / table).is_file()]
-        if earlier is None and not parts and (self.path / MANIFEST).exists():
-            foreign.append(self.path / MANIFEST)
         if earlier is None and not parts:
+            foreign += [file for file in [self.path / MANIFEST] if file.exists()]
             foreign += [part for part in self._versions() if not self._is_ours(part, None, set())]
         if foreign:
             raise ResultsError(
@@ -303,7 +301,6 @@ class ResultsFolder:
         """Remove what a killed or failed write left behind."""
         if self._is_tidy:
             return
-        self.storage.remove_leftovers()
         self._count_new_parts()  # the write may have failed after its rename
         twins = {*self._parts, EMPTY_PART}
         self._remove([part for part in list_parts(self.path, "branches") if part.name not in twins])

@@ -70,9 +70,6 @@ class ObjectStorage:
         file = self._folder / name
         return file.name not in self._lease.retired and not file.is_file()
 
-    def remove_leftovers(self) -> None:
-        """There are none: a request that is cut short stores nothing."""
-
     def append_to_log(self, name: str, lines: Sequence[bytes]) -> None:
         """An object cannot grow, so each call makes one below the log's name, with a random name."""
         if lines:

@@ -53,9 +53,6 @@ class Storage(Protocol):
     def is_free(self, name: str) -> bool:
         """Whether a new part may take this name."""
 
-    def remove_leftovers(self) -> None:
-        """Remove what an interrupted `publish` left."""
-
     def append_to_log(self, name: str, lines: Sequence[bytes]) -> None:
         """A log keeps lines in no certain order, and a reader must expect one that a kill cut short."""
 
@@ -125,7 +122,8 @@ class DiskStorage:
         give_up = time.monotonic() + patience
         while True:
             with suppress(BlockingIOError):
-                return fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                return self._draft.unlink(missing_ok=True)  # that of a holder who was killed
             if time.monotonic() > give_up:
                 raise in_use(self._folder)
             time.sleep(0.05)
@@ -169,9 +167,6 @@ class DiskStorage:
 
     def is_free(self, name: str) -> bool:
         return not (self._folder / name).exists()
-
-    def remove_leftovers(self) -> None:
-        self._draft.unlink(missing_ok=True)
 
     def append_to_log(self, name: str, lines: Sequence[bytes]) -> None:
         if not lines:
