@@ -15,8 +15,8 @@ from nonobatch.cluster.feeder import ID_SIZE, Feeder, feeder_heartbeat, short_id
 from nonobatch.cluster.ledger import Ledger, UnknownRun, new_run_id
 from nonobatch.cluster.status import RunStatus
 from nonobatch.results.folder import ResultsFolder
+from nonobatch.results.manifest import Unchecked
 from nonobatch.results.positions import Fingerprints, fingerprint_of
-from nonobatch.results.unchecked import Unchecked
 
 
 def run_on_cluster(

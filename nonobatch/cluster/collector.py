@@ -17,8 +17,7 @@ from nonobatch.cluster.ledger import Ledger, UnknownRun
 from nonobatch.cluster.status import RunStatus
 from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError, ResultsError
-from nonobatch.results.flushing import PART_ROWS, PartBuffer
-from nonobatch.results.folder import ResultsFolder
+from nonobatch.results.folder import PART_ROWS, PartBuffer, ResultsFolder
 from nonobatch.results.location import Location
 from nonobatch.results.manifest import find_manifest
 from nonobatch.results.positions import Fingerprints, fingerprint_of_row

@@ -20,8 +20,8 @@ from nonobatch.cluster.ledger import Ledger, PackedChunk, new_run_id
 from nonobatch.cluster.status import FEEDER_SILENCE, RunStatus
 from nonobatch.cluster.store import BrokerFull, Store
 from nonobatch.errors import BrokerError
+from nonobatch.results.manifest import Unchecked
 from nonobatch.results.positions import fingerprint_of
-from nonobatch.results.unchecked import Unchecked
 
 WATERMARK = 0.6  # of maxmemory; the rest is room for results, which are larger than their puzzles
 KEPT_BYTES = 4_000_000  # of chunks last sent: many seconds' worth

@@ -43,7 +43,7 @@ from nonobatch.cluster.broker import Broker
 from nonobatch.cluster.status import RunStatus, WorkerStatus, hindrance
 from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError, InputError
-from nonobatch.results.unchecked import Unchecked
+from nonobatch.results.manifest import Unchecked
 from nonobatch.version import VERSION
 
 MOST_SOLUTIONS = 100_000  # Redis holds each solution of an open puzzle, to count the distinct ones

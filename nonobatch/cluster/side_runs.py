@@ -16,7 +16,7 @@ from nonobatch.cluster.following import Follower
 from nonobatch.cluster.ledger import Ledger, check_limits, new_run_id
 from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError
-from nonobatch.results.flushing import PART_ROWS
+from nonobatch.results.folder import PART_ROWS
 from nonobatch.results.rows import row_of
 
 BATCH_SECONDS = 1.0  # between lists of rows, since the caller writes each one to disk; also the longest pause

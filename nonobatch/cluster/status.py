@@ -9,7 +9,7 @@ from typing import Any, Literal
 from nonobatch.batch import encoding
 from nonobatch.batch.encoding import FORMAT
 from nonobatch.batch.units import Settings
-from nonobatch.results.unchecked import Unchecked
+from nonobatch.results.manifest import Unchecked
 from nonobatch.verdict import Verdict
 
 FEEDER_SILENCE = 15.0  # seconds after which a submitter counts as dead

@@ -16,6 +16,7 @@ import dataclasses
 import json
 import os
 import re
+import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -29,8 +30,10 @@ from nonobatch.results.manifest import (
     FIXES,
     MANIFEST,
     PUZZLE_COUNT,
+    UNCHECKED_FILES,
     VERSIONS,
     Manifest,
+    Unchecked,
     find_manifest,
     new_manifest,
     read_manifest,
@@ -47,7 +50,6 @@ from nonobatch.results.storage import (
     write_manifest,
     writing,
 )
-from nonobatch.results.unchecked import UNCHECKED_FILES, Unchecked
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -57,6 +59,10 @@ SAVED_VERDICTS = ".nonobatch.verdicts"  # kept by a local run until it is comple
 REPORT = "report.html"
 AUTHORS = "authors"  # the folder of `report --by-author`
 NO_AUTHOR_PAGE = "no-author.html"
+
+PART_ROWS = 5_000
+PART_CELLS = 4_000_000
+PART_SECONDS = (1.0, 30.0)  # a twentieth of the run's age, within these bounds
 
 _REPORT_MARK = b'<meta name="generator" content="nonobatch'
 _VERSIONS_PART = re.compile(r"part-\d{6,}\.parquet")
@@ -314,6 +320,40 @@ class ResultsFolder:
         self.storage.remove(
             [file.name if file.parent == self.path else f"{file.parent.name}/{file.name}" for file in files]
         )
+
+
+class PartBuffer:
+    """Rows on their way to a part: the one rule of when to write, for local runs and for the collector."""
+
+    def __init__(self, folder: ResultsFolder) -> None:
+        self._folder = folder
+        self._rows: list[Row] = []
+        self._branch_rows: list[BranchRow] = []
+        self._cells = 0
+        self._began = self._written = time.monotonic()
+
+    def add(self, rows: Sequence[Row], branch_rows: Sequence[BranchRow]) -> None:
+        self._branch_rows += branch_rows
+        self._rows += rows
+        self._cells += sum(
+            [(row["width"] or 0) * (row["height"] or 0) + len(row["metadata"] or "") for row in rows]
+        )
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._rows) >= PART_ROWS or self._cells >= PART_CELLS
+
+    @property
+    def is_due(self) -> bool:
+        """A long run writes less often, so that a night makes few files."""
+        now, (soonest, latest) = time.monotonic(), PART_SECONDS
+        return self.is_full or now - self._written > min(max(soonest, (now - self._began) / 20), latest)
+
+    def flush(self) -> None:
+        if self._rows:
+            self._folder.write_part(self._rows, self._branch_rows)
+            self._rows, self._branch_rows, self._cells = [], [], 0
+            self._written = time.monotonic()
 
 
 def _first_trees(branch_rows: Sequence[BranchRow], new: dict[int, Row]) -> list[BranchRow]:

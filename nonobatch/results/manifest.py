@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import os
 import platform
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Final
@@ -13,13 +15,15 @@ from nonobatch.errors import ResultsError
 from nonobatch.formats.folders import is_results_folder
 from nonobatch.results.location import Location, is_object_url, locate
 from nonobatch.results.schema import FORMAT_VERSION
-from nonobatch.results.unchecked import UNCHECKED_FILES, UNRECOGNIZED_FILES
+from nonobatch.text import counted
 from nonobatch.version import VERSION
 
 MANIFEST = "run.json"
 FIXES = "fixes.jsonl"  # those of `verify --require`
 VERSIONS: Final = "versions"  # the folder of the puzzles' edited versions
 PUZZLE_COUNT = "puzzle_count"  # null until every puzzle of the run has its row
+UNCHECKED_FILES = "unchecked_files"  # null until the run is complete; the first release wrote neither key
+UNRECOGNIZED_FILES = "unrecognized_files"
 
 Manifest = dict[str, Any]
 
@@ -71,3 +75,33 @@ def read_manifest(folder: str | os.PathLike[str]) -> Manifest:
             f"knows only up to {FORMAT_VERSION}; upgrade nonobatch"
         )
     return manifest
+
+
+@dataclass
+class Unchecked:
+    """How many files of a run's input were skipped. The count travels with the run's results."""
+
+    files: int = 0
+    # Those that are no README, licence, hidden file or output of ours. None if that was not recorded.
+    unrecognized: int | None = 0
+
+    @classmethod
+    def from_json(cls, fields: Mapping[str, Any]) -> Unchecked:
+        return cls(fields.get(UNCHECKED_FILES) or 0, fields.get(UNRECOGNIZED_FILES))
+
+    def to_json(self) -> dict[str, int | None]:
+        return {UNCHECKED_FILES: self.files, UNRECOGNIZED_FILES: self.unrecognized}
+
+    def add(self, other: Unchecked) -> None:
+        self.files += other.files
+        if self.unrecognized is None or other.unrecognized is None:
+            self.unrecognized = None
+        else:
+            self.unrecognized += other.unrecognized
+
+
+def unchecked_in_words(files: int) -> str:
+    """A sentence, or nothing."""
+    if not files:
+        return ""
+    return f"{counted(files, 'other file')} {'was' if files == 1 else 'were'} not checked."

@@ -22,12 +22,11 @@ from nonobatch.rendering.colors import look_alike
 from nonobatch.rendering.files import check_output, save
 from nonobatch.rendering.fonts import Typesetter
 from nonobatch.results import flaws
-from nonobatch.results.manifest import read_manifest
+from nonobatch.results.manifest import Unchecked, read_manifest, unchecked_in_words
 from nonobatch.results.reader import read_rows
 from nonobatch.results.required import read_findings
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import Row
-from nonobatch.results.unchecked import Unchecked, unchecked_in_words
 from nonobatch.service.convert import named
 from nonobatch.service.earlier import EarlierPuzzles, with_likeness
 from nonobatch.service.inputs import (

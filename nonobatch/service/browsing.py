@@ -12,10 +12,9 @@ import pyarrow.compute as pc
 
 from nonobatch.formats.json_form import to_json
 from nonobatch.results import flaws
-from nonobatch.results.manifest import read_manifest
+from nonobatch.results.manifest import Unchecked, read_manifest
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import Row
-from nonobatch.results.unchecked import Unchecked
 from nonobatch.results.versions import Change, Version
 from nonobatch.service.collection import RunCollection
 from nonobatch.verdict import Verdict

@@ -22,9 +22,8 @@ from nonobatch.formats.uploads import NamedFile, read_named
 from nonobatch.kernels import COMPILING
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.location import Location, is_object_url, locate
-from nonobatch.results.manifest import find_manifest, holds_results, read_manifest
+from nonobatch.results.manifest import Unchecked, find_manifest, holds_results, read_manifest
 from nonobatch.results.schema import TABLES
-from nonobatch.results.unchecked import Unchecked
 
 if TYPE_CHECKING:
     from nonobatch.editorial.clock import Clock

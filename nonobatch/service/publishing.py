@@ -10,13 +10,11 @@ from typing import IO, TYPE_CHECKING, Any
 
 from nonobatch.batch.units import Settings
 from nonobatch.results import flaws
-from nonobatch.results.flushing import PartBuffer
-from nonobatch.results.folder import ResultsFolder
-from nonobatch.results.manifest import read_manifest
+from nonobatch.results.folder import PartBuffer, ResultsFolder
+from nonobatch.results.manifest import Unchecked, read_manifest, unchecked_in_words
 from nonobatch.results.reader import read_rows
 from nonobatch.results.rows import puzzle_of
 from nonobatch.results.schema import Row
-from nonobatch.results.unchecked import Unchecked, unchecked_in_words
 from nonobatch.results.versions import EDITED
 from nonobatch.service.collection import RunCollection
 from nonobatch.service.repairing_all import Edit, write_edited

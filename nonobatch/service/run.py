@@ -22,10 +22,9 @@ from nonobatch.formats.reading import Reading
 from nonobatch.kernels import COMPILING
 from nonobatch.local.pool import solve_locally
 from nonobatch.local.saved_verdicts import SavedVerdicts
-from nonobatch.results.flushing import PartBuffer
-from nonobatch.results.folder import ResultsFolder
+from nonobatch.results.folder import PartBuffer, ResultsFolder
 from nonobatch.results.location import public_name
-from nonobatch.results.unchecked import Unchecked
+from nonobatch.results.manifest import Unchecked
 from nonobatch.service.inputs import Inputs, OnMessage, PathName, open_input, output_folder
 
 if TYPE_CHECKING:

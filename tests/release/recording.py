@@ -16,8 +16,8 @@ from nonobatch.batch.units import Branch, Instructions, Settings
 from nonobatch.cluster.claims import Claim, new_token, release
 from nonobatch.cluster.feeder import submit_run
 from nonobatch.results.folder import ResultsFolder
+from nonobatch.results.manifest import Unchecked
 from nonobatch.results.schema import FORMAT_VERSION
-from nonobatch.results.unchecked import Unchecked
 from tests.cluster.rig import Rig
 from tests.release import keyspace
 from tests.release.sources import FIXTURES

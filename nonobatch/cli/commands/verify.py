@@ -62,7 +62,7 @@ def verify(
     """
     from nonobatch.cli.batch_run import running, say_skipped
     from nonobatch.cli.summary import say_summary
-    from nonobatch.results.unchecked import unchecked_in_words
+    from nonobatch.results.manifest import unchecked_in_words
 
     broker = batch["broker"] = options.broker_to_use(context, batch.get("broker"), batch.get("jobs"))
     with running(output, overwrite=batch["overwrite"], broker=broker) as display:

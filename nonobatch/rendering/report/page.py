@@ -22,10 +22,9 @@ from nonobatch.rendering.report.survey import Author, Survey, list_authors
 from nonobatch.rendering.report.trees import FANNED_OUT, make_trees
 from nonobatch.results.completion import shortfall
 from nonobatch.results.location import Location
-from nonobatch.results.manifest import read_manifest
+from nonobatch.results.manifest import Unchecked, read_manifest, unchecked_in_words
 from nonobatch.results.query import Database, open_database
 from nonobatch.results.required import read_findings, read_fixes, required_grade
-from nonobatch.results.unchecked import Unchecked, unchecked_in_words
 from nonobatch.verdict import Verdict
 from nonobatch.version import VERSION
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from nonobatch.formats.exports import results_csv
-from nonobatch.results.arrivals import Arrivals
+from nonobatch.results.parts import Arrivals
 from nonobatch.results.reader import read_rows
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import RESULT_COLUMNS, Row, arrow_schema

@@ -17,9 +17,9 @@ from nonobatch.batch.execute import checked
 from nonobatch.batch.units import Settings
 from nonobatch.cluster.ledger import LONGEST_NAME
 from nonobatch.formats.uploads import NamedFile, read_named
-from nonobatch.results.arrivals import Arrivals
 from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import find_manifest
+from nonobatch.results.parts import Arrivals
 from nonobatch.server.storage import RunFolder, RunProgress, RunRequest, write_durably, writing
 from nonobatch.server.tasks import uploads
 from nonobatch.service import run as runs
