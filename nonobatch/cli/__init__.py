@@ -10,6 +10,7 @@ import typer
 from nonobatch.cli.console import say
 from nonobatch.cli.groups import with_groups_spelt_out
 from nonobatch.errors import NonobatchError
+from nonobatch.process import tune_process
 from nonobatch.version import VERSION
 
 # In the order of the help. Each is the function of that name in a module of `commands`.
@@ -51,6 +52,7 @@ def build_app(commands: Iterable[str] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
+    tune_process()
     named = [word for word in sys.argv[1:2] if word in COMMANDS]  # Typer builds every command that it has
     try:
         build_app(named or COMMANDS)()

@@ -1,4 +1,4 @@
-"""What `run` and `verify` share: a lean process, the progress display, and stopping cleanly."""
+"""What `run` and `verify` share: the progress display, and stopping cleanly."""
 
 from __future__ import annotations
 
@@ -10,15 +10,16 @@ import typer
 
 from nonobatch.cli.console import say
 from nonobatch.cli.progress import ProgressDisplay
-from nonobatch.process import load_arrow_without_pandas, tune_process
+from nonobatch.process import load_arrow_without_pandas
 
 MOST_SKIPPED_NAMED = 25
 
 
 @contextmanager
-def running(output: str | None, *, overwrite: bool, broker: str | None) -> Iterator[ProgressDisplay]:
+def running(
+    output: str | None = None, *, overwrite: bool = False, broker: str | None = None
+) -> Iterator[ProgressDisplay]:
     """Import the service and call it inside this. `output` is None if the results are not kept."""
-    tune_process()
     load_arrow_without_pandas()
     signal.signal(signal.SIGTERM, _terminate)
     try:

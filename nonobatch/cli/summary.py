@@ -48,18 +48,12 @@ def say_summary(
 def _retry_command(command: str, folder: Location, verdicts: list[Verdict]) -> list[str]:
     """The run's own settings, with more time if time was short."""
     settings = asdict(Settings()) | read_manifest(folder)["settings"]  # an older folder lacks the newer ones
-    timeout = settings["timeout"] * (RETRY_FACTOR if Verdict.TIMEOUT in verdicts else 1)
+    timeout = settings.pop("timeout") * (RETRY_FACTOR if Verdict.TIMEOUT in verdicts else 1)
     words = ["nonobatch", command, str(folder), "--only", ",".join(verdicts), "--timeout", f"{timeout:g}"]
-    if settings["max_solutions"] != Settings.max_solutions:
-        words += ["--max-solutions", str(settings["max_solutions"])]
-    if settings["engine"] != Settings.engine:
-        words += ["--engine", settings["engine"]]
-    if settings["cross_check"]:
-        words.append("--cross-check")
-    if settings["analyze"] != (command == "verify"):
-        words.append("--analyze" if settings["analyze"] else "--no-analyze")
-    if settings["analysis_timeout"] != Settings.analysis_timeout:
-        words += ["--analysis-timeout", f"{settings['analysis_timeout']:g}"]
-    if settings["fan_out"] != Settings.fan_out:
-        words += ["--fan-out", str(settings["fan_out"])]
+    for name, default in asdict(Settings(analyze=command == "verify")).items():
+        flag, value = name.replace("_", "-"), settings.get(name, default)
+        if value != default and isinstance(value, bool):
+            words.append(f"--{flag}" if value else f"--no-{flag}")
+        elif value != default:
+            words += [f"--{flag}", f"{value:g}" if isinstance(value, float) else str(value)]
     return [*words, "-o", f"{folder}-retry" if folder.name and folder.parent != folder else "retry"]

@@ -2,13 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.found import LineError, excerpt
 from nonobatch.puzzle import MAX_SIDE, Clue
 from nonobatch.text import counted
+
+T = TypeVar("T")
 
 BLOTTED = "blotted clues (blocks of hidden length) are unsupported"
 TRIDDLER = "triddlers (grids of triangles) are unsupported"
@@ -101,16 +103,19 @@ class Lines(NamedTuple):
     def pick(self, places: Sequence[int]) -> "Lines":
         return Lines([self.texts[place] for place in places], [self.numbers[place] for place in places])
 
+    def parsed(self, parse: Callable[[str], T]) -> Iterator[T]:
+        """A fault is reported with the number of its line."""
+        for text, number in zip(*self, strict=True):
+            try:
+                yield parse(text)
+            except PuzzleError as error:
+                raise LineError(str(error), number) from None
+
     def clues(self) -> tuple[Clue, ...]:
         try:
-            return tuple(map(parse_clue, self.texts))
+            return tuple(map(parse_clue, self.texts))  # quicker, but it cannot say where a fault is
         except PuzzleError:
-            for text, number in zip(*self, strict=True):
-                try:
-                    parse_clue(text)
-                except PuzzleError as error:
-                    raise LineError(str(error), number) from None
-            raise
+            return tuple(self.parsed(parse_clue))
 
 
 def fit(lines: Lines, size: int, what: str, line: int) -> tuple[Lines, LineError | None]:

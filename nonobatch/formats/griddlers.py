@@ -31,16 +31,15 @@ def read(document: Document) -> Iterator[Found]:
     if len(picture) < height or not all(re.fullmatch(f"[#.?]{{{width}}}", row) for row in picture):
         raise LineError(f"expected a picture of {width}x{height} in #, . and ?", lines.numbers[filled[0]])
     places = filled[height + 1 :]
+    problem = f"a grid of {width}x{height} needs {width + height} clue lines but has {len(places)}"
+    if len(places) > width + height:
+        raise LineError(problem, lines.numbers[places[width + height]])
     if len(places) < width + height:  # empty clues are blank, so the layout alone says where each is
         first = filled[height] + 2
         laid_out = [*range(first, first + width), *range(first + width + 1, first + width + height + 1)]
         if not set(places) <= set(laid_out) or laid_out[-1] >= len(lines.texts) - 1:
-            problem = f"a grid of {width}x{height} needs {width + height} clue lines but has {len(places)}"
             raise LineError(problem, lines.numbers[filled[0]])
         places = laid_out
-    if len(places) > width + height:
-        problem = f"a grid of {width}x{height} needs {width + height} clue lines but has {len(places)}"
-        raise LineError(problem, lines.numbers[places[width + height]])
     clues = tuple(clue[::-1] for clue in lines.pick(places).clues())
     is_solved = set("".join(picture)) <= {BLANK, FILLED} and FILLED in "".join(picture)
     yield Found(Puzzle(clues[width:], clues[:width], goal=tuple(picture) if is_solved else None))

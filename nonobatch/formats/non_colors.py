@@ -2,7 +2,6 @@
 
 from string import ascii_letters
 
-from nonobatch.errors import PuzzleError
 from nonobatch.formats.clues import PADDING, Lines, parse_length, words_of
 from nonobatch.formats.colors import (
     BLACK,
@@ -43,7 +42,7 @@ class Inks:
         return name == PLAIN or name in self.shades
 
     def palette(self, rows: Lines, columns: Lines) -> Palette:
-        row_blocks, column_blocks = self._blocks(rows), self._blocks(columns)
+        row_blocks, column_blocks = list(rows.parsed(self._clue)), list(columns.parsed(self._clue))
         self._refuse_stray_letters(rows, row_blocks, column_blocks)
         self._refuse_stray_letters(columns, column_blocks, row_blocks)
         return Palette(row_blocks, column_blocks, {PLAIN: BLACK} | self.shades)
@@ -72,15 +71,6 @@ class Inks:
         if word in self.shades:
             return word
         return word.upper() if word.upper() in self.shades else word.lower()
-
-    def _blocks(self, lines: Lines) -> list[Blocks]:
-        clues = []
-        for text, line in zip(*lines, strict=True):
-            try:
-                clues.append(self._clue(text))
-            except PuzzleError as error:
-                raise LineError(str(error), line) from None
-        return clues
 
     def _clue(self, text: str) -> Blocks:
         blocks, name = [], PLAIN

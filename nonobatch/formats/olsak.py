@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.clues import PADDING, TRIANOGRAM, TRIDDLER, Lines, is_blank
@@ -29,9 +30,10 @@ def read(document: Document) -> Iterator[Found]:
     check_size(len(columns.texts), len(rows.texts))
     background = shades.pop("0", None) or WHITE
     shades = {PLAIN: shades.pop("1", BLACK)} | shades
-    yield Found(
-        Palette(_blocks(rows, shades), _blocks(columns, shades), shades).puzzle(background=background)
+    row_blocks, column_blocks = (
+        list(each.parsed(partial(_blocks, shades=shades))) for each in (rows, columns)
     )
+    yield Found(Palette(row_blocks, column_blocks, shades).puzzle(background=background))
     above = lines.cut(0, marks[0])
     above = above.pick([place for place, text in enumerate(above.texts) if not _ENTRY.match(text)])
     yield from first_leftover(above, lines.cut(marks[2] if len(marks) > 2 else len(lines.texts)))
@@ -68,14 +70,8 @@ def _blanks_are_spacing(rows: Lines, columns: Lines) -> bool:
     return alternate and any(re.search("[2-9]|[0-9]{2}", text) for text in texts)
 
 
-def _blocks(lines: Lines, shades: dict[str, str | None]) -> list[Blocks]:
-    clues = []
-    for text, line in zip(*lines, strict=True):
-        try:
-            blocks = suffixed_blocks(text)
-        except PuzzleError as error:
-            raise LineError(str(error), line) from None
-        clues.append([(size, key if key in shades else key.swapcase()) for size, key in blocks])
-        if unknown := [key.swapcase() for _, key in clues[-1] if key not in shades]:
-            raise LineError(f"{unknown[0]!r} in {excerpt(text)} is not a colour of the palette", line)
-    return clues
+def _blocks(text: str, shades: dict[str, str | None]) -> Blocks:
+    blocks = [(size, key if key in shades else key.swapcase()) for size, key in suffixed_blocks(text)]
+    if unknown := [key.swapcase() for _, key in blocks if key not in shades]:
+        raise PuzzleError(f"{unknown[0]!r} in {excerpt(text)} is not a colour of the palette")
+    return blocks

@@ -19,7 +19,7 @@ from nonobatch.puzzle import MAX_SIDE, Clue, Puzzle
 COUNTED = "each line opening with its number of blocks"
 
 Clues = Sequence[Clue]
-Reading = Sequence[tuple[Clues, Clues]]  # the first and the second list of each puzzle
+Pairs = Sequence[tuple[Clues, Clues]]  # the first and the second list of each puzzle
 
 _TITLE_LINES = 10
 
@@ -44,9 +44,9 @@ def read(document: Document) -> Iterator[Found]:
     yield from first_leftover(above)
 
 
-def readings(lines: Lines) -> dict[str, Reading]:
+def readings(lines: Lines) -> dict[str, Pairs]:
     """Each layout that explains the lines, bar two sizes and plain clues, which have their own readers."""
-    found: dict[str, Reading] = {}
+    found: dict[str, Pairs] = {}
     for name, layout in _LAYOUTS.items():
         with suppress(PuzzleError):
             for reading in layout(lines):
@@ -57,7 +57,7 @@ def readings(lines: Lines) -> dict[str, Reading]:
     return found
 
 
-def the_only_one(found: dict[str, Reading], title: str, columns_first: bool) -> Iterator[Found]:
+def the_only_one(found: dict[str, Pairs], title: str, columns_first: bool) -> Iterator[Found]:
     if len(found) > 1:
         raise ambiguity(list(found))
     (reading,) = found.values()
@@ -93,7 +93,7 @@ def _lists(lines: Lines) -> list[Clues]:
     return [clues[start:end] for start, end in pairwise(cuts)]
 
 
-def _without_sizes(lines: Lines) -> Iterator[Reading]:
+def _without_sizes(lines: Lines) -> Iterator[Pairs]:
     if not any(not text.strip(PADDING) for text in lines.texts[:-1]):
         return
     lists = _lists(lines)
@@ -109,12 +109,12 @@ def _have_a_middle(lists: list[Clues]) -> bool:
     return any(2 * sum(totals[:cut]) == sum(totals) for cut in range(1, min(len(totals), MAX_SIDE)))
 
 
-def _counted_without_sizes(lines: Lines) -> Iterator[Reading]:
+def _counted_without_sizes(lines: Lines) -> Iterator[Pairs]:
     if (clues := counted_clues(lines)) and len(lists := _lists(lines)) == 2:
         yield [(clues[: len(lists[0])], clues[len(lists[0]) :])]
 
 
-def _square(lines: Lines) -> Iterator[Reading]:
+def _square(lines: Lines) -> Iterator[Pairs]:
     if (words := words_of(lines.texts[0])) and len(words) == 1:
         side, filled = parse_length(words[0]), lines.filled()
         if len(filled) == 2 * side + 1:
@@ -122,7 +122,7 @@ def _square(lines: Lines) -> Iterator[Reading]:
             yield [(clues[:side], clues[side:])]
 
 
-def _counted(lines: Lines) -> Iterator[Reading]:
+def _counted(lines: Lines) -> Iterator[Pairs]:
     filled = lines.filled()
     for header in (1, 2):
         sizes = [parse_length(word) for place in filled[:header] for word in words_of(lines.texts[place])]

@@ -83,8 +83,8 @@ def create(
     """
     shape = _checked(size, colors, require, timeout)
     stem = "" if isinstance(image, bytes) else Path(image).stem
-    paths = None if output is None else _output_paths(image, os.fspath(output), stem or "puzzle", overwrite)
     opened = open_upright(image)
+    paths = None if output is None else _output_paths(image, os.fspath(output), stem or "puzzle", overwrite)
     try:
         made = _make(frame(opened, shape), colors, require, timeout, on_message)
     except (InputError, OutOfTimeError) as error:
@@ -160,14 +160,20 @@ def _output_paths(image: ImageSource, output: str, stem: str, overwrite: bool) -
     if output == "-":
         raise InputError("create writes a puzzle and its preview, so -o must name a folder or a file")
     path = Path(output) if _names_a_file(output) else Path(output, f"{stem}.non")
+    return _checked_paths(image, path, _PREVIEW, overwrite)
+
+
+def _checked_paths(image: ImageSource, path: Path, suffix: str, overwrite: bool) -> tuple[Path, Path]:
+    """The puzzle's file, and that of the picture which goes beside it."""
+    check_output(path, overwrite=overwrite)
+    check_output(beside := path.with_suffix(suffix), overwrite=overwrite)
+    if not isinstance(image, bytes) and any(
+        each.exists() and each.samefile(image) for each in (path, beside)
+    ):
+        raise InputError(f"{image} would be written over; choose another name with -o")
     output_format(str(path), None)
-    paths = path, path.with_suffix(_PREVIEW)
-    for each in paths:
-        check_output(each, overwrite=overwrite)
-        if not isinstance(image, bytes) and os.path.realpath(each) == os.path.realpath(image):
-            raise InputError(f"{each} would be written over; choose another name with -o")
     refuse_to_replace_pack(path)
-    return paths
+    return path, beside
 
 
 def _make(framed: Frame, colors: int, require: str, timeout: float, on_message: OnMessage | None) -> Creation:
@@ -219,7 +225,7 @@ def scan(
     from nonobatch.scan import picture
 
     pixels = picture.on_white(open_upright(image))
-    paths = None if output is None else _scan_paths(image, Path(output), overwrite)
+    paths = None if output is None else _checked_paths(image, Path(output), ".overlay.png", overwrite)
     found = picture.scan(pixels, *size, corners=corners, level=level)
     scanned = ScannedPuzzle(
         puzzle=Puzzle.from_grid(found.grid),
@@ -235,16 +241,6 @@ def scan(
     write_puzzles([scanned.puzzle], paths[0])
     save(paths[1], scanned.overlay)
     return replace(scanned, path=paths[0], overlay_path=paths[1])
-
-
-def _scan_paths(image: ImageSource, output: Path, overwrite: bool) -> tuple[Path, Path]:
-    check_output(output, overwrite=overwrite)
-    check_output(overlay := output.with_suffix(".overlay.png"), overwrite=overwrite)
-    if not isinstance(image, bytes) and any(
-        each.exists() and each.samefile(image) for each in (output, overlay)
-    ):
-        raise InputError(f"{image} would be written over; choose another name with -o")
-    return output, overlay
 
 
 def generate(

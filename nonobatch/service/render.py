@@ -12,7 +12,7 @@ from nonobatch.batch.intake import open_entries
 from nonobatch.batch.units import Settings
 from nonobatch.causes import Cause, cause_of, prefixed, warning
 from nonobatch.errors import InputError
-from nonobatch.formats import Entry, read_one
+from nonobatch.formats import Entry
 from nonobatch.formats.output import write_folder
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import file_name
@@ -27,6 +27,7 @@ from nonobatch.service.inputs import (
     as_entry,
     check_timeout,
     load_solver,
+    one_entry,
     tell,
     warn_of_unfinished_runs,
 )
@@ -87,7 +88,7 @@ def render(
         advice = "clues cannot be read at a {--scale} under {least}; raise it, or add {--no-clues}"
         raise InputError(Cause("bad_option", advice, least=SMALLEST_RULED_CELL))
     many = kind == "pdf" or folder is not None
-    entries = _entries(puzzles, many, number, format, columns_first, warn, on_message)
+    entries = _entries(puzzles, many, Reading(format, columns_first, number), warn, on_message)
     named = _readable(entries, warn)
     if solution or kind == "pdf":
         load_solver(on_message)
@@ -159,36 +160,30 @@ def _kind(output: PathName | None, to: str | None, overwrite: bool) -> str:
 
 
 def _entries(
-    puzzles: Any,
-    many: bool,
-    number: int | None,
-    format: str | None,
-    columns_first: bool,
-    warn: _Warn,
-    on_message: OnMessage | None,
+    puzzles: Any, many: bool, reading: Reading, warn: _Warn, on_message: OnMessage | None
 ) -> list[Entry]:
     items: list[Any] = [puzzles] if isinstance(puzzles, str | os.PathLike | Puzzle | Entry) else list(puzzles)
     if not items:
         raise InputError("no puzzles were given")
     if not all(isinstance(item, str | os.PathLike) for item in items):
-        if number is not None:
+        if reading.number is not None:
             raise InputError("`number` picks a puzzle from a file, and puzzles were given instead")
         if len(items) > 1 and not many:
             raise InputError(
                 "a picture holds one puzzle and there are several; only a PDF or a folder/ holds them all"
             )
         return [as_entry(item, place) for place, item in enumerate(items, 1)]
-    if many and number is None:
+    if many and reading.number is None:
         warn_of_unfinished_runs(map(os.fspath, items), lambda line: warn(line.removeprefix("warning: ")))
         skipped: list[str] = []
-        entries = list(open_entries(items, Reading(format, columns_first), on_skip=skipped.append))
+        entries = list(open_entries(items, reading, on_skip=skipped.append))
         if skipped:
             tell(on_message, f"Skipped {counted(len(skipped), 'other file')}")
         return entries
     if len(items) > 1:
         advice = "give one path for one picture, or write a .pdf or a folder/ without {--puzzle} for them all"
         raise InputError(Cause("several_puzzles", advice))
-    return [read_one(items[0], number=number, format=format, columns_first=columns_first)]
+    return [one_entry(items[0], reading)]
 
 
 def _readable(entries: list[Entry], warn: _Warn) -> list[tuple[str, Puzzle]]:

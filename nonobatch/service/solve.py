@@ -22,14 +22,7 @@ from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.results import flaws
 from nonobatch.results.flaws import check_require
 from nonobatch.results.schema import Row
-from nonobatch.service.inputs import (
-    OnePuzzle,
-    OnMessage,
-    PathName,
-    one_entry,
-    one_puzzle,
-    start_clock,
-)
+from nonobatch.service.inputs import OnePuzzle, OnMessage, PathName, one_entry, one_puzzle, start_clock
 from nonobatch.verdict import Verdict
 
 
@@ -169,10 +162,10 @@ class Assessment:
 
 def assess(source: OnePuzzle, *, require: str | None, timeout: float, analysis_timeout: float) -> Assessment:
     """The verdict; then, as far as `analysis_timeout` allows, the stall and the grade or ambiguous cells."""
-    puzzle = one_puzzle(source, Reading(), None)
     from nonobatch.editorial.ambiguity import map_ambiguity
     from nonobatch.editorial.analysis import analyze
 
+    puzzle = one_puzzle(source, Reading(), None)
     result = solve(puzzle, timeout=timeout)
     row = cast(Row, result.row)
     clock, stall = Clock(min(analysis_timeout, timeout)), None

@@ -3,7 +3,7 @@
 import enum
 import inspect
 import math
-from typing import NamedTuple, get_args, get_type_hints
+from typing import Literal, NamedTuple, get_args, get_origin, get_type_hints
 
 import typer
 
@@ -54,6 +54,7 @@ def _command(name, command):
 def _parameter(parameter, default, kind, declaration):
     kinds = (kind, *get_args(kind))
     choices = tuple(member.value for each in kinds if isinstance(each, enum.EnumType) for member in each)
+    choices += tuple(word for each in kinds if get_origin(each) is Literal for word in get_args(each))
     required = default is inspect.Parameter.empty
     return Parameter(
         flags=tuple(sorted((flag for flag in parameter.opts if flag.startswith("-")), key=len)),

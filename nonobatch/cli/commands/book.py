@@ -1,9 +1,8 @@
 """`book`: a collection as a PDF that is ready to print."""
 
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -16,13 +15,6 @@ from nonobatch.rendering.book import DEFAULT_TITLE
 from nonobatch.text import counted, printable
 
 
-class Paper(StrEnum):
-    A4 = "a4"
-    A5 = "a5"
-    LETTER = "letter"
-    SIX_BY_NINE = "6x9"
-
-
 def book(
     paths: Paths,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The .pdf file to write.")],
@@ -31,7 +23,10 @@ def book(
         int | None,
         typer.Option(metavar="N", help="Pick this many, from the easiest to the hardest. By default, all."),
     ] = None,
-    paper: Annotated[Paper, typer.Option(case_sensitive=False, help="The size of the pages.")] = Paper.A4,
+    paper: Annotated[
+        Literal["a4", "a5", "letter", "6x9"],
+        typer.Option(case_sensitive=False, help="The size of the pages."),
+    ] = "a4",
     require: Annotated[
         Grade | None, typer.Option(help="Also leave out puzzles that need stronger reasoning than this.")
     ] = None,
@@ -59,7 +54,7 @@ def book(
     """
     from nonobatch.cli.batch_run import running, say_skipped
 
-    with running(None, overwrite=False, broker=None) as display:
+    with running() as display:
         from nonobatch.service import book as service
 
         made = service.book(
@@ -67,7 +62,7 @@ def book(
             output,
             title=title,
             count=count,
-            paper=paper.value,
+            paper=paper,
             require=require and require.value,
             against=against or (),
             font=font,

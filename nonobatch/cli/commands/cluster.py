@@ -29,9 +29,6 @@ def submit(
 
     Example: RUN=$(nonobatch submit puzzles/ --deadline 07:00)
     """
-    from nonobatch.process import tune_process
-
-    tune_process()
     from nonobatch.service import cluster
     from nonobatch.service.status import status
 
@@ -84,9 +81,8 @@ def collect(
 
     Example: nonobatch collect $RUN -o night1 --wait
     """
-    from nonobatch.process import load_arrow_without_pandas, tune_process
+    from nonobatch.process import load_arrow_without_pandas
 
-    tune_process()
     load_arrow_without_pandas()
     from nonobatch.cli.progress import ProgressDisplay
     from nonobatch.cli.summary import say_summary

@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -35,8 +36,6 @@ def query(
 
     Example: nonobatch query night1 "SELECT verdict, count(*) FROM results GROUP BY ALL"
     """
-    import sys
-
     from nonobatch.cli.answers import csv_lines, json_lines, table_lines
     from nonobatch.service.query import stream_query
 

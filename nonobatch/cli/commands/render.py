@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -14,17 +13,6 @@ from nonobatch.cli.inputs import OverwriteFiles, Paths, PuzzleNumber
 from nonobatch.cli.options import DEFAULT_TIMEOUT, Timeout
 from nonobatch.rendering import DEFAULT_CELL
 from nonobatch.text import counted
-
-
-class Paper(StrEnum):
-    A4 = "a4"
-    LETTER = "letter"
-
-
-class Kind(StrEnum):
-    SVG = "svg"
-    PNG = "png"
-    PDF = "pdf"
 
 
 def render(
@@ -39,7 +27,7 @@ def render(
         ),
     ],
     to: Annotated[
-        Kind | None,
+        Literal["svg", "png", "pdf"] | None,
         typer.Option(
             case_sensitive=False, help="The format. By default the extension's, or SVG in a folder."
         ),
@@ -54,7 +42,9 @@ def render(
     titles: Annotated[
         bool, typer.Option(help="Name the pictures. With --no-titles, only the answers in a PDF are named.")
     ] = True,
-    paper: Annotated[Paper, typer.Option(case_sensitive=False, help="The size of a PDF's pages.")] = Paper.A4,
+    paper: Annotated[
+        Literal["a4", "letter"], typer.Option(case_sensitive=False, help="The size of a PDF's pages.")
+    ] = "a4",
     font: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A TrueType font for the titles in a PDF.")
     ] = None,
@@ -72,7 +62,7 @@ def render(
     drawn = service.render(
         paths,
         output,
-        to=to and to.value,
+        to=to,
         solution=solution,
         scale=scale,
         clues=clues,

@@ -30,9 +30,6 @@ def serve(
     """
     if not all(map(find_spec, _EXTRA)):
         raise InputError('the server needs the extra serve: pip install ".[serve]"')
-    from nonobatch.process import tune_process
-
-    tune_process()
     from nonobatch.server import serving
 
     broker = options.broker_to_use(context, broker, jobs)

@@ -1,3 +1,4 @@
+import json
 from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
@@ -24,11 +25,6 @@ def solve(
 
     Example: nonobatch solve cat.non
     """
-    import json
-
-    from nonobatch.process import tune_process
-
-    tune_process()
     from nonobatch.batch.units import Settings
     from nonobatch.formats.reading import Reading
     from nonobatch.service.inputs import one_entry

@@ -1,8 +1,7 @@
 import os
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -11,34 +10,26 @@ from nonobatch.errors import InputError
 from nonobatch.logs import LogFormat
 
 
-class LogLevel(StrEnum):
-    debug = "debug"
-    info = "info"
-    warning = "warning"
-    error = "error"
-
-
 def worker(
     broker: options.Broker = None,
     concurrency: Annotated[
         int | None,
-        typer.Option("--concurrency", min=1, metavar="N", show_default="all cores", help="Solver processes."),
+        typer.Option(min=1, metavar="N", show_default="all cores", help="Solver processes."),
     ] = None,
     name: Annotated[
         str | None,
         typer.Option("--name", metavar="NAME", show_default="PID@HOST", help="Shown in status and results."),
     ] = None,
     log_level: Annotated[
-        LogLevel, typer.Option("--log-level", case_sensitive=False, help="With info, a line for each unit.")
-    ] = LogLevel.info,
+        Literal["debug", "info", "warning", "error"],
+        typer.Option(case_sensitive=False, help="With info, a line for each unit."),
+    ] = "info",
     log_format: options.LogFormat = LogFormat.text,
     events: Annotated[bool, typer.Option("--events", help="Send Celery's events, as Flower needs.")] = False,
     memory_limit: options.MemoryLimit = None,
     health_file: Annotated[
         Path | None,
-        typer.Option(
-            "--health-file", metavar="FILE", help="For probes: rewritten every 2 s, as ready or waiting."
-        ),
+        typer.Option(metavar="FILE", help="For probes: rewritten every 2 s, as ready or waiting."),
     ] = None,
 ) -> None:
     """Start a Celery worker. It needs nothing but the broker, and hands its work back on SIGTERM.
