@@ -177,7 +177,7 @@ def upgrade_folders(old, new):
     new.nonobatch("report earlier")
     assert f"({sum(MAGAZINE.values())} already done)" in new.nonobatch(f"run {both} -o earlier").stderr
     assert outcomes(new, "earlier") == outcomes(new, "fresh")
-    old.nonobatch("report earlier")  # a resumed folder keeps its format
+    assert "upgrade nonobatch" in old.nonobatch("report earlier", status=2).stderr  # it has been migrated
 
 
 def upgrade_cluster(old, new):
