@@ -39,6 +39,7 @@ import redis
 
 from nonobatch.batch import encoding
 from nonobatch.batch.units import BranchRow, Row, Settings
+from nonobatch.causes import Cause
 from nonobatch.cluster.broker import Broker
 from nonobatch.cluster.status import RunStatus, WorkerStatus, hindrance
 from nonobatch.cluster.store import Store
@@ -70,10 +71,10 @@ class PackedChunk(NamedTuple):
 
 def check_limits(settings: Settings) -> None:
     if settings.max_solutions > MOST_SOLUTIONS:
-        raise InputError(
-            f"on a cluster --max-solutions can be at most {MOST_SOLUTIONS:,}, "
-            f"not {settings.max_solutions:,}; a run on one machine has no limit"
+        limit = (
+            f"at most {MOST_SOLUTIONS:,}, not {settings.max_solutions:,}; a run on one machine has no limit"
         )
+        raise InputError(Cause("bad_option", "on a cluster {--max-solutions} can be {limit}", limit=limit))
 
 
 def check_name(name: str | None) -> None:

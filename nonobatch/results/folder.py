@@ -24,6 +24,7 @@ from itertools import count
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
+from nonobatch.causes import Cause, prefixed
 from nonobatch.errors import ResultsError
 from nonobatch.results.location import Location, locate
 from nonobatch.results.manifest import (
@@ -205,10 +206,8 @@ class ResultsFolder:
         return stored
 
     def refusal(self, cause: str) -> ResultsError:
-        return ResultsError(
-            f"{self.path} holds the results of another run: {cause}; "
-            "choose another folder, or replace them with --overwrite"
-        )
+        advice = Cause("other_run", "choose another folder, or replace them with {--overwrite}")
+        return ResultsError(prefixed(f"{self.path} holds the results of another run: {cause}; ", advice))
 
     def other_input(self, cause: str) -> ResultsError:
         """The refusal of an input that differs from the stored rows, as it may after an upgrade alone."""
@@ -259,10 +258,9 @@ class ResultsFolder:
             foreign += [file for file in [self.path / MANIFEST] if file.exists()]
             foreign += [part for part in self._versions() if not self._is_ours(part, None, set())]
         if foreign:
-            raise ResultsError(
-                f"{foreign[0]} was not written by nonobatch, and even --overwrite leaves it alone; "
-                "move it, or choose another folder"
-            )
+            problem = f"{foreign[0]} was not written by nonobatch, "
+            advice = "and even {--overwrite} leaves it alone; move it, or choose another folder"
+            raise ResultsError(prefixed(problem, Cause("foreign_file", advice)))
         if self._overwrite and parts:
             parts += [*filter(is_report, [self.path / REPORT]), *author_pages(self.path / AUTHORS)]
         return parts

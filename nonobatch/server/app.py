@@ -9,6 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
+from nonobatch.causes import cause_of
 from nonobatch.errors import NonobatchError
 from nonobatch.server import schemas
 from nonobatch.server.errors import status_of, with_parameter_names
@@ -56,8 +57,8 @@ class _App(FastAPI):
 
 async def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, NonobatchError):
-        message = request.app.state.server.data.without_path(str(error))
-        return error_response(status_of(error), with_parameter_names(message))
+        message = request.app.state.server.data.without_path(with_parameter_names(cause := cause_of(error)))
+        return error_response(status_of(error), message, cause=cause)
     if isinstance(error, RequestValidationError):
         return error_response(422, "; ".join(map(_in_words, error.errors())))
     if isinstance(error, HTTPException):

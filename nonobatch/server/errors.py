@@ -1,12 +1,21 @@
-"""Refusals, and the HTTP status of each error."""
+"""Refusals, and the HTTP status and the JSON of each error."""
 
 from __future__ import annotations
 
 import re
 
+from nonobatch.causes import Cause, flags_of, keyword, worded
 from nonobatch.errors import BrokerError, NonobatchError, ResultsError
 
-_PARAMETERS = {"--puzzle N": "number=N", "--puzzle": "number", "--no-clues": "clues=false"}
+# For an error whose message has no code of its own.
+_CODES = {
+    404: "not_found",
+    409: "conflict",
+    413: "too_large",
+    422: "invalid",
+    429: "busy",
+    503: "unavailable",
+}
 
 
 class Refusal(NonobatchError):
@@ -30,10 +39,18 @@ def status_of(error: NonobatchError) -> int:
     return 503 if isinstance(error, BrokerError | ResultsError | ProcessDied) else 422
 
 
+def error_json(status: int, message: str, cause: str) -> dict[str, object]:
+    code = cause.code if isinstance(cause, Cause) else _CODES.get(status, "error")
+    return {"error": message, "code": code, "options": [keyword(flag) for flag in flags_of(cause)]}
+
+
 def with_parameter_names(message: str) -> str:
-    """The service layer's messages name the command's flags. Over HTTP those are query parameters."""
-    return re.sub(
-        r"(?<!\S)--(?:puzzle N|[a-z][a-z-]*)",
-        lambda flag: _PARAMETERS.get(flag[0], flag[0][2:].replace("-", "_")),
-        message,
-    )
+    """What the command calls a flag is a query parameter here."""
+    if not isinstance(message, Cause):
+        return re.sub(r"(?<!\S)--[a-z][a-z-]*", lambda flag: keyword(flag[0]), message)
+    return worded(message, _as_parameter)
+
+
+def _as_parameter(flag: str, argument: str) -> str:
+    value = "false" if flag.startswith("--no-") else argument
+    return f"{keyword(flag)}={value}" if value else keyword(flag)

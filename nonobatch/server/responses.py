@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from nonobatch.server.errors import Refusal
+from nonobatch.server.errors import Refusal, error_json
 from nonobatch.server.limits import BODY_SILENCE, BULK_SECONDS
 from nonobatch.server.processes import Pool
 
@@ -24,8 +24,10 @@ def json_response(value: object, status: int = 200, headers: Mapping[str, str] |
     return Response(json.dumps(value), status, headers, "application/json")
 
 
-def error_response(status: int, message: str, headers: Mapping[str, str] | None = None) -> Response:
-    return json_response({"error": message}, status, headers or _ERROR_HEADERS.get(status))
+def error_response(
+    status: int, message: str, headers: Mapping[str, str] | None = None, cause: str = ""
+) -> Response:
+    return json_response(error_json(status, message, cause), status, headers or _ERROR_HEADERS.get(status))
 
 
 async def while_connected(request: Request, work: Awaitable[T]) -> T:

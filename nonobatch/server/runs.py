@@ -10,10 +10,11 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
+from nonobatch.causes import cause_of
 from nonobatch.errors import NonobatchError
 from nonobatch.results.manifest import find_manifest
 from nonobatch.server.cluster_watch import purge_if_known
-from nonobatch.server.errors import Refusal
+from nonobatch.server.errors import Refusal, with_parameter_names
 from nonobatch.server.limits import ACTIVE_RUNS, UNFINISHED_RUNS
 from nonobatch.server.processes import Launcher
 from nonobatch.server.storage import DataFolder, RunFolder, RunProgress, RunRequest, write_durably
@@ -149,7 +150,7 @@ class Runs:
                     await self._work(run)
             except (NonobatchError, OSError) as error:
                 _log.warning("run %s will be tried again in %g s: %s", run.id, pause, error)
-                run.problem = self._data.without_path(str(error))
+                run.problem = self._data.without_path(with_parameter_names(cause_of(error)))
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, longest)
         _log.info("run %s has ended with %d rows", run.id, run.progress.done, extra={"run_id": run.id})

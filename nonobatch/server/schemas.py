@@ -16,6 +16,8 @@ Row = create_model("Row", __doc__="A row of the results.", **_columns)
 
 class Error(BaseModel):
     error: str
+    code: str
+    options: list[str]  # the parameters that `error` names
 
 
 class Health(BaseModel):

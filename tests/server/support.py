@@ -112,9 +112,8 @@ def metrics_of(server):
 
 def error_of(response, status):
     assert response.status_code == status, response.text
-    (message,) = response.json().values()
-    assert response.json() == {"error": message}
-    return message
+    assert set(response.json()) == {"error", "code", "options"}
+    return response.json()["error"]
 
 
 def is_alive(process):

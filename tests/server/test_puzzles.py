@@ -85,6 +85,17 @@ def test_a_bad_request_is_told_its_cause(server, content, parameters, cause):
     assert cause in error_of(post(server, "solve", content, **parameters), 422)
 
 
+def test_an_error_has_a_code_and_names_parameters_but_leaves_a_users_text_alone(server):
+    assert post(server, "solve", b"1 3\n3\n1\n1\n1\n", filename="a --big.nin").json() == {
+        "error": "a --big.nin, line 1: the clues fit only with the sizes swapped, but the width comes first: "
+        "swap them, or use format=riscos; or, if the columns come before the rows, use columns_first",
+        "code": "swapped_sizes",
+        "options": ["format", "columns_first"],
+    }
+    missing = server.http.get("/v1/runs/none").json()
+    assert (missing["code"], missing["options"]) == ("not_found", [])
+
+
 def test_running_out_of_time_is_a_verdict_on_the_row(server):
     row = post(server, "solve", ENDLESS, **ENDLESSLY | {"timeout": 0.05}).json()
     assert not row["exhausted"] and row["solution_count"] < ENDLESSLY["max_solutions"]

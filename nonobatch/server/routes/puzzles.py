@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query, Request, Response
 
 from nonobatch.server import parameters, schemas
 from nonobatch.server.bodies import read_body
+from nonobatch.server.errors import with_parameter_names
 from nonobatch.server.limits import MAX_PUZZLE_BODY, STOP_GRACE
 from nonobatch.server.responses import while_connected
 from nonobatch.server.schemas import UPLOAD, download
@@ -24,7 +25,7 @@ WARNING_LENGTH = 200
 router = APIRouter(prefix="/v1")
 
 
-def _add(task: Callable[..., tasks.Answer], takes: type[parameters.Quick], **answers: Any) -> None:
+def _add(task: Callable[..., tasks.Reply], takes: type[parameters.Quick], **answers: Any) -> None:
     async def route(request: Request, server: State, query: parameters.Quick) -> Response:
         """Give the body and the parameters to the task, in a warm process."""
         with server.puzzles.admission():
@@ -33,7 +34,7 @@ def _add(task: Callable[..., tasks.Answer], takes: type[parameters.Quick], **ans
             body = Body(data, request.headers.get("content-type", ""), query.filename, reading)
             call = partial(task, body, **query.model_dump(exclude={"filename", *reading}))
             found = await while_connected(request, server.puzzles.call(call, 2 * query.timeout + STOP_GRACE))
-        warnings = [warning[:WARNING_LENGTH] for warning in found.warnings[:WARNINGS_LISTED]]
+        warnings = [with_parameter_names(each)[:WARNING_LENGTH] for each in found.warnings[:WARNINGS_LISTED]]
         headers = {"Nonobatch-Warnings": json.dumps(warnings)} if warnings else None
         return Response(found.data, 200, headers, found.media_type)
 

@@ -8,8 +8,8 @@
 //   whenBack(callback)                                            when the server is back; returns a function to stop
 //
 // Options: method, query (null and undefined are left out), body (a Blob, FormData or string as it is, else
-// as JSON), signal. A failure is an ApiError with the server's `message` and `status`. With no answer
-// at all, `isAway` is true, and a banner stays up until the server answers again. An abort is an AbortError.
+// as JSON), signal. A failure is an ApiError with the server's `message`, `status`, `code` and `options`.
+// With no answer at all, `isAway` is true, and a banner stays up until the server answers again. An abort is an AbortError.
 
 import { dialog, field, h } from "./dom.js";
 
@@ -21,9 +21,9 @@ const backListeners = new Set();
 let tokenQuestion = null;
 
 class ApiError extends Error {
-  constructor(status, message) {
+  constructor(status, message, { code = null, options = [] } = {}) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, code, options });
     this.isAway = status === 0;
   }
 }
@@ -93,7 +93,7 @@ async function connected(transfer) {
 
 async function refusal(response) {
   const answer = await response.json().catch(() => null); // a proxy's errors are not JSON
-  return new ApiError(response.status, answer?.error ?? `The server answered ${response.status}.`);
+  return new ApiError(response.status, answer?.error ?? `The server answered ${response.status}.`, answer ?? {});
 }
 
 async function awaitReturn() {
