@@ -80,8 +80,6 @@ class LedgerHost:
             self._reply, self._unreported = self._claim.check_in(self._unreported), 0.0
         reply = self._reply
         make_way = reply.own_run_waits or (reply.other_run_waits and self._seconds >= self._least_seconds)
-        # Format 1 has no unit for a review, which therefore could not be put back.
-        make_way &= self._claim.format > 1 or isinstance(self._claim.unit, Branch)
         can_share = reply.idle and has_room(reply.branches, self._claim.settings)
         charged = reply.seconds + charge_for(self._unreported, reply.processes)
         partners = reply.processes - 1 if is_due else 0
@@ -136,9 +134,9 @@ def _work(claim: Claim, host: LedgerHost, state: ProcessState) -> None:
         # While other processes have plenty to do, go on with the rest of a chunk rather than hand it back.
         while result.rest and time.process_time() < began + claim.pace and not state.must_leave:
             rest, result.rest = result.rest, []
-            _add(result, execute(Chunk(tuple(rest)), claim.settings, host))
-        if claim.format == 1:
-            _review_in_format_1(result, claim, host)
+            more = execute(Chunk(tuple(rest)), claim.settings, host)
+            assert isinstance(more, UnitResult)
+            result.add(more)
     if not host.holds_unit:
         return
     if claim.commit(result):
@@ -155,22 +153,6 @@ def _work(claim: Claim, host: LedgerHost, state: ProcessState) -> None:
         log.warning(
             "%s of run %s is no longer ours; its result is dropped", claim.unit_id, claim.run, extra=keys
         )
-
-
-def _review_in_format_1(result: UnitResult, claim: Claim, host: LedgerHost) -> None:
-    """Format 1 has no review units. A conclusion does the review itself, so a chunk's puzzle that needs one
-    is queued as a hard puzzle, which ends in a conclusion."""
-    if isinstance(claim.unit, Chunk):
-        waiting = {review.row["position"] for review in result.reviews}
-        result.hard += [job for job in claim.unit.jobs if job.position in waiting]
-        result.reviews = []
-    while result.reviews:
-        _add(result, execute(result.reviews.pop(), claim.settings, host))
-
-
-def _add(result: UnitResult, more: UnitResult | Outcome) -> None:
-    assert isinstance(more, UnitResult)
-    result.add(more)
 
 
 def _summary(result: UnitResult | Outcome) -> str:

@@ -24,9 +24,6 @@ STATES: dict[Progress, State] = {
 
 def work_branch(branch: Branch, settings: Settings, host: Host) -> Outcome:
     """The outcome that closes the last branch held. The splits on the way go to the host."""
-    if (first_try := branch.job.first_try) is not None and first_try.state != "timeout":
-        # In a run of format 1, a solved puzzle comes this way to get more time for its review.
-        return first_try._replace(effort=Effort(), cpu_seconds=0.0, worker=host.name)
     work = _BranchWork(branch, settings, host)
     try:
         outcome = work.run()

@@ -1,7 +1,7 @@
-"""How units, outcomes and settings are stored: as compact JSON, field by field, in each format version.
+"""How units, outcomes and settings are stored: as compact JSON, field by field.
 
 Nothing here follows the order or the names of Python's fields, so changing those cannot break a stored
-run. A run keeps the version that it was created in, since older workers may be at work on it.
+run. Only the latest format is written. Each one adds fields at the end, so the loaders read them all.
 
     2   adds the settings `analysis_timeout` and `fan_out`, review units, outcomes that omit solutions,
         puzzles' metadata, and lemmas
@@ -22,7 +22,7 @@ from nonobatch.results.rows import with_every_column
 from nonobatch.solver.attempt import Decision, Effort, Lemmas
 
 FORMAT = 3  # raise it whenever an older worker could misread what a new run keeps in Redis
-GRIDS_KEPT = 2  # of an outcome's solutions, from format 2 on: all that a verdict and a row need
+GRIDS_KEPT = 2  # of an outcome's solutions: all that a verdict and a row need
 
 Data = bytes | str
 
@@ -30,7 +30,6 @@ _json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def dump_settings(settings: Settings) -> str:
-    """Only a new run's settings are stored, so always in the latest format."""
     return _json(
         {
             "timeout": settings.timeout,
@@ -57,8 +56,8 @@ def load_settings(data: Data) -> Settings:
     )
 
 
-def dump_chunk(chunk: Chunk, format: int) -> bytes:
-    return _compress([[_job_fields(job, format) for job in chunk.jobs]])
+def dump_chunk(chunk: Chunk) -> bytes:
+    return _compress([[_job_fields(job) for job in chunk.jobs]])
 
 
 def load_chunk(data: bytes) -> Chunk:
@@ -66,16 +65,16 @@ def load_chunk(data: bytes) -> Chunk:
     return Chunk(tuple(map(_job, jobs)))
 
 
-def dump_job(job: Job, format: int) -> bytes:
-    return _compress(_job_fields(job, format))
+def dump_job(job: Job) -> bytes:
+    return _compress(_job_fields(job))
 
 
 def load_job(data: bytes) -> Job:
     return _job(_decompress(data))
 
 
-def dump_outcome(outcome: Outcome, format: int) -> str:
-    return _json(_outcome_fields(outcome, format))
+def dump_outcome(outcome: Outcome) -> str:
+    return _json(_outcome_fields(outcome))
 
 
 def load_outcome(data: Data) -> Outcome:
@@ -100,10 +99,8 @@ def load_lemmas(data: bytes) -> Lemmas:
     return Lemmas(clauses=clauses, path=tuple(map(_decision, path)), solutions=tuple(map(tuple, solutions)))
 
 
-def dump_rows(rows: Sequence[Row], branch_rows: Sequence[BranchRow], format: int) -> bytes:
+def dump_rows(rows: Sequence[Row], branch_rows: Sequence[BranchRow]) -> bytes:
     """Rows are keyed by the names of their columns, which never change."""
-    if format < 2:  # its jobs carry no metadata, which is not to say that the puzzles had none
-        rows = [row | {"metadata": None} for row in rows]
     return _compress([rows, branch_rows])
 
 
@@ -129,15 +126,15 @@ def _decompress(data: bytes) -> Any:
     return json.loads(zlib.decompress(data))
 
 
-def _job_fields(job: Job, format: int) -> list[object]:
+def _job_fields(job: Job) -> list[object]:
     entry = job.entry
-    is_unread = entry.puzzle is None and format >= 2 and bool(metadata_of(entry))
     return [
         job.position,
-        [entry.source, entry.name, entry.puzzle and _puzzle_fields(entry.puzzle, format), entry.message],
+        [entry.source, entry.name, entry.puzzle and _puzzle_fields(entry.puzzle), entry.message],
         job.duplicate_of,
-        job.first_try and _outcome_fields(job.first_try, format),
-        *([metadata_of(entry) if is_unread else None, job.row] if is_unread or job.row else []),
+        job.first_try and _outcome_fields(job.first_try),
+        None if entry.puzzle else metadata_of(entry),
+        job.row,
     ]
 
 
@@ -157,12 +154,12 @@ def _job(fields: list[Any]) -> Job:
     )
 
 
-def _puzzle_fields(puzzle: Puzzle, format: int) -> list[object]:
+def _puzzle_fields(puzzle: Puzzle) -> list[object]:
     return [
         *(puzzle.rows, puzzle.columns, puzzle.row_colors, puzzle.column_colors),
         *(puzzle.palette, puzzle.background, puzzle.givens, puzzle.goal),
         *(puzzle.title, puzzle.author, puzzle.copyright),
-        *([puzzle.metadata] if puzzle.metadata and format >= 2 else []),
+        *([puzzle.metadata] if puzzle.metadata else []),
     ]
 
 
@@ -170,10 +167,9 @@ def _puzzle(fields: list[Any]) -> Puzzle:
     return Puzzle(*fields)  # the order of its arguments is public, and so never changes
 
 
-def _outcome_fields(outcome: Outcome, format: int) -> list[object]:
-    effort = outcome.effort
-    kept = outcome.solutions if format == 1 else outcome.solutions[:GRIDS_KEPT]
-    fields: list[object] = [
+def _outcome_fields(outcome: Outcome) -> list[object]:
+    effort, kept = outcome.effort, outcome.solutions[:GRIDS_KEPT]
+    return [
         list(map(_decision_fields, outcome.path)),
         outcome.state,
         outcome.split_on and _decision_fields(outcome.split_on),
@@ -183,8 +179,8 @@ def _outcome_fields(outcome: Outcome, format: int) -> list[object]:
         outcome.cpu_seconds,
         outcome.worker,
         outcome.message,
+        outcome.omitted + len(outcome.solutions) - len(kept),
     ]
-    return fields if format == 1 else [*fields, outcome.omitted + len(outcome.solutions) - len(kept)]
 
 
 def _outcome(fields: list[Any]) -> Outcome:

@@ -13,10 +13,10 @@ from nonobatch.cluster.closing import end_stopped_run
 from nonobatch.cluster.collector import Collector, collector_lease, place_of
 from nonobatch.cluster.feeder import ID_SIZE, Feeder, feeder_heartbeat, short_id
 from nonobatch.cluster.ledger import Ledger, UnknownRun, new_run_id
+from nonobatch.cluster.migration import LateCheck
 from nonobatch.cluster.status import RunStatus
 from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import Unchecked
-from nonobatch.results.positions import Fingerprints, fingerprint_of
 
 
 def run_on_cluster(
@@ -35,15 +35,15 @@ def run_on_cluster(
     ledger.store.outlast_outages(on_message)
     with closing(Spool[Job]()) as in_redis:
         if (earlier := _earlier_run(ledger, folder)) is not None:
-            run, expected = earlier.run, Fingerprints()
+            run, late_check = earlier.run, LateCheck()
             with collector_lease(ledger, run, folder):
-                first_new = _check_submitted(ledger, earlier, jobs, folder, in_redis, expected)
+                first_new = _check_submitted(ledger, earlier, jobs, folder, in_redis, late_check)
                 jobs = chain([first_new] if first_new else [], jobs)
                 ledger.resume(run, deadline, has_grown=first_new is not None)
                 if first_new is not None:
                     folder.reopen()
                 status = ledger.status(run)
-                collector = Collector(ledger, run, folder, on_message, on_status, expected)
+                collector = Collector(ledger, run, folder, on_message, on_status, late_check)
                 if not status.stop and folder.counts.total() >= status.count("collected"):
                     on_message(f"Picking up run {run} again.")
                     return _follow(ledger, run, jobs, collector, on_message, unchecked)
@@ -115,25 +115,21 @@ def _check_submitted(
     jobs: Iterator[Job],
     folder: ResultsFolder,
     in_redis: Spool[Job],
-    expected: Fingerprints,
+    late_check: LateCheck,
 ) -> Job | None:
-    """Move the jobs that the run has to `in_redis`, refusing any that changed. Returns the first other one.
-
-    Format 1 has no record of the readers' notes, so the collector checks its rows against `expected`.
-    """
-    ids, format = ledger.ids(status.run), status.count("format")
+    """Move the jobs that the run has to `in_redis`, refusing any that changed. Returns the next job."""
+    ids = ledger.ids(status.run)
     submitted, seen = len(ids) // ID_SIZE, len(folder.fingerprints())
     for job in jobs:
         if job.position >= submitted:
             return job
         stored = ids[job.position * ID_SIZE : (job.position + 1) * ID_SIZE]
-        if any(stored) and stored != short_id(job, format):  # zeros: the folder had that row at the time
+        # An id is zeros if the folder had that row at the time.
+        if any(stored) and stored != short_id(job) and not late_check.accepts(job, stored):
             raise folder.other_input(
                 f"{job.entry.source or f'puzzle {job.entry.name}'} has changed since it was submitted"
             )
         in_redis.push(job)
-        if format < 2:
-            expected[job.position] = fingerprint_of(job.entry, with_metadata=False)
         seen = max(seen, job.position + 1)
     if seen < submitted:
         raise folder.other_input(f"it was given {submitted:,} puzzles or more, and this input has {seen:,}")

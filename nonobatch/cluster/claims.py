@@ -34,7 +34,6 @@ from nonobatch.version import VERSION
 
 LEASE = 15.0  # seconds
 LEASE_VARIABLE = "NONOBATCH_LEASE"
-MOST_CELLS = 10_000_000  # in the solutions of one commit of format 1, which sends them whole
 
 
 def new_token() -> str:
@@ -61,7 +60,6 @@ class Claim:
     store: Store
     token: str
     run: str
-    format: int
     unit_id: str
     unit: Unit
     settings: Settings
@@ -94,7 +92,6 @@ class Claim:
             store=store,
             token=token,
             run=header["run"],
-            format=header["format"],
             unit_id=header["unit"],
             unit=_load_unit(header, *answer[1:]),
             settings=encoding.load_settings(header["settings"]),
@@ -110,29 +107,23 @@ class Claim:
         return Reply(**json.loads(self._script("check_in", cpu_seconds=cpu_seconds, lacks=self.lacks)))
 
     def exchange(self, lemmas: bytes | None, cursor: int) -> tuple[list[bytes], int]:
-        """See `Host.exchange`. Format 1 has no log, since its workers would never delete it."""
-        if self.format > 1:
-            with suppress(BrokerFull):
-                cursor, *news = self._script("exchange", lemmas or b"", cursor=cursor, most_bytes=LOG_BYTES)
-                return news, cursor
+        """See `Host.exchange`."""
+        with suppress(BrokerFull):
+            cursor, *news = self._script("exchange", lemmas or b"", cursor=cursor, most_bytes=LOG_BYTES)
+            return news, cursor
         return [], cursor
 
     def commit(self, result: UnitResult | Outcome) -> bool:
         """Close the unit. False if it was no longer ours."""
         if isinstance(result, Outcome):
-            if self._is_too_large(result):
-                # The puzzle ends as `multiple`, with a count that is a lower bound.
-                kept = result.solutions[: encoding.GRIDS_KEPT]
-                result = result._replace(state="enough", split_on=None, solutions=kept)
             ending = result.state if result.state in ("enough", "timeout") else None
             return self._commit_branch(result, ending=ending, cut_short=result.state == "cancelled")
-        assert self.format > 1 or not result.reviews, "a worker of format 1 would misread a review"
         rest = in_pieces(result.rest, result.pieces)
         accepted = self._script(
             "commit_rows",
-            encoding.dump_rows(result.rows, result.branch_rows, self.format),
-            *(encoding.dump_job(job, self.format) for job in result.hard),
-            *(encoding.dump_chunk(chunk, self.format) for chunk in rest),
+            encoding.dump_rows(result.rows, result.branch_rows),
+            *map(encoding.dump_job, result.hard),
+            *map(encoding.dump_chunk, rest),
             *map(encoding.dump_review, result.reviews),
             count=len(result.rows),
             verdicts=Counter(row["verdict"] for row in result.rows),
@@ -146,9 +137,6 @@ class Claim:
         """Close a branch and open its children. True if the `split_on` child is now this claim's unit."""
         assert outcome.split_on is not None
         children = [_child((*outcome.path, side)) for side in (outcome.split_on, outcome.split_on.opposite())]
-        if self._is_too_large(outcome):
-            self.commit(outcome)
-            return False
         if not self._commit_branch(outcome, children=children, keep=keep):
             return False
         self.unit_id = f"{self.unit_id.rpartition(':')[0]}:{children[0]['digest']}"
@@ -161,27 +149,16 @@ class Claim:
 
     def _commit_branch(self, outcome: Outcome, **request: object) -> bool:
         """Redis counts a puzzle's distinct solutions, and keeps a few for the branches to come."""
-        if self.format > 1:
-            new = outcome.solutions[self._solutions_sent : max(self.settings.max_solutions, 2) + 1]
-            solutions = [hashlib.blake2b(_text(grid).encode(), digest_size=12).hexdigest() for grid in new]
-            known = list(map(_text, outcome.solutions[: encoding.GRIDS_KEPT]))
-        else:
-            solutions, known = list(map(_text, outcome.solutions)), []
+        new = outcome.solutions[self._solutions_sent : max(self.settings.max_solutions, 2) + 1]
         accepted = self._script(
             "commit_branch",
-            outcome=encoding.dump_outcome(outcome, self.format),
-            solutions=solutions,
-            known=known,
+            outcome=encoding.dump_outcome(outcome),
+            solutions=[hashlib.blake2b(_text(grid).encode(), digest_size=12).hexdigest() for grid in new],
+            known=list(map(_text, outcome.solutions[: encoding.GRIDS_KEPT])),
             cpu_seconds=outcome.cpu_seconds,
             **request,
         )
         return bool(accepted)
-
-    def _is_too_large(self, outcome: Outcome) -> bool:
-        grids = outcome.solutions
-        if self.format > 1 or len(grids) <= encoding.GRIDS_KEPT:
-            return False
-        return len(grids) * len(grids[0]) * len(grids[0][0]) > MOST_CELLS
 
     def _script(self, script: str, /, *payloads: bytes, **request: object) -> Any:
         return self.store.script(script, *payloads, token=self.token, unit=self.unit_id, **request)

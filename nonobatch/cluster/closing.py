@@ -24,11 +24,6 @@ def close_unworked(claim: Claim) -> bool:
         result = after_stop(unit, claim.settings, claim.stop)
     elif (result := after_failure(unit, claim.settings, claim.failure)) is None:
         return False
-    # Format 1 has no unit for a review, so a conclusion that keeps dying there must do without.
-    while claim.format == 1 and isinstance(result, UnitResult) and result.reviews:
-        skipped = after_failure(result.reviews.pop(), claim.settings, claim.failure)
-        assert isinstance(skipped, UnitResult)
-        result.add(skipped)
     claim.commit(result)
     return True
 

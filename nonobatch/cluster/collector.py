@@ -11,16 +11,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from nonobatch.batch.encoding import FORMAT
 from nonobatch.cluster.feeder import Feeder, repeating
 from nonobatch.cluster.following import Follower
 from nonobatch.cluster.ledger import Ledger, UnknownRun
+from nonobatch.cluster.migration import LateCheck, mark_unknown_metadata
 from nonobatch.cluster.status import RunStatus
 from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError, ResultsError
 from nonobatch.results.folder import PART_ROWS, PartBuffer, ResultsFolder
 from nonobatch.results.location import Location
 from nonobatch.results.manifest import find_manifest
-from nonobatch.results.positions import Fingerprints, fingerprint_of_row
 from nonobatch.results.schema import Row
 
 COLLECTOR_LEASE = 15.0  # seconds for which a silent collector keeps a copy of its folder out
@@ -34,11 +35,11 @@ class Collector(Follower):
         folder: ResultsFolder,
         on_message: Callable[[str], None],
         on_status: Callable[[RunStatus], None],
-        expected: Fingerprints | None = None,
+        late_check: LateCheck | None = None,
     ) -> None:
-        """A row is refused if `expected` has another fingerprint at its position."""
         super().__init__(ledger, run, on_message)
-        self._expected = expected
+        self._late_check = late_check
+        self._run_fields = ledger.status(run).fields
         self._folder = folder
         self._on_status = on_status
         self._buffer = PartBuffer(folder)
@@ -75,6 +76,7 @@ class Collector(Follower):
         receipts: list[str] = []
         for receipt, rows, branch_rows in self._ledger.uncollected(self._run, stopped_at):
             self._check(rows)
+            mark_unknown_metadata(rows, self._run_fields)
             receipts.append(receipt)
             self._buffer.add(rows, branch_rows)
             if self._buffer.is_full:
@@ -87,14 +89,10 @@ class Collector(Follower):
                 raise _bound_elsewhere(self._ledger.status(self._run), path)
 
     def _check(self, rows: list[Row]) -> None:
-        if self._expected:
-            for row in rows:
-                found = fingerprint_of_row(
-                    row["puzzle_id"], row["source"], row["warning"], row["message"], row["metadata"]
-                )
-                if self._expected[row["position"]] not in (0, found):
-                    what = row["source"] or f"puzzle {row['name']}"
-                    raise self._folder.refusal(f"{what} has changed since it was submitted")
+        for row in rows:
+            if self._late_check and self._late_check.has_changed(row):
+                what = row["source"] or f"puzzle {row['name']}"
+                raise self._folder.refusal(f"{what} has changed since it was submitted")
 
 
 def collect(
@@ -158,6 +156,9 @@ def folder_of_run(
         with collector_lease(ledger, run, folder):
             if not is_own:
                 folder.bind(run)
+            # Binding has migrated an older run, which the workers that were on it now refuse.
+            if status.count("format") < FORMAT and (hindrance := ledger.hindrance(ledger.status(run))):
+                on_message(hindrance)
             yield folder
 
 

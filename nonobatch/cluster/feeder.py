@@ -13,7 +13,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
-from nonobatch.batch.encoding import FORMAT, dump_chunk
+from nonobatch.batch.encoding import dump_chunk
 from nonobatch.batch.intake import chunks
 from nonobatch.batch.units import Chunk, Job, Settings
 from nonobatch.cluster.ledger import Ledger, PackedChunk, new_run_id
@@ -53,8 +53,7 @@ class Feeder:
         self._with_ids = with_ids
         self._ledger = ledger
         self._run = run
-        self._format = ledger.status(run).count("format")
-        self._unchecked = unchecked if self._format >= 2 else None
+        self._unchecked = unchecked
         self._chunks = chunks(jobs)
         self._accepted = submitted
         self._kept: deque[PackedChunk] = deque()
@@ -91,7 +90,7 @@ class Feeder:
         if self._accepted == self.total:
             if (chunk := next(self._chunks, None)) is None:
                 return None
-            self._keep(pack_chunk(chunk, self.total, self._format, self._with_ids))
+            self._keep(pack_chunk(chunk, self.total, self._with_ids))
         for packed in reversed(self._kept):
             if packed.after == self._accepted:
                 return packed
@@ -189,12 +188,12 @@ def _risks_of(store: Store) -> Iterator[str]:
         yield "warning: this Redis forgets uncollected work if it restarts; set appendonly yes"
 
 
-def short_id(job: Job, format: int) -> bytes:
-    return fingerprint_of(job.entry, with_note=format >= 2, with_metadata=format >= 2).to_bytes(ID_SIZE)
+def short_id(job: Job) -> bytes:
+    return fingerprint_of(job.entry).to_bytes(ID_SIZE)
 
 
-def pack_chunk(chunk: Chunk, after: int, format: int = FORMAT, with_ids: bool = True) -> PackedChunk:
+def pack_chunk(chunk: Chunk, after: int, with_ids: bool = True) -> PackedChunk:
     first, ids = chunk.jobs[0].position, bytearray()
     for job in chunk.jobs if with_ids else ():
-        ids += bytes((job.position - first) * ID_SIZE - len(ids)) + short_id(job, format)
-    return PackedChunk(after, first, len(chunk.jobs), dump_chunk(chunk, format), bytes(ids))
+        ids += bytes((job.position - first) * ID_SIZE - len(ids)) + short_id(job)
+    return PackedChunk(after, first, len(chunk.jobs), dump_chunk(chunk), bytes(ids))

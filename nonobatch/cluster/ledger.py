@@ -1,6 +1,7 @@
 """The ledger: all that Redis knows about runs, as a client sees it. `claims.py` is the workers' side.
 
-Each change is one script in `lua/`, and does nothing the second time. Keys follow the prefix:
+Each change is one script in `lua/`, and does nothing the second time. A script that works on a run of an
+older format migrates it first. Keys follow the prefix:
 
     runs                  zset    run id by time of creation, until purged
     turns                 zset    the runs that have open units, by seconds of work received

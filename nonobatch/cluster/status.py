@@ -111,11 +111,8 @@ class RunStatus:
         """Whether its folder is complete and no collector is at work, so that nothing needs Redis's copy."""
         if not (self.readable and self.finished) or self.count("collected") < self.count("submitted"):
             return False
-        if "delivered" in self.fields:
-            is_delivered = int(self.fields["delivered"]) == self.count("submitted")
-            return is_delivered and (self.time("collector_until") or 0) < self.now
-        # The collectors of release 1.0 leave no word, but one that ends properly returns its lease.
-        return self.count("format") == 1 and "collector_until" not in self.fields
+        is_delivered = self.fields.get("delivered") == self.fields["submitted"]
+        return is_delivered and (self.time("collector_until") or 0) < self.now
 
     @property
     def folder(self) -> str | None:
@@ -128,7 +125,7 @@ class RunStatus:
 
     @property
     def unchecked(self) -> Unchecked | None:
-        """The files that its submitter skipped. Format 1 has no record of them."""
+        """The files that its submitter skipped, if it recorded them."""
         return (
             Unchecked.from_json(json.loads(self.fields["unchecked"])) if "unchecked" in self.fields else None
         )

@@ -170,5 +170,6 @@ def _source(script: str) -> tuple[str, str]:
     folder = files(__package__) / "lua"
     flags, _, body = (folder / f"{script}.lua").read_text().partition("\n")
     flags += ",no-cluster" if "flags=" in flags else " flags=no-cluster"
-    source = "\n".join((flags, (folder / "common.lua").read_text(), body))
+    common = [(folder / name).read_text() for name in ("common.lua", "migrate.lua")]
+    source = "\n".join((flags, *common, body))
     return source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()

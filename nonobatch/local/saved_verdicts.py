@@ -39,9 +39,7 @@ class SavedVerdicts:
         if (key := self._key(conclusion.job)) in self._saved:
             return
         first_try = conclusion.job.first_try or Outcome((), "timeout")
-        outcomes = [
-            encoding.dump_outcome(each, encoding.FORMAT) for each in (first_try, *conclusion.outcomes)
-        ]
+        outcomes = list(map(encoding.dump_outcome, (first_try, *conclusion.outcomes)))
         line = json.dumps([key, outcomes, solution_count, conclusion.charged])
         with suppress(OSError, ResultsError):
             self._storage.append_to_log(SAVED_VERDICTS, [line.encode()])

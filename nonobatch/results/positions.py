@@ -48,9 +48,9 @@ class Fingerprints:
         self._values[position] = fingerprint
 
 
-def fingerprint_of(entry: Entry, *, with_note: bool = True, with_metadata: bool = True) -> int:
-    """Redis stores these, so the formula is part of its format. Format 1 leaves out note and metadata."""
-    note = encodable(without_source(entry.message, entry.source)) if with_note and entry.message else ""
+def fingerprint_of(entry: Entry, *, with_metadata: bool = True) -> int:
+    """Redis stores these, so the formula is part of its format."""
+    note = encodable(without_source(entry.message, entry.source)) if entry.message else ""
     metadata = metadata_text(metadata_of(entry)) if with_metadata else ""
     return _fingerprint(entry.puzzle.id if entry.puzzle else None, note + metadata)
 

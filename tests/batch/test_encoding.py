@@ -1,8 +1,6 @@
 import json
 import zlib
 
-import pytest
-
 from nonobatch.batch import encoding
 from nonobatch.batch.units import Chunk, Job, Outcome, Review, Settings
 from nonobatch.formats.entry import Entry
@@ -30,11 +28,10 @@ JOBS = (
 )
 
 
-@pytest.mark.parametrize("format", [1, 2])
-def test_a_unit_comes_back_equal_and_typed(format):
-    assert repr(encoding.load_chunk(encoding.dump_chunk(Chunk(JOBS), format))) == repr(Chunk(JOBS))
-    assert repr(encoding.load_job(encoding.dump_job(JOBS[0], format))) == repr(JOBS[0])
-    assert repr(encoding.load_outcome(encoding.dump_outcome(OUTCOME, format))) == repr(OUTCOME)
+def test_a_unit_comes_back_equal_and_typed():
+    assert repr(encoding.load_chunk(encoding.dump_chunk(Chunk(JOBS)))) == repr(Chunk(JOBS))
+    assert repr(encoding.load_job(encoding.dump_job(JOBS[0]))) == repr(JOBS[0])
+    assert repr(encoding.load_outcome(encoding.dump_outcome(OUTCOME))) == repr(OUTCOME)
 
 
 def test_every_setting_is_stored_and_one_that_a_run_lacks_takes_its_default():
@@ -45,11 +42,19 @@ def test_every_setting_is_stored_and_one_that_a_run_lacks_takes_its_default():
     assert encoding.load_settings(json.dumps(stored)) == Settings(1.5, 9, "sat", True, True)
 
 
-def test_format_1_is_written_as_its_workers_read_it():
+def test_an_outcome_of_format_1_loads():
     decision = '["start",3,1,7,false]'
-    assert encoding.dump_outcome(OUTCOME, 1) == (
-        f'[[{decision}],"split",{decision},[["aab","..b"]],"sat",[1,2,3,4,5],0.25,"w","note"]'
-    )
+    stored = f'[[{decision}],"split",{decision},[["aab","..b"]],"sat",[1,2,3,4,5],0.25,"w","note"]'
+    assert encoding.load_outcome(stored) == OUTCOME
+
+
+def test_a_row_keeps_its_extra_keys_in_a_job_a_review_and_a_result():
+    row = json.loads(json.dumps(stopped(JOBS[0]).rows[0])) | {"extra": {"any": ["json"]}}
+    for job in JOBS:
+        assert encoding.load_job(encoding.dump_job(job._replace(row=row))) == job._replace(row=row)
+    assert encoding.load_review(encoding.dump_review(Review(row, [], 1))).row == row
+    del row["work"]  # as in an older row, which now has as many keys as there are columns
+    assert encoding.load_rows(encoding.dump_rows([row], [])) == ([row | {"work": None}], [])
 
 
 def test_lemmas_are_stored_with_their_decisions_and_solutions():
@@ -61,12 +66,12 @@ def test_lemmas_are_stored_with_their_decisions_and_solutions():
 
 def test_an_outcome_keeps_two_grids_and_counts_the_others():
     many = OUTCOME._replace(solutions=tuple((str(number),) for number in range(5)))
-    loaded = encoding.load_outcome(encoding.dump_outcome(many, 2))
+    loaded = encoding.load_outcome(encoding.dump_outcome(many))
     assert (loaded.solutions, loaded.omitted) == (many.solutions[:2], 3)
 
 
 def test_a_stored_row_rebuilds_its_entry(tmp_path):
-    rows, _ = encoding.load_rows(encoding.dump_rows([stopped(job).rows[0] for job in JOBS], [], 2))
+    rows, _ = encoding.load_rows(encoding.dump_rows([stopped(job).rows[0] for job in JOBS], []))
     assert encoding.load_review(encoding.dump_review(Review(rows[0], [], 1.5))) == (rows[0], [], 1.5)
     with ResultsFolder(tmp_path, Settings()) as folder:
         folder.write_part(rows, [])
@@ -76,5 +81,5 @@ def test_a_stored_row_rebuilds_its_entry(tmp_path):
 def test_a_name_that_is_not_unicode_is_still_stored(tmp_path):
     job = Job(0, Entry("caf\udce9.non", "caf\udce9", None, "caf\udce9.non: empty"))
     with ResultsFolder(tmp_path, Settings()) as folder:
-        folder.write_part(stopped(encoding.load_job(encoding.dump_job(job, 2))).rows, [])
+        folder.write_part(stopped(encoding.load_job(encoding.dump_job(job))).rows, [])
     assert next(read_rows(tmp_path))["source"] == "caf\\udce9.non"

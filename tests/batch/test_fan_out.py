@@ -63,9 +63,9 @@ def fan_out(puzzle, settings, rng, most_splits=10_000):
 def deliver(puzzle, outcomes, settings, rng):
     arrivals = [*outcomes, *rng.choices(outcomes, k=len(outcomes) // 2)]
     rng.shuffle(arrivals)
-    conclusion = Conclusion(
-        job_of(puzzle), tuple(encoding.load_outcome(encoding.dump_outcome(one, 1)) for one in arrivals)
-    )
+    stored = tuple(encoding.load_outcome(encoding.dump_outcome(one)) for one in arrivals)
+    distinct = len({grid for outcome in outcomes for grid in outcome.solutions})  # as the ledger counts them
+    conclusion = Conclusion(job_of(puzzle), stored, solution_count=distinct)
     return conclude(conclusion, settings)
 
 

@@ -15,9 +15,6 @@ import pytest
 
 import nonobatch
 from nonobatch import InputError, Puzzle, PuzzleError, ResultsError
-from nonobatch.batch import encoding
-from nonobatch.batch.fold import invalid_row
-from nonobatch.batch.units import Job
 from nonobatch.formats import json_form, metadata
 from nonobatch.formats.entry import metadata_of
 from nonobatch.puzzle import MAX_METADATA
@@ -136,13 +133,6 @@ def test_a_cluster_keeps_it():
         rig.cli("run", shutil.copy("in.jsonl", rig.out.parent), "-o", rig.out)
         assert stored(rig.out) == STORED
         assert nonobatch.load_results(rig.out)["engine"].to_pylist() == ["auto"] * 3
-
-
-def test_a_cluster_run_of_format_1_claims_none():
-    for entry in nonobatch.read("in.jsonl"):
-        job = encoding.load_job(encoding.dump_job(Job(0, entry), 1))
-        (row,), _ = encoding.load_rows(encoding.dump_rows([invalid_row(job)], [], 1))
-        assert (job.entry, metadata_of(job.entry), row["metadata"]) == (entry, {}, None)
 
 
 @pytest.mark.parametrize("make", [pa.table, pd.DataFrame, pl.DataFrame])

@@ -168,20 +168,6 @@ def test_time_is_divided_among_processes_and_refunded_when_work_is_lost(rig):
     assert first.check_in(7).stop
 
 
-def test_a_run_of_format_1_is_charged_all_the_time_of_its_branches_and_holds_no_lemmas(rig):
-    key = f"nonobatch:run:{rig.submit([titled('hard')])}"
-    rig.redis.ask("HSET", key, "format", 1)
-    rig.redis.ask("HDEL", key, "fan_out")
-    chunk = take(rig)
-    chunk.commit(UnitResult(hard=list(chunk.unit.jobs)))
-    (first := take(rig)).commit_split(split((), 1), keep=True)
-    second = take(rig)
-    assert [first.check_in(4).seconds, second.check_in(5).seconds] == [4, 9]
-    assert first.exchange(b"lemmas", 0) == second.exchange(None, 0) == ([], 0)
-    release(rig.ledger.store, second.token)
-    assert first.check_in(0).seconds == 4
-
-
 def test_the_log_of_lemmas_is_bounded_fenced_and_gone_with_its_puzzle(rig):
     (first := hard_root(rig)).commit_split(split((), 1), keep=True)
     second, log = take(rig), f"nonobatch:run:{first.run}:puzzle:0:lemmas"
@@ -315,17 +301,6 @@ def test_solutions_are_counted_exactly_but_only_a_few_are_kept(rig):
     conclusion = take(rig)
     (row,) = conclude(conclusion.unit, conclusion.settings).rows
     assert (row["verdict"], row["solution_count"], row["exhausted"]) == ("multiple", 3000, True)
-
-
-def test_a_run_of_format_1_ends_a_puzzle_whose_solutions_are_too_many_to_commit(rig, monkeypatch):
-    monkeypatch.setattr("nonobatch.cluster.claims.MOST_CELLS", 20)
-    rig.redis.ask("HSET", f"nonobatch:run:{rig.submit([titled('hard')], max_solutions=5000)}", "format", 1)
-    chunk = take(rig)
-    chunk.commit(UnitResult(hard=list(chunk.unit.jobs)))
-    assert not take(rig).commit_split(split((), 1, (GRID, OTHER_GRID, GRID[::-1])), keep=True)
-    conclusion = take(rig)
-    (row,) = conclude(conclusion.unit, conclusion.settings).rows
-    assert (row["verdict"], row["solution_count"], row["exhausted"]) == ("multiple", 2, False)
 
 
 def test_many_kills_are_forgiven_where_a_few_crashes_are_not(rig):

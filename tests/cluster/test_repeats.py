@@ -9,13 +9,11 @@ import pytest
 import nonobatch
 from nonobatch import Entry, ResultsError
 from nonobatch.batch.chunks import work_chunk
-from nonobatch.batch.units import Settings
 from nonobatch.cluster.claims import Claim, new_token
 from nonobatch.cluster.closing import end_stopped_run
 from nonobatch.cluster.collector import folder_of_run
-from nonobatch.cluster.feeder import Feeder
 from nonobatch.results.manifest import read_manifest
-from tests.cluster.puzzles import jobs_of, titled, write_pack
+from tests.cluster.puzzles import titled, write_pack
 from tests.cluster.rig import Gate, rows_in, verdicts_of
 
 HOUR = timedelta(hours=1)
@@ -177,20 +175,3 @@ def test_a_note_that_is_edited_while_it_waits_in_redis_is_refused(rig, edit):
     with pytest.raises(ResultsError, match=r"a\.non has changed since it was submitted"):
         nonobatch.run([after], rig.out, broker=rig.url, progress=die)
     assert abandon(rig, [before]) == run
-
-
-def test_a_format_1_run_is_fed_in_format_1_and_stores_no_stale_note(rig, easy):
-    rig.ledger.create("old", Settings())
-    rig.redis.ask("HSET", "nonobatch:run:old", "format", 1)
-    entries = [versions[0] for versions in EDITS.values()]
-    jobs = [job._replace(entry=entry) for job, entry in zip(jobs_of(easy), entries, strict=False)]
-    Feeder(rig.ledger, "old", jobs).feed(9)
-    assert rig.ledger.ids("old") == b"\xff" * 8 + bytes.fromhex(titled("a").id)[:8]
-    collect(rig, "old")
-    rig.start_workers()
-    for edited in ([EDITS["parse error"][1], entries[1]], [entries[0], EDITS["goal"][1]]):
-        with pytest.raises(ResultsError, match="has changed since it was submitted"):
-            nonobatch.run(edited, rig.out, broker=rig.url)
-    assert rows_in(rig.out) == []
-    nonobatch.run([*entries, titled("more")], rig.out, broker=rig.url)
-    assert verdicts_of(rows_in(rig.out)) == ["invalid", "unique", "unique"]

@@ -3,6 +3,7 @@
 
 local run, key = request.run, run_key(request.run)
 if not is_listed(run) then return false end
+migrate(run)
 
 if request.feeding then call('HSET', key, 'fed_at', now) end
 if request.seal_at == number_in(key, 'submitted') then

@@ -12,5 +12,6 @@ if folder and folder ~= request.folder then
   if request.rows < number_in(key, 'collected') then return 'behind' end
   if now < number_in(key, 'collector_until') then return 'in use' end
 end
+migrate(request.run)
 call('HSET', key, 'folder', request.folder, 'collector_until', now + request.lease)
 return 'bound'

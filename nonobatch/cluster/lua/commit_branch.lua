@@ -19,7 +19,7 @@ if request.cut_short and not ending_of(run, position) then
 end
 charge(claim, math.max(0, request.cpu_seconds - claim.seconds))
 if request.outcome then call('RPUSH', puzzle_key(run, position, 'outcomes'), request.outcome) end
-for first = 1, #request.solutions, 1000 do -- hashes; in format 1, whole grids
+for first = 1, #request.solutions, 1000 do -- their hashes
   local last = math.min(first + 999, #request.solutions)
   call('SADD', puzzle_key(run, position, 'solutions'), unpack(request.solutions, first, last))
 end

@@ -126,15 +126,10 @@ local function close_unit(run, unit)
   if kind == 'review' then call('HINCRBY', run_key(run), 'reviewing', -1) end
 end
 
--- Format 1 has no fan-out: its workers put any number of processes on a puzzle, and charge it all their time.
-local function fan_out_of(run)
-  return tonumber(call('HGET', run_key(run), 'fan_out'))
-end
-
 -- By how many the puzzle's branches that are ready or held fall short of the fan-out.
 local function room_for_branches(run, position)
   local deferred = call('LLEN', puzzle_key(run, position, 'deferred'))
-  return (fan_out_of(run) or math.huge) - call('SCARD', puzzle_key(run, position, 'open')) + deferred
+  return number_in(run_key(run), 'fan_out') - call('SCARD', puzzle_key(run, position, 'open')) + deferred
 end
 
 -- A branch beyond the fan-out is deferred: it is neither ready nor in the backlog until another one closes.
@@ -203,14 +198,14 @@ end
 local function count_process(run, unit, change)
   local kind, position = kind_and_position(unit)
   local key = puzzle_key(run, position)
-  if kind == 'branch' and fan_out_of(run) and call('EXISTS', key) == 1 then call('HINCRBY', key, 'processes', change) end
+  if kind == 'branch' and call('EXISTS', key) == 1 then call('HINCRBY', key, 'processes', change) end
 end
 
 local function processes_on(run, position)
   return math.max(1, number_in(puzzle_key(run, position), 'processes'))
 end
 
--- A hard puzzle's CPU time over all its processes. Format 1 keeps only its charge, which there is the same.
+-- A hard puzzle's CPU time over all its processes. Until that is recorded, it equals the puzzle's charge.
 local function cpu_seconds_of(run, position)
   local total = call('HGET', puzzle_key(run, position), 'cpu_seconds')
   return tonumber(total or call('ZSCORE', run_key(run, 'hard'), position))
@@ -225,8 +220,8 @@ local function charge(claim, cpu_seconds, amount)
   claim.seconds = claim.seconds + cpu_seconds
   if kind ~= 'branch' then return 0 end
   amount = amount or cpu_seconds / processes_on(claim.run, position)
-  claim.charged = (claim.charged or 0) + amount
-  if fan_out_of(claim.run) then call('HINCRBYFLOAT', puzzle_key(claim.run, position), 'cpu_seconds', cpu_seconds) end
+  claim.charged = claim.charged + amount
+  call('HINCRBYFLOAT', puzzle_key(claim.run, position), 'cpu_seconds', cpu_seconds)
   return tonumber(call('ZINCRBY', run_key(claim.run, 'hard'), amount, position))
 end
 
@@ -240,7 +235,7 @@ end
 -- Put a claimed unit back. The puzzle is refunded the time whose work was lost.
 local function hand_back(token, claim, strikes, cause)
   local run, unit = claim.run, claim.unit
-  charge(claim, -claim.seconds, -(claim.charged or claim.seconds)) -- an older worker's claim has only `seconds`
+  charge(claim, -claim.seconds, -claim.charged)
   drop_claim(token, claim)
   if strikes > 0 then
     local earlier = tonumber(string.match(call('HGET', run_key(run, 'strikes'), unit) or '0', '^%d+'))

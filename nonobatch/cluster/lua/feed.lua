@@ -4,6 +4,7 @@
 
 local run, key = request.run, run_key(request.run)
 if not is_listed(run) then return false end
+migrate(run)
 if number_in(key, 'submitted') == request.after then
   open_unit(run, 'chunk:' .. request.position, next_payload())
   local length = call('SETRANGE', run_key(run, 'ids'), request.position * 8, next_payload())

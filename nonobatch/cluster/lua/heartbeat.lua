@@ -34,8 +34,8 @@ local reaped, refused = {}, {}
 local reaping = request.may_reap and call('SET', REAPER, request.id, 'NX', 'PX', math.ceil(request.lease * 50))
 if reaping then
   for _, token in ipairs(call('ZRANGE', LEASES, '-inf', now, 'BYSCORE', 'LIMIT', 0, 1000)) do
-    local claim = claim_of(token)
-    if is_readable(claim.run) then
+    local claim = claim_of(token) -- gone if its run was migrated earlier in this loop
+    if claim and is_readable(claim.run) and not migrate(claim.run) then
       hand_back(token, claim, request.strikes, request.cause)
       call('HINCRBY', run_key(claim.run), 'expired_leases', 1)
       table.insert(reaped, claim.unit .. ' of run ' .. claim.run .. ' from ' .. claim.worker)

@@ -5,6 +5,7 @@ local GRACE, REVIEW_GRACE = 3, 1.5 -- seconds
 
 local run = request.run
 if not is_listed(run) or not stop_of(run) then return end
+migrate(run)
 local stopped_at = number_in(run_key(run), 'stopped_at')
 for token, claim in pairs(claims_on(run)) do
   local grace = kind_and_position(claim.unit) == 'review' and REVIEW_GRACE or GRACE
