@@ -15,6 +15,7 @@ Root runs everything as `nobody`, who must be able to read the interpreter. Need
 import argparse
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -24,10 +25,11 @@ from pathlib import Path
 from deploy.local_cluster import ROOT, wait_for
 from nonobatch import __version__, load_results
 from tests.cluster.object_store import ObjectStore
+from tests.cluster.puzzles import dom, write_pack
 from tests.release import promises
 from tests.release.installs import Install, Machine
 
-RELEASES = ("20b242d",)
+RELEASES = ("20b242d", "afd3364")
 MAGAZINE = {"unique": 38, "multiple": 2, "unsolvable": 2}
 EACH_COMMAND = """
     solve datasets/colour/tulip.non --cross-check
@@ -160,6 +162,7 @@ def check_upgrade(machine):
         old.desk = new.desk
         upgrade_folders(old, new)
         upgrade_cluster(old, new)
+        upgrade_under_a_busy_worker(old, new)
 
 
 def outcomes(install, folder):
@@ -172,7 +175,8 @@ def upgrade_folders(old, new):
     new.nonobatch(f"run {both} -o fresh --overwrite")
     assert "upgrade nonobatch" in old.nonobatch("query fresh flawed", status=2).stderr
 
-    old.nonobatch("run datasets/magazine --analyze -o earlier --overwrite")
+    shutil.rmtree(new.desk / "earlier", ignore_errors=True)  # a release would not overwrite a migrated folder
+    old.nonobatch("run datasets/magazine --analyze -o earlier")
     assert new.nonobatch("query earlier flawed").stdout == old.nonobatch("query earlier flawed").stdout
     new.nonobatch("report earlier")
     assert f"({sum(MAGAZINE.values())} already done)" in new.nonobatch(f"run {both} -o earlier").stderr
@@ -188,16 +192,37 @@ def upgrade_cluster(old, new):
         with old.worker(redis):
             # The old worker gets through a later run, so it has had its chance at the newer one.
             later = old.nonobatch(submit).stdout.strip()
-            new.nonobatch(f"collect {later} -o later --wait --overwrite {broker}")
+            new.nonobatch(f"status {later} --watch {broker}")  # unlike `collect`, this does not migrate it
+            new.nonobatch(f"collect {later} -o later --overwrite {broker}")
             status = json.loads(new.nonobatch(f"status {newer} --json {broker}").stdout)
             assert status["done"] == 0 and "upgrade" in status["message"].lower(), status
         assert "upgrade" in old.nonobatch(f"collect {newer} -o refused {broker}", status=2).stderr.lower()
         queued = old.nonobatch(submit).stdout.strip()
         with new.worker(redis):
-            old.nonobatch(f"collect {queued} -o queued --wait --overwrite {broker}")
+            new.nonobatch(f"collect {queued} -o queued --wait --overwrite {broker}")
             new.nonobatch(f"collect {newer} -o newer --wait --overwrite {broker}")
     for folder in ("later", "queued", "newer"):
         assert outcomes(new, folder) == outcomes(new, "fresh"), folder
+
+
+def upgrade_under_a_busy_worker(old, new):
+    """The old worker loses the branch that it holds, and a new one finishes the run."""
+    write_pack(new.desk / "hard.nonpack", [dom(40, "endless")])
+    arguments = "datasets/magazine datasets/colour hard.nonpack --analyze --engine sat --timeout 15"
+    with new.machine.redis() as redis:
+        broker = f"--broker {redis.url}"
+        run = old.nonobatch(f"submit {arguments} {broker}").stdout.strip()
+        with old.worker(redis) as log:
+            wait_for(lambda: "searching endless" in log.read_text(), "the old worker's branch", 600)
+            assert "too old" in new.nonobatch(f"collect {run} -o busy --overwrite {broker}").stderr
+            wait_for(lambda: "no longer ours" in log.read_text(), "the old worker to let go")
+            wait_for(lambda: f"refusing run {run}" in log.read_text(), "the old worker's refusal")
+            assert not redis.ask("HLEN", "nonobatch:claims")
+        assert "upgrade" in old.nonobatch(f"cancel {run} {broker}", status=2).stderr
+        with new.worker(redis):
+            assert f"Picking up run {run}" in new.nonobatch(f"run {arguments} -o busy {broker}").stderr
+    *ordinary, hard = outcomes(new, "busy").to_pylist()
+    assert (ordinary, hard["verdict"]) == (outcomes(new, "fresh").to_pylist(), "timeout")
 
 
 CHECKS = {
