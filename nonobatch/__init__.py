@@ -14,6 +14,10 @@ from typing import TYPE_CHECKING
 from nonobatch.version import VERSION
 
 if TYPE_CHECKING:  # `name as name` tells a type checker that the name is public
+    from nonobatch.collection.verification import Flaw as Flaw
+    from nonobatch.collection.verification import Notice as Notice
+    from nonobatch.collection.verification import Verification as Verification
+    from nonobatch.editorial.repair.result import Repair as Repair
     from nonobatch.errors import BrokerError as BrokerError
     from nonobatch.errors import EngineError as EngineError
     from nonobatch.errors import InputError as InputError
@@ -22,10 +26,15 @@ if TYPE_CHECKING:  # `name as name` tells a type checker that the name is public
     from nonobatch.errors import ResultsError as ResultsError
     from nonobatch.formats.entry import Entry as Entry
     from nonobatch.puzzle import Puzzle as Puzzle
+    from nonobatch.rendering.repaired import Change as Change
     from nonobatch.service.book import Book as Book
     from nonobatch.service.book import BookPuzzle as BookPuzzle
     from nonobatch.service.book import Omission as Omission
     from nonobatch.service.book import book as book
+    from nonobatch.service.change import accept as accept
+    from nonobatch.service.change import edit as edit
+    from nonobatch.service.change import retry as retry
+    from nonobatch.service.change import undo as undo
     from nonobatch.service.cluster import CollectSummary as CollectSummary
     from nonobatch.service.cluster import cancel as cancel
     from nonobatch.service.cluster import collect as collect
@@ -48,11 +57,9 @@ if TYPE_CHECKING:  # `name as name` tells a type checker that the name is public
     from nonobatch.service.query import report as report
     from nonobatch.service.render import Rendering as Rendering
     from nonobatch.service.render import render as render
-    from nonobatch.service.repair import Repair as Repair
+    from nonobatch.service.repair import RepairSummary as RepairSummary
     from nonobatch.service.repair import repair as repair
-    from nonobatch.service.repairing_all import Change as Change
-    from nonobatch.service.repairing_all import RepairSummary as RepairSummary
-    from nonobatch.service.repairing_all import repair_all as repair_all
+    from nonobatch.service.repair import repair_all as repair_all
     from nonobatch.service.run import Progress as Progress
     from nonobatch.service.run import RunSummary as RunSummary
     from nonobatch.service.run import run as run
@@ -67,19 +74,20 @@ if TYPE_CHECKING:  # `name as name` tells a type checker that the name is public
     from nonobatch.service.status import WorkerStatus as WorkerStatus
     from nonobatch.service.status import cluster_status as cluster_status
     from nonobatch.service.status import status as status
-    from nonobatch.service.verify import Flaw as Flaw
-    from nonobatch.service.verify import Notice as Notice
-    from nonobatch.service.verify import Verification as Verification
     from nonobatch.service.verify import verify as verify
 
 __version__ = VERSION
 
 # Each submodule, and the public names that it defines. They are also imported above, for type checkers.
 _PUBLIC = {
+    "collection.verification": "Flaw Notice Verification",
+    "editorial.repair.result": "Repair",
     "errors": "BrokerError EngineError InputError NonobatchError PuzzleError ResultsError",
     "formats.entry": "Entry",
     "puzzle": "Puzzle",
+    "rendering.repaired": "Change",
     "service.book": "Book BookPuzzle Omission book",
+    "service.change": "accept edit retry undo",
     "service.cluster": "CollectSummary cancel collect purge purge_finished submit",
     "service.convert": "write",
     "service.create": "Creation create generate",
@@ -87,12 +95,11 @@ _PUBLIC = {
     "service.inputs": "load_results read",
     "service.query": "Report query report",
     "service.render": "Rendering render",
-    "service.repair": "Repair repair",
-    "service.repairing_all": "Change RepairSummary repair_all",
+    "service.repair": "repair RepairSummary repair_all",
     "service.run": "Progress RunSummary run",
     "service.solve": "Result Stall find_stall solve",
     "service.status": "ClusterStatus HardPuzzle RunOverview Status WorkerStatus cluster_status status",
-    "service.verify": "Flaw Notice Verification verify",
+    "service.verify": "verify",
 }
 _MODULES = {name: module for module, names in _PUBLIC.items() for name in names.split()}
 

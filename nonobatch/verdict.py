@@ -18,4 +18,9 @@ class Verdict(StrEnum):
 
 PROOFS = (Verdict.UNIQUE, Verdict.UNSOLVABLE)  # rest on a whole search, which no recount of a grid confirms
 DECIDED = (Verdict.UNIQUE, Verdict.MULTIPLE, Verdict.SOLVED, Verdict.UNSOLVABLE)
+COUNTED = (
+    Verdict.UNIQUE,
+    Verdict.MULTIPLE,
+    Verdict.UNSOLVABLE,
+)  # known to have one solution, several or none
 UNDECIDED = (Verdict.TIMEOUT, Verdict.ERROR, Verdict.CANCELLED)  # another run may decide these

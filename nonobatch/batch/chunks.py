@@ -34,7 +34,7 @@ def work_chunk(chunk: Chunk, settings: Settings) -> UnitResult:
             result.rest += jobs[index:]
             break
         if job.row is not None:
-            result.add(row_or_review(job.row, [], settings))
+            result.add(_reviewed(job.row, chunk, settings))
             continue
         if (puzzle := job.entry.puzzle) is None:
             result.rows.append(invalid_row(job))
@@ -44,14 +44,16 @@ def work_chunk(chunk: Chunk, settings: Settings) -> UnitResult:
             result.hard.append(job._replace(first_try=outcome))
         elif not has_reviews:
             finished.append((job, outcome))
-        # A chunk that has crashed is cut down to single puzzles. These leave their review to a unit of its
-        # own, so that a review which crashes cannot take the verdict with it.
-        elif len(chunk.jobs) == 1:
-            result.add(row_or_review(_row(job, outcome, settings), [], settings))
         else:
-            result.add(review_briefly(_row(job, outcome, settings), settings))
+            result.add(_reviewed(_row(job, outcome, settings), chunk, settings))
     result.rows += [_row(job, outcome, settings) for job, outcome in finished]
     return result
+
+
+def _reviewed(row: Row, chunk: Chunk, settings: Settings) -> UnitResult:
+    # A chunk that has crashed is cut down to single puzzles. These leave their review to a unit of its own,
+    # so that a review which crashes cannot take the verdict with it.
+    return row_or_review(row, [], settings) if len(chunk.jobs) == 1 else review_briefly(row, settings)
 
 
 def finish_line_solvable(jobs: Sequence[Job]) -> tuple[list[Row], list[Job]]:

@@ -113,6 +113,6 @@ def _rows_without_work(unit: Chunk | Conclusion, settings: Settings, stop: Stop,
     for conclusion in [unit] if isinstance(unit, Conclusion) else [Conclusion(job, ()) for job in unit.jobs]:
         result.add(conclude(conclusion._replace(stop=stop), settings, message))
     for row in result.rows:
-        if settings.analyze and row["puzzle_id"]:
+        if settings.analyze and row["puzzle_id"] and row["analysis_complete"] is None:
             row["analysis_complete"] = False
     return result

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nonobatch.batch.units import Chunk, Job, Settings
 from nonobatch.errors import InputError, PuzzleError
@@ -17,6 +17,10 @@ from nonobatch.results.manifest import holds_results
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import RESULT_COLUMNS
 from nonobatch.verdict import Verdict
+
+if TYPE_CHECKING:
+    from nonobatch.collection.rows import CurrentRow
+    from nonobatch.collection.view import Collection
 
 FIRST_CHUNK = 8
 LARGEST_CHUNK = 256
@@ -30,6 +34,7 @@ _STORED_ENTRY = (
 
 Paths = Sequence[str | os.PathLike[str]]
 OnSkip = Callable[[str], None]
+OnRow = Callable[["Collection", "CurrentRow"], None]
 
 
 def open_entries(
@@ -38,13 +43,15 @@ def open_entries(
     *,
     on_skip: OnSkip | None = None,
     on_unrecognized: OnSkip | None = None,
+    on_row: OnRow | None = None,
 ) -> Iterator[Entry]:
+    """`on_row` is told of each entry that comes from a results folder, just before it comes."""
     verdicts = _verdicts(reading.only)
     names = [os.fspath(path) for path in paths]
     sources = []
     for are_results, group in groupby(names, key=holds_results):
         if are_results:
-            sources += [_stored_entries(folder, verdicts) for folder in group]
+            sources += [_stored_entries(folder, verdicts, on_row) for folder in group]
         elif verdicts:
             raise InputError(f"--only picks rows from a results folder, and {next(group)} is not one")
         else:
@@ -60,7 +67,7 @@ def open_entries(
     return _not_empty(chain.from_iterable(sources), verdicts, ", ".join(names) or "the input")
 
 
-def table_entries(frame: Any, only: Collection[str] = ()) -> Iterator[Entry]:
+def table_entries(frame: Any, only: Iterable[str] = ()) -> Iterator[Entry]:
     """The puzzles of a pandas, Polars or Arrow table: one of results, or one like a CSV file of puzzles."""
     import pyarrow
 
@@ -147,7 +154,7 @@ def chunks(jobs: Iterable[Job]) -> Iterator[Chunk]:
         yield Chunk(tuple(held))
 
 
-def _verdicts(only: Collection[str]) -> list[str]:
+def _verdicts(only: Iterable[str]) -> list[str]:
     """The verdicts asked for, given one by one or with commas."""
     verdicts = [
         word.strip() for words in ([only] if isinstance(only, str) else only) for word in words.split(",")
@@ -158,9 +165,13 @@ def _verdicts(only: Collection[str]) -> list[str]:
     return verdicts
 
 
-def _stored_entries(folder: str, verdicts: Collection[str]) -> Iterator[Entry]:
-    from nonobatch.results.reader import read_rows
+def _stored_entries(folder: str, verdicts: list[str], on_row: OnRow | None) -> Iterator[Entry]:
+    from nonobatch.collection.view import Collection, with_verdict
 
-    return map(
-        entry_of, read_rows(folder, where=(lambda row: row["verdict"] in verdicts) if verdicts else None)
-    )
+    def entry(row: CurrentRow) -> Entry:
+        if on_row is not None:
+            on_row(collection, row)
+        return entry_of(row)
+
+    collection = Collection(folder)
+    return map(entry, collection.rows(with_verdict(verdicts) if verdicts else None))

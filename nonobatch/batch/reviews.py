@@ -1,4 +1,4 @@
-"""The cross-check and the analysis of a decided puzzle. Only a disagreement changes its verdict.
+"""The steps after a verdict: its cross-check, its analysis, a fix. Only a disagreement changes its verdict.
 
 Most take a millisecond, so a chunk tries them at once, briefly. One that needs longer becomes a unit
 of its own, which waits while any puzzle waits for a process. It is done again from the start then,
@@ -23,17 +23,20 @@ from nonobatch.batch.units import (
     UnitResult,
     cpu_time,
 )
+from nonobatch.collection.rows import CurrentRow
 from nonobatch.errors import BrokerError
 from nonobatch.results.rows import puzzle_of, solutions_of
 from nonobatch.text import encodable
-from nonobatch.verdict import DECIDED, PROOFS, Verdict
+from nonobatch.verdict import COUNTED, DECIDED, PROOFS, Verdict
 
 BRIEF_TRY = 0.02  # CPU seconds, plus as long as the verdict took, so that verdicts are never delayed much
 
-Step = Literal["cross-check", "analysis"]
+Step = Literal["cross-check", "analysis", "fix"]
 
 
 def next_step(row: Row, settings: Settings) -> Step | None:
+    if "fix_request" in row:  # such a row is stored already, and is here for nothing else
+        return "fix" if cast("CurrentRow", row)["fix_request"] else None
     if settings.cross_check and row["cross_check"] is None and row["verdict"] in PROOFS:
         return "cross-check"
     if settings.analyze and row["analysis_complete"] is None and row["verdict"] in DECIDED:
@@ -79,11 +82,15 @@ def seconds_for(review: Review, settings: Settings) -> float:
 def skip_step(review: Review, settings: Settings, cause: str, *, has_failed: bool) -> UnitResult:
     """Record that the next step was stopped, or failed, with no result. The verdict stands."""
     row, step = review.row.copy(), next_step(review.row, settings)
+    ending = f"{'failed' if has_failed else 'was stopped'}: {cause}"
+    if step == "fix":
+        _note_no_fix(cast("CurrentRow", row), ending, is_final=has_failed)
+        return UnitResult([row])
     if step == "cross-check":
         row["cross_check"] = "error" if has_failed else "timeout"
     else:
         row["analysis_complete"] = False
-    _add_message(row, f"the {step} {'failed' if has_failed else 'was stopped'}: {cause}")
+    _add_message(row, f"the {step} {ending}")
     return row_or_review(row, review.branch_rows, settings, review.seconds)
 
 
@@ -131,8 +138,10 @@ class _CheckIns:
 def _take_step(review: Review, settings: Settings, control: _BriefTry | _CheckIns) -> UnitResult:
     row, limit = review.row.copy(), seconds_for(review, settings)
     try:
-        if next_step(row, settings) == "cross-check":
+        if (step := next_step(row, settings)) == "cross-check":
             spent = _cross_check(row, settings, limit, control)
+        elif step == "fix":
+            spent = _find_fix(cast("CurrentRow", row), limit, control.must_stop)
         else:
             spent = _analyze(row, settings, limit, control.must_stop)
     except (SetAside, BrokerError):
@@ -183,6 +192,33 @@ def _analyze(row: Row, settings: Settings, limit: float, must_stop: Callable[[],
             also = " and --timeout" if limit < settings.analysis_timeout else ""
             _add_message(row, f"the analysis ran out of time; allow more with --analysis-timeout{also}")
     return cpu_time() - began
+
+
+def _find_fix(row: CurrentRow, limit: float, must_stop: Callable[[], bool]) -> float:
+    from nonobatch.editorial.analysis import suggest_fix
+    from nonobatch.editorial.clock import Clock
+    from nonobatch.editorial.stall import stalled_picture
+
+    began, clock, puzzle, require = cpu_time(), Clock(limit, must_stop), puzzle_of(row), row["require"]
+    solutions = solutions_of(row) if row["verdict"] in COUNTED else None
+    stalled = stalled_picture(puzzle, solutions[0], require, clock) if solutions and require else None
+    assert row["fix_request"] is not None
+    found = suggest_fix(puzzle, solutions, clock, require, **row["fix_request"])
+    if not found.analysis_complete and must_stop():
+        _note_no_fix(row, "was stopped: its run was cancelled, or its deadline passed", is_final=False)
+        return cpu_time() - began
+    row["fix"], row["fix_json"], row["stalled"] = found.fix, found.fix_json, "".join(stalled or ()) or None
+    row["fix_request"], row["fix_sought"], row["fix_message"] = None, True, None
+    if not found.analysis_complete:
+        what = "a longer search may find another fix" if found.fix_json else "no fix was found"
+        row["fix_message"] = f"time ran out, so {what}"
+    return cpu_time() - began
+
+
+def _note_no_fix(row: CurrentRow, ending: str, *, is_final: bool) -> None:
+    """A search that was only stopped is not stored, so that the next command takes it up."""
+    row["fix"] = row["fix_json"] = row["stalled"] = row["fix_request"] = None
+    row["fix_sought"], row["fix_message"] = is_final, f"the search for a fix {ending}"
 
 
 def _add_message(row: Row, message: str) -> None:

@@ -3,7 +3,7 @@
     Chunk      -> a row for each easy puzzle, and a root Branch for each hard one
     Branch     -> an Outcome for each split on the way, and a last one that closes it
     Conclusion -> the row of a hard puzzle, folded from all its outcomes
-    Review     -> a row with its cross-check, or with its analysis
+    Review     -> a row with its cross-check, its analysis or its fix
 
 A row that still lacks a cross-check or an analysis travels on as a Review instead of being stored.
 
@@ -99,7 +99,7 @@ class Conclusion(NamedTuple):
 
 
 class Review(NamedTuple):
-    """A decided puzzle that waits for its cross-check or, once it has that, for its analysis."""
+    """A decided puzzle that waits for its cross-check, its analysis or its fix."""
 
     row: Row
     branch_rows: list[BranchRow]

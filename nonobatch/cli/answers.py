@@ -12,8 +12,8 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
+from nonobatch.collection.sql import Answer
 from nonobatch.formats.table import as_text
-from nonobatch.results.query import Answer
 from nonobatch.service.query import json_rows, json_value
 from nonobatch.text import printable
 

@@ -11,7 +11,7 @@ from nonobatch.text import counted
 from nonobatch.verdict import Verdict
 
 if TYPE_CHECKING:
-    from nonobatch.service.verify import Flaw
+    from nonobatch.collection.verification import Flaw
 
 CELLS_LISTED = 8
 

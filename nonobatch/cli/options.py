@@ -47,11 +47,15 @@ def parse_deadline(text: str) -> datetime:
     return moment
 
 
+def is_from_environment(context: typer.Context, option: str) -> bool:
+    return (source := context.get_parameter_source(option)) is not None and source.name == "ENVIRONMENT"
+
+
 def broker_to_use(context: typer.Context, broker: str | None, jobs: int | None) -> str | None:
     """`--jobs` asks for local processes. As a flag it outranks NONOBATCH_BROKER, but not `--broker`."""
     if not broker or jobs is None:
         return broker
-    if (source := context.get_parameter_source("broker")) and source.name == "ENVIRONMENT":
+    if is_from_environment(context, "broker"):
         say("Running on this machine, as --jobs asks, although NONOBATCH_BROKER is set.")
         return None
     say("--jobs has no effect with --broker: the cluster's workers do the solving.")

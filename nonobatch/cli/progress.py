@@ -77,6 +77,8 @@ class ProgressDisplay:
             status += (
                 f", {describe_reviews(progress.reviews, progress.done + progress.reviews == progress.total)}"
             )
+        if progress.fixes:
+            status = f"every verdict is in; fixes still sought: {progress.fixes:,}"
         if self._is_terminal:
             self._due = now + REDRAW_SECONDS
             self._draw(_bar(progress, status))

@@ -42,7 +42,7 @@ class Collector(Follower):
         self._run_fields = ledger.status(run).fields
         self._folder = folder
         self._on_status = on_status
-        self._buffer = PartBuffer(folder)
+        self._buffer = PartBuffer(folder.write_part)
         self._is_behind = False  # the last part was full, so more rows may be waiting
 
     def step(self, status: RunStatus, feeder: Feeder | None = None, *, urgent: bool = False) -> bool:

@@ -8,13 +8,14 @@ from typing import NamedTuple
 from nonobatch.editorial.ambiguity import map_ambiguity
 from nonobatch.editorial.board import warm_up
 from nonobatch.editorial.clock import Clock, OutOfTimeError
+from nonobatch.editorial.fix import MAX_EDITS
 from nonobatch.editorial.grading import GRADES, rate
-from nonobatch.editorial.repair import MAX_EDITS, advice_on_givens, repair
+from nonobatch.editorial.repair import advice_on_givens, repair
+from nonobatch.editorial.repair.result import fix_of
 from nonobatch.puzzle import Grid, Puzzle
+from nonobatch.text import counted
 
 __all__ = ["GRADES", "Analysis", "analyze", "warm_up"]
-
-_FIX_SECONDS = 60.0  # to find a fix at all
 
 
 class Analysis(NamedTuple):
@@ -49,16 +50,26 @@ def analyze(puzzle: Puzzle, solutions: Sequence[Grid], exhausted: bool, clock: C
 
 
 def suggest_fix(
-    puzzle: Puzzle, solutions: Sequence[Grid], clock: Clock, require: str | None = None
+    puzzle: Puzzle,
+    solutions: Sequence[Grid] | None,
+    clock: Clock,
+    require: str | None = None,
+    max_edits: int = MAX_EDITS,
+    pixels: bool = False,
 ) -> Analysis:
-    clock = clock.part(_FIX_SECONDS)
-    advice = [] if solutions else advice_on_givens(puzzle, clock.part(clock.left / 2))
+    """`repair`, as the columns of a row."""
+    is_unsolvable = solutions is not None and not solutions
+    advice = advice_on_givens(puzzle, clock.part(clock.left / 2)) if is_unsolvable else []
     try:
-        fix = repair(puzzle, solutions, clock, require=require)
+        found = repair(puzzle, solutions, clock, max_edits=max_edits, pixels=pixels, require=require)
     except OutOfTimeError:
         return Analysis(fix="; ".join(advice) or None)
-    if fix is None:
-        summary = "; ".join([f"more than {MAX_EDITS} lines must be rewritten", *advice])
-        return Analysis(fix=summary, analysis_complete=True)
-    summary = "; ".join([str(fix), *advice])
+    if found is None:
+        return Analysis(fix="; ".join([too_many_lines(max_edits), *advice]), analysis_complete=True)
+    fix = fix_of(found)
+    summary = "; ".join([fix.message or "none is needed: with time to grade it, it passes", *advice])
     return Analysis(fix=summary, fix_json=json.dumps(fix.as_json()), analysis_complete=not fix.cut_short)
+
+
+def too_many_lines(max_edits: int) -> str:
+    return f"more than {counted(max_edits, 'line')} must be rewritten"

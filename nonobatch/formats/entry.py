@@ -1,8 +1,10 @@
 """What reading yields for each puzzle, readable or not."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+from nonobatch.errors import PuzzleError
 from nonobatch.puzzle import Puzzle
 
 
@@ -31,3 +33,11 @@ def unreadable_entry(source: str, name: str, message: str, metadata: Mapping[str
 
 def metadata_of(entry: Entry) -> Mapping[str, Any]:
     return entry.puzzle.metadata if entry.puzzle else getattr(entry, "metadata", {})
+
+
+def named(entry: Entry) -> tuple[str, Puzzle]:
+    """The puzzle with its name. One known only by its file's name takes that as its title."""
+    if entry.puzzle is None:
+        raise PuzzleError(entry.message)
+    is_named_by_file = not entry.puzzle.title and not entry.name.isdigit() and entry.source != "-"
+    return entry.name, replace(entry.puzzle, title=entry.name) if is_named_by_file else entry.puzzle

@@ -37,6 +37,7 @@ class Reading(NamedTuple):
     columns_first: bool = False
     number: int | None = None  # of the one puzzle that is wanted from a pack, from 1
     only: Collection[str] = ()  # the verdicts that are wanted from results
+    excluded: str | None = None  # a folder inside the input that is no part of it, such as the output
 
 
 def read_entries(

@@ -1,10 +1,11 @@
 """Whether a folder holds the whole of its run."""
 
 import os
+from collections.abc import Callable, Iterable
 
+from nonobatch.causes import warning
 from nonobatch.results.location import locate
-from nonobatch.results.manifest import PUZZLE_COUNT, read_manifest
-from nonobatch.results.parts import count_rows
+from nonobatch.results.manifest import PUZZLE_COUNT, holds_results, read_manifest
 from nonobatch.results.storage import storage_of
 
 
@@ -17,6 +18,8 @@ def shortfall(folder: str | os.PathLike[str], rows: int | None = None) -> str:
     is_running = storage_of(folder).is_locked()  # asked first, since a run marks its end before it unlocks
     puzzles = read_manifest(folder).get(PUZZLE_COUNT)
     if isinstance(puzzles, int):
+        from nonobatch.results.parts import count_rows  # it loads Arrow
+
         rows = count_rows(folder) if rows is None else rows
         if rows >= puzzles:
             return ""
@@ -24,3 +27,16 @@ def shortfall(folder: str | os.PathLike[str], rows: int | None = None) -> str:
     if is_running:
         return "The run is still in progress: the results cover only the puzzles finished so far."
     return "The run is unfinished: the results may lack puzzles until its run, verify or collect is repeated."
+
+
+def warn_of_unfinished_runs(paths: Iterable[str], on_message: Callable[[str], None]) -> bool:
+    """A results folder that is given as input may hold only a part of its collection. True if one does.
+
+    Call this before opening the input: a run that ends later has more rows than were read.
+    """
+    is_unfinished = False
+    for folder in filter(holds_results, paths):
+        if lacking := shortfall(folder):
+            on_message(warning(f"{folder}: {lacking}"))
+            is_unfinished = True
+    return is_unfinished

@@ -8,18 +8,12 @@ from nonobatch.errors import InputError
 from nonobatch.puzzle import UNKNOWN
 from nonobatch.results.rows import without_source
 from nonobatch.results.schema import Row
-from nonobatch.verdict import Verdict
+from nonobatch.verdict import COUNTED, Verdict
 
 REQUIRABLE = ("simple", "line", "lookahead")  # grades, weakest first; every unique puzzle meets `search`
 
 _REASONING = {"line": "full line logic", "lookahead": "lookahead", "search": "search"}
 _UNCONFIRMED = ("timeout", "error")
-_ANALYSED = (Verdict.UNIQUE.value, Verdict.MULTIPLE.value, Verdict.UNSOLVABLE.value)
-
-# `is_flawed` with no grade required, and `has_warning`, as SQL conditions.
-FLAWED_SQL = f"verdict <> '{Verdict.UNIQUE}'"
-WARNED_SQL = f"""(warning IS NOT NULL OR duplicate_of IS NOT NULL OR cross_check IN {_UNCONFIRMED}
-    OR (NOT analysis_complete AND verdict IN {_ANALYSED}))"""
 
 
 def check_require(require: str | None) -> None:
@@ -38,26 +32,11 @@ def is_flawed(row: Row, require: str | None = None) -> bool:
     return grade not in REQUIRABLE[: REQUIRABLE.index(require) + 1]
 
 
-def needs_fix(row: Row, require: str | None) -> bool:
-    """Whether the puzzle fails, and enough is known of its solutions to look for a fix."""
-    return row["verdict"] in _ANALYSED and is_flawed(row, require)
-
-
-def flawed_sql(require: str | None) -> str:
-    """`is_flawed` as an SQL condition."""
-    if require is None:
-        return FLAWED_SQL
-    allowed = ", ".join(f"'{grade}'" for grade in REQUIRABLE[: REQUIRABLE.index(require) + 1])
-    return f"({FLAWED_SQL} OR coalesce(grade, if(method = 'line', 'line', '')) NOT IN ({allowed}))"
-
-
-def missed_grade_sql(require: str) -> str:
-    """The `cause` of a unique puzzle that fails, as an SQL expression."""
-    cases = " ".join(f"WHEN '{grade}' THEN '{_missed(grade, require)}'" for grade in _REASONING)
-    return f"CASE grade {cases} ELSE '{_missed(None, require)}' END"
-
-
-def _missed(grade: str | None, require: str | None) -> str:
+def missed_grade(row: Row, require: str | None) -> str | None:
+    """Why the puzzle fails although it is unique, if it does."""
+    if row["verdict"] != Verdict.UNIQUE or not is_flawed(row, require):
+        return None
+    grade = row["grade"]
     return f"{f'needs {_REASONING[grade]}' if grade else 'not graded in time'} (--require {require})"
 
 
@@ -72,7 +51,7 @@ def is_unconfirmed(row: Row) -> bool:
 
 def is_partial(row: Row) -> bool:
     """Whether the analysis was cut short, so that a grade, a fix or ambiguous cells may be missing."""
-    return row["analysis_complete"] is False and row["verdict"] in _ANALYSED
+    return row["analysis_complete"] is False and row["verdict"] in COUNTED
 
 
 def cause(row: Row, require: str | None = None) -> str:
@@ -81,9 +60,7 @@ def cause(row: Row, require: str | None = None) -> str:
         return f"{'exactly' if row['exhausted'] else 'at least'} {row['solution_count']:,} solutions"
     if row["verdict"] == Verdict.SOLVED:
         return "one solution was asked for, so there may be others"
-    if row["verdict"] == Verdict.UNIQUE and is_flawed(row, require):
-        return _missed(row["grade"], require)
-    return _messages(row)[0]
+    return missed_grade(row, require) or _messages(row)[0]
 
 
 def ambiguous_cells(row: Row) -> list[tuple[int, int]]:

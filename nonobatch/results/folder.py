@@ -323,8 +323,8 @@ class ResultsFolder:
 class PartBuffer:
     """Rows on their way to a part: the one rule of when to write, for local runs and for the collector."""
 
-    def __init__(self, folder: ResultsFolder) -> None:
-        self._folder = folder
+    def __init__(self, write: Callable[[list[Row], list[BranchRow]], object]) -> None:
+        self._write = write
         self._rows: list[Row] = []
         self._branch_rows: list[BranchRow] = []
         self._cells = 0
@@ -349,7 +349,7 @@ class PartBuffer:
 
     def flush(self) -> None:
         if self._rows:
-            self._folder.write_part(self._rows, self._branch_rows)
+            self._write(self._rows, self._branch_rows)
             self._rows, self._branch_rows, self._cells = [], [], 0
             self._written = time.monotonic()
 

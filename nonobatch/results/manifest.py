@@ -21,6 +21,7 @@ from nonobatch.version import VERSION
 MANIFEST = "run.json"
 FIXES = "fixes.jsonl"  # those of `verify --require`
 VERSIONS: Final = "versions"  # the folder of the puzzles' edited versions
+WORKING_FOLDER = "working_folder"  # of the command that read the files, since a `source` may be relative
 PUZZLE_COUNT = "puzzle_count"  # null until every puzzle of the run has its row
 UNCHECKED_FILES = "unchecked_files"  # null until the run is complete; the first release wrote neither key
 UNRECOGNIZED_FILES = "unrecognized_files"

@@ -4,35 +4,26 @@ from __future__ import annotations
 
 import heapq
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 
-from nonobatch.results.location import Location, locate
+from nonobatch.results.location import locate
 from nonobatch.results.manifest import read_manifest
 from nonobatch.results.parts import list_parts, read_part
 from nonobatch.results.schema import Row, Table, arrow_schema
 
-FILTER_COLUMNS = [
-    "position",
-    "verdict",
-    "warning",
-    "duplicate_of",
-    "method",
-    "grade",
-    "cross_check",
-    "analysis_complete",
-]
 _ROWS_AT_ONCE = 256
 
-Filter = Callable[[Row], bool]
 
-
-def read_rows(folder: str | os.PathLike[str], *, where: Filter | None = None) -> Iterator[Row]:
-    """Stream the rows of `results` in order of position. `where` sees only `FILTER_COLUMNS`."""
+def read_rows(folder: str | os.PathLike[str]) -> Iterator[Row]:
+    """Stream the rows of `results`, as they were run, in order of position."""
     read_manifest(folder := locate(folder))
-    return _merge(list_parts(folder, "results"), where)
+    parts = list_parts(folder, "results")
+    firsts = (min(read_part(part, ["position"])["position"].to_pylist(), default=None) for part in parts)
+    return in_order((first, partial(read_part, part)) for first, part in zip(firsts, parts, strict=True))
 
 
 def read_table(folder: str | os.PathLike[str], table: Table = "results") -> Any:
@@ -43,13 +34,17 @@ def read_table(folder: str | os.PathLike[str], table: Table = "results") -> Any:
     return whole.sort_by("position")
 
 
-def _merge(parts: list[Location], where: Filter | None) -> Iterator[Row]:
-    """Each part is in order, but their ranges overlap. A part is loaded when its first row is due."""
-    heap: list[tuple[int, int, Row | None, Iterator[Row]]] = []
-    for number, part in enumerate(parts):
-        keys = read_part(part, FILTER_COLUMNS if where else ["position"]).to_pylist()
-        if (first := next(filter(where, keys), None)) is not None:
-            heapq.heappush(heap, (first["position"], number, None, _rows_of(part, where)))
+def in_order(tables: Iterable[tuple[int | None, Callable[[], Any]]]) -> Iterator[Any]:
+    """The rows of tables that are each in order of position, but whose ranges overlap.
+
+    A table comes as its first position, None if it is empty, and a function that loads it when that is due.
+    """
+    heap: list[tuple[int, int, Any, Iterator[Any]]] = [
+        (first, number, None, _rows_of(load))
+        for number, (first, load) in enumerate(tables)
+        if first is not None
+    ]
+    heapq.heapify(heap)
     while heap:
         _, number, row, rows = heapq.heappop(heap)
         if row is not None:
@@ -58,11 +53,6 @@ def _merge(parts: list[Location], where: Filter | None) -> Iterator[Row]:
             heapq.heappush(heap, (row["position"], number, row, rows))
 
 
-def _rows_of(part: Location, where: Filter | None) -> Iterator[Row]:
-    for batch in read_part(part).to_batches(_ROWS_AT_ONCE):
-        if where is None:
-            yield from batch.to_pylist()
-            continue
-        for index, keys in enumerate(batch.select(FILTER_COLUMNS).to_pylist()):
-            if where(keys):
-                yield from batch.slice(index, 1).to_pylist()
+def _rows_of(load: Callable[[], Any]) -> Iterator[Any]:
+    for batch in load().to_batches(_ROWS_AT_ONCE):
+        yield from batch.to_pylist()

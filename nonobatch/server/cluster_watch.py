@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import asyncio
-from contextlib import suppress
 from pathlib import Path
 
 from nonobatch.cluster.collector import place_of
-from nonobatch.cluster.ledger import UnknownRun
 from nonobatch.errors import BrokerError
 from nonobatch.server.tally import Counts, Tally
-from nonobatch.service import cluster
 from nonobatch.service.status import Monitor, Reading
 
 READ_SECONDS = 1.0
@@ -58,8 +55,3 @@ class ClusterWatch:
             for run_id, now in counts.items():
                 self._tally.add(self._counted.get(run_id, Counts()), now)
         self._counted = counts
-
-
-def purge_if_known(run_id: str, broker: str) -> None:
-    with suppress(UnknownRun):
-        cluster.purge(run_id, broker=broker)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
-from nonobatch.causes import Cause, flags_of, keyword, worded
+from nonobatch.causes import Cause, cause_of, flags_of, keyword, worded
 from nonobatch.errors import BrokerError, NonobatchError, ResultsError
 
+_STATUSES = {"no_row": 404, "no_fix": 409, "no_change": 409, "changed_meanwhile": 409}
 # For an error whose message has no code of its own.
 _CODES = {
     404: "not_found",
@@ -36,6 +37,8 @@ class ProcessDied(NonobatchError):
 def status_of(error: NonobatchError) -> int:
     if isinstance(error, Refusal):
         return error.status
+    if isinstance(cause := cause_of(error), Cause) and cause.code in _STATUSES:
+        return _STATUSES[cause.code]
     return 503 if isinstance(error, BrokerError | ResultsError | ProcessDied) else 422
 
 

@@ -6,11 +6,11 @@ from fastapi import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from nonobatch.batch.units import Settings
-from nonobatch.editorial.repair import MAX_EDITS
+from nonobatch.editorial.fix import MAX_EDITS
 from nonobatch.rendering import DEFAULT_CELL
 from nonobatch.rendering.book import DEFAULT_TITLE
 from nonobatch.server import limits
-from nonobatch.service.browsing import Order
+from nonobatch.service.browse import Order
 from nonobatch.verdict import Verdict
 
 Grade = Literal["simple", "line", "lookahead"]
@@ -135,7 +135,15 @@ class NewRun(Upload, Solving):
     name: str | None = Field(None, max_length=100, description="Shown in its status. By default, `filename`.")
 
 
+class Retry(Parameters):
+    position: int | None = Field(None, ge=0, le=LARGEST_COUNT, description="Only this puzzle.")
+    timeout: float | None = Field(None, gt=0, le=limits.MAX_RUN_TIMEOUT, description="By default, the run's.")
+    analysis_timeout: float | None = Field(None, gt=0, le=limits.MAX_RUN_TIMEOUT, description="Likewise.")
+    deadline: float | None = Field(None, gt=0, le=1e9, description="End within this many seconds.")
+
+
 class Results(Parameters):
+    current: bool = Field(False, description="The puzzles as they now stand, and not as they were run.")
     to: Literal["jsonl", "csv", "parquet"] = "jsonl"
     cursor: int | None = Field(
         None,

@@ -7,19 +7,19 @@ import logging
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from nonobatch.causes import cause_of
 from nonobatch.errors import NonobatchError
-from nonobatch.results.manifest import find_manifest
-from nonobatch.server.cluster_watch import purge_if_known
 from nonobatch.server.errors import Refusal, with_parameter_names
 from nonobatch.server.limits import ACTIVE_RUNS, UNFINISHED_RUNS
 from nonobatch.server.processes import Launcher
 from nonobatch.server.storage import DataFolder, RunFolder, RunProgress, RunRequest, write_durably
 from nonobatch.server.tally import Counts, Tally
 from nonobatch.server.tasks import runs as tasks
+from nonobatch.service.cluster import purge_runs_of
 
 RETRY_SECONDS = (1.0, 30.0)  # the pause after a failure doubles, within these bounds
 
@@ -112,18 +112,27 @@ class Runs:
             if not (self.get(run.id).progress.ended or run.is_cancelled):
                 await asyncio.to_thread(write_durably, run.folder.cancelled, "")
                 run.is_cancelled = True
-                # Restart a run that is queued or is looking for fixes, as neither checks for a cancellation.
-                if not run.is_active or run.progress.collected == run.progress.total:
+                if not run.is_active:  # a cancelled run does not wait for its turn
                     await _stop(run)
                     self._start(run)
+
+    async def retry(self, run: Run, deadline: float | None, **parameters: Any) -> None:
+        async with self._changing:
+            if not self.get(run.id).progress.ended:
+                raise Refusal(409, "this run has not ended yet")
+            self.check_room(None)
+            request = replace(run.request, retry=parameters, deadline=deadline and time.time() + deadline)
+            progress = replace(run.progress, ended=False, stop=None, passed=None, flawed=None)
+            await asyncio.to_thread(run.folder.reopen, request, progress)
+            run.request, run.progress, run.is_cancelled = request, progress, False
+            self._start(run)
 
     async def remove(self, run: Run) -> None:
         async with self._changing:
             await _stop(self.get(run.id))
             try:
-                cluster_run = (find_manifest(run.folder.path) or {}).get("run_id")
-                if self._broker and cluster_run and not run.progress.ended:
-                    await asyncio.to_thread(purge_if_known, cluster_run, self._broker)
+                if self._broker and not run.progress.ended:
+                    await asyncio.to_thread(purge_runs_of, run.folder.path, self._broker)
                 await asyncio.to_thread(self._data.remove, run.folder)
             except NonobatchError:
                 self._start(run)

@@ -145,6 +145,7 @@ class Flaw(Notice):
 
 class Verification(BaseModel):
     passed: bool
+    failure: str | None
     counts: dict[str, int]
     flaws: list[Flaw]
     warnings: list[Notice]

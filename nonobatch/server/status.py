@@ -17,20 +17,23 @@ from nonobatch.service.status import ClusterStatus, RunOverview, Status, WorkerS
 from nonobatch.verdict import Verdict
 from nonobatch.version import VERSION
 
+SKIPPED_LISTED = 1000
+
 
 @dataclass(frozen=True, kw_only=True)
 class ServedRun(Status):
     """One run in full."""
 
     require: str | None
-    passed: bool | None  # once a run that is analysed has ended
+    passed: bool | None  # as its puzzles now stand, once a run that is analysed has ended
     skipped: list[str]  # files that are not puzzles, once it has ended
+    fixes: int  # puzzles that fail, whose fix is still sought
     cluster_run_id: str | None  # what `nonobatch status` calls it
 
 
 @dataclass(frozen=True, kw_only=True)
 class ListedRun(RunOverview):
-    """The last three are of the upload, and are None until a run that is analysed has ended."""
+    """The last three are None until a run that is analysed has ended."""
 
     require: str | None
     passed: bool | None
@@ -73,7 +76,8 @@ def of_run(server: Server, run: Run) -> ServedRun:
         message=message,
         longest=longest,
         workers=workers(server),
-        skipped=progress.skipped,
+        skipped=progress.skipped[:SKIPPED_LISTED],
+        fixes=progress.fixes,
         cluster_run_id=progress.cluster_run,
     )
 

@@ -5,8 +5,6 @@
     DIR/ID/.server/upload, files.json  the files that were sent, end to end, and their names and sizes
     DIR/ID/.server/progress.json       how far the run had come; final once it says `ended`
     DIR/ID/.server/cancelled           present if the run is to stop
-    DIR/ID/.server/verification.json   what `verify` found, in a run that is analysed
-    DIR/ID/.server/versions.sqlite     puzzles that were edited or mended afterwards
     DIR/.nonobatch.scratch/            runs not yet accepted or being removed; emptied at each start
 
 A run is made whole in the scratch folder, synced, and renamed into place before it is accepted.
@@ -47,6 +45,7 @@ class RunRequest:
     digest: str  # of the parameters and the files, to tell a repeated request from another
     version: str
     format: int = FORMAT
+    retry: dict[str, Any] | None = None  # its parameters, once the run has ended and been asked to carry on
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,15 +56,16 @@ class RunProgress:
     collected: int = 0  # rows on disk
     hard: int = 0
     reviews: int = 0
+    fixes: int = 0
     crashes: int = 0
     expired_leases: int = 0
     rate: float = 0.0
     cluster_run: str | None = None
     skipped: list[str] = field(default_factory=list)
     passed: bool | None = None
-    passes_if_mended: bool | None = None  # False if it fails for another reason than flawed puzzles
     flawed: int | None = None
     unchecked: int | None = None  # how many files `verify` skipped
+    changes: int = 0  # a sign of the changes to its puzzles that `counts`, `passed` and `flawed` take in
     stop: str | None = None
     ended: bool = False
 
@@ -84,15 +84,25 @@ class RunFolder:
         self.request = own / "request.json"
         self.progress = own / "progress.json"
         self.cancelled = own / "cancelled"
-        self.verification = own / "verification.json"
-        self.versions = own / "versions.sqlite"
 
     def load(self) -> tuple[RunRequest, RunProgress]:
         request = json.loads(self.request.read_bytes())
         if request["format"] > FORMAT:
             raise ValueError(f"it was accepted by nonobatch {request['version']}, which is newer")
         progress = json.loads(self.progress.read_bytes()) if self.progress.exists() else {}
+        if progress.pop("passes_if_mended", None) is not None:  # release 1.1 kept the whole list elsewhere
+            progress["skipped"] = json.loads((self.own / "verification.json").read_bytes())["skipped"]
         return RunRequest(**request), RunProgress(**progress)
+
+    def save_request(self, request: RunRequest) -> None:
+        write_durably(self.request, json.dumps(asdict(request), indent=2))
+
+    def reopen(self, request: RunRequest, progress: RunProgress) -> None:
+        """The progress comes last, since it is what makes a restarted server take the run up."""
+        self.save_request(request)
+        with writing():
+            self.cancelled.unlink(missing_ok=True)
+        self.save_progress(progress)
 
     def save_progress(self, progress: RunProgress) -> None:
         write_durably(self.progress, json.dumps(asdict(progress)))
@@ -126,7 +136,7 @@ class DataFolder:
     def accept(self, draft: RunFolder, request: RunRequest) -> RunFolder:
         stamp = time.strftime("%Y%m%d-%H%M%S", time.gmtime(request.created))
         folder = RunFolder(self.path / f"{stamp}-{secrets.token_hex(4)}")
-        write_durably(draft.request, json.dumps(asdict(request), indent=2))
+        draft.save_request(request)
         with writing():
             sync(draft.path)
             draft.path.rename(folder.path)

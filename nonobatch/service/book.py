@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Literal, NamedTuple
 
+import pyarrow.compute as pc
+
 from nonobatch.batch.units import Settings
+from nonobatch.causes import Cause, warning
+from nonobatch.collection.earlier import EarlierPuzzles, with_likeness
+from nonobatch.collection.rows import CurrentRow
+from nonobatch.collection.verification import label
+from nonobatch.collection.view import Collection, with_verdict
 from nonobatch.editorial.repeats import RepeatIndex
 from nonobatch.errors import InputError
+from nonobatch.formats.entry import named
+from nonobatch.formats.reading import Reading
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering.book import DEFAULT_TITLE
 from nonobatch.rendering.book.pdf import to_book
@@ -22,13 +28,9 @@ from nonobatch.rendering.colors import look_alike
 from nonobatch.rendering.files import check_output, save
 from nonobatch.rendering.fonts import Typesetter
 from nonobatch.results import flaws
-from nonobatch.results.manifest import Unchecked, read_manifest, unchecked_in_words
-from nonobatch.results.reader import read_rows
-from nonobatch.results.required import read_findings
+from nonobatch.results.manifest import unchecked_in_words
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import Row
-from nonobatch.service.convert import named
-from nonobatch.service.earlier import EarlierPuzzles, with_likeness
 from nonobatch.service.inputs import (
     Inputs,
     OnMessage,
@@ -36,11 +38,9 @@ from nonobatch.service.inputs import (
     check_timeout,
     noting_keywords,
     tell,
-    warn_of_unfinished_runs,
 )
-from nonobatch.service.requiring import grade_to_require, sole_results_folder
-from nonobatch.service.run import OnProgress, run
-from nonobatch.service.verify import label
+from nonobatch.service.run import Execution, OnProgress
+from nonobatch.service.verify import Standard, checking, earlier_puzzles, sole_results_folder, warn_of_failure
 from nonobatch.text import counted
 from nonobatch.verdict import Verdict
 
@@ -130,7 +130,7 @@ def book(
     """Typeset the puzzles that pass `verify`, or `count` of them from across the range, as a PDF.
 
     Repeats, of each other or of the puzzles in `against`, are left out, and so are puzzles too large for
-    the paper. A results folder whose rows are analysed is not solved again, and keeps the grade and the
+    the paper. Each results folder whose rows are analysed is not solved again, and keeps the grade and the
     repeats of its last `verify`. `timeout` is for each puzzle.
     """
     paper = paper.lower()
@@ -141,20 +141,25 @@ def book(
     warnings: list[str] = []
 
     def say(line: str) -> None:
-        if line.startswith("warning: "):
-            warnings.append(line.removeprefix("warning: "))
+        if isinstance(line, Cause) and line.code == "warning":
+            warnings.append(line.values["message"])
         tell(on_message, line)
 
-    results = sole_results_folder(inputs)
-    require = grade_to_require(require, results, say)
-    earlier = EarlierPuzzles(against, say, results, columns_first=columns_first) if against else None
-    options = {"timeout": timeout, "format": format, "columns_first": columns_first, "jobs": jobs}
-    with _analysed(inputs, results, say, progress=progress, **options) as (folder, skipped):
-        candidates, left_out = _fit_to_print(read_rows(folder), require, paper)
-    known_repeats = read_findings(results).repeats if results else {}
+    reading, execution = (
+        Reading(format, columns_first),
+        Execution(jobs=jobs, progress=progress, on_message=say),
+    )
+    earlier = earlier_puzzles(against, reading, execution, sole_results_folder(inputs))
+    settings = Settings(timeout=timeout, analyze=True)
+    with checking(inputs, Standard(require), settings, reading, execution, can_stand=_is_graded) as checked:
+        collection = checked.collection
+        candidates, left_out = _fit_to_print(collection.rows(), paper)
+    warn_of_failure(collection, execution)
+    if files := collection.unchecked.files - len(checked.summary.skipped):  # by the runs of results folders
+        say(f"{sole_results_folder(inputs) or 'In the results folders'}: {unchecked_in_words(files)}")
     sources = {each.source for each in candidates} | {each.source for each in left_out}
-    own_files = set(map(os.path.realpath, sources))  # the new issue may lie inside the archive
-    candidates, repeats = _without_repeats(candidates, earlier, known_repeats, own_files)
+    own_files = set(map(collection.file_of, sources))  # the new issue may lie inside the archive
+    candidates, repeats = _without_repeats(candidates, earlier, collection.findings.repeats, own_files)
     left_out = sorted(left_out + repeats, key=lambda omission: omission.position)
     if not candidates:
         raise InputError(
@@ -165,11 +170,11 @@ def book(
     if count is None and len(candidates) > MOST_PUZZLES:
         raise InputError(f"a book holds at most {MOST_PUZZLES:,} puzzles; pick some with --count")
     if count is not None and count > len(candidates):
-        say(f"warning: {count:,} puzzles were asked for, but the book has only {len(candidates):,}")
+        say(warning(f"{count:,} puzzles were asked for, but the book has only {len(candidates):,}"))
     candidates.sort(key=lambda each: math.inf if each.work is None else each.work)
     chosen = _spread(candidates, count or len(candidates))
-    for warning in _warnings(chosen, title, typesetter):
-        say(f"warning: {warning}")
+    for line in _warnings(chosen, title, typesetter):
+        say(warning(line))
     sections = sections_of(
         [Item(number, each.puzzle, each.solution, each.needs_trial) for number, each in enumerate(chosen, 1)]
     )
@@ -196,7 +201,7 @@ def book(
         left_out=left_out,
         spare=len(candidates) - len(chosen),
         warnings=tuple(warnings),
-        skipped=skipped,
+        skipped=checked.summary.skipped,
     )
 
 
@@ -211,38 +216,25 @@ def _check_options(title: str, count: int | None, paper: str, require: str | Non
         raise InputError(f"--title must have from 1 to {counted(LONGEST_TITLE, 'character')}")
 
 
-@contextmanager
-def _analysed(
-    inputs: Inputs, results: str | None, say: OnMessage, **options: Any
-) -> Iterator[tuple[PathName, tuple[str, ...]]]:
-    """A results folder with the inputs' verdicts and grades, and the files that were skipped."""
-    if results and not any(map(_lacks_analysis, read_rows(results))):
-        warn_of_unfinished_runs([results], say)
-        if unchecked := unchecked_in_words(Unchecked.from_json(read_manifest(results)).files):
-            say(f"{results}: {unchecked}")
-        yield results, ()
-        return
-    with TemporaryDirectory(prefix="nonobatch-") as folder:
-        yield folder, run(inputs, folder, analyze=True, on_message=say, **options).skipped
+def _is_graded(collection: Collection) -> bool:
+    """Whether solving it again could add nothing. An analysis that ran out of time would do so again."""
+
+    def lacks_work(table: Any) -> Any:
+        was_cut_short = pc.equal(table["analysis_complete"], False).fill_null(False)
+        is_unmeasured = pc.and_(with_verdict([Verdict.UNIQUE])(table), pc.is_null(table["work"]))
+        return pc.or_(pc.and_not(is_unmeasured, was_cut_short), with_verdict([Verdict.SOLVED])(table))
+
+    return not collection.count(lacks_work)
 
 
-def _lacks_analysis(row: Row) -> bool:
-    """An analysis that ran out of time would do so again, so it counts as done."""
-    if row["verdict"] == Verdict.UNIQUE:
-        return row.get("work") is None and row["analysis_complete"] is not False
-    return row["verdict"] == Verdict.SOLVED
-
-
-def _fit_to_print(
-    rows: Iterable[Row], require: str | None, paper: str
-) -> tuple[list[_Candidate], list[Omission]]:
+def _fit_to_print(rows: Iterable[CurrentRow], paper: str) -> tuple[list[_Candidate], list[Omission]]:
     candidates, left_out = [], []
     for row in rows:
         reason: Reason
-        if flaws.is_flawed(row, require):
+        if row["flawed"]:
             verdict = row["verdict"] * (row["verdict"] != Verdict.UNIQUE)
             reason = "invalid" if verdict == Verdict.INVALID else "flawed"
-            message = ": ".join(filter(None, (verdict, flaws.cause(row, require))))
+            message = ": ".join(filter(None, (verdict, flaws.cause(row, row["require"]))))
         elif fits((candidate := _candidate(row)).puzzle, PAPERS[paper].area()):
             candidates.append(candidate)
             continue
@@ -257,7 +249,7 @@ def _without_repeats(
     candidates: list[_Candidate],
     earlier: EarlierPuzzles | None,
     known: Mapping[int, str],
-    own_files: set[str],
+    own_files: set[str | None],
 ) -> tuple[list[_Candidate], list[Omission]]:
     """Only candidates are compared, so that a good puzzle does not give way to a flawed version of itself."""
     index = RepeatIndex((each.position, each.puzzle) for each in candidates)
@@ -290,7 +282,7 @@ def _candidate(row: Row) -> _Candidate:
         row["name"],
         named(entry_of(row))[1],
         tuple(row["solution"]),
-        row.get("work"),
+        row["work"],
         flaws.is_flawed(row, "line"),
         tuple(flaws.warnings(row)),
     )
@@ -319,5 +311,5 @@ def _warnings(chosen: Sequence[_Candidate], title: str, typesetter: Typesetter) 
         ungraded = "it was not graded in time, so it is put among the hardest" * (each.work is None)
         alike = look_alike(each.puzzle)
         confusing = alike and f"its colours {' and '.join(alike)} will be hard to tell apart in print"
-        for warning in filter(None, (*each.warnings, ungraded, confusing, complaint)):
-            yield f"puzzle {number}, {each}: {warning}"
+        for line in filter(None, (*each.warnings, ungraded, confusing, complaint)):
+            yield f"puzzle {number}, {each}: {line}"

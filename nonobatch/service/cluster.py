@@ -18,6 +18,7 @@ from nonobatch.cluster.ledger import Ledger, check_limits, check_name
 from nonobatch.cluster.status import RunStatus
 from nonobatch.formats.reading import Reading
 from nonobatch.results.location import public_name
+from nonobatch.results.manifest import find_manifest
 from nonobatch.service.inputs import Inputs, OnMessage, PathName, open_input, output_folder
 from nonobatch.service.run import OnProgress, Progress, epoch_seconds
 
@@ -142,3 +143,12 @@ def purge_finished(*, broker: str) -> list[str]:
         for run_id in done:
             ledger.purge(run_id)
     return done
+
+
+def purge_runs_of(folder: Path, broker: str) -> None:
+    """Purge the run that fills this folder, and any that seeks its fixes or retries its puzzles."""
+    own, place = (find_manifest(folder) or {}).get("run_id"), collector.place_of(folder)
+    with Ledger.open(broker) as ledger:
+        for run in ledger.runs():
+            if run.run == own or (run.folder or "").startswith(f"{place} ("):
+                ledger.purge(run.run)

@@ -6,16 +6,18 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import overload
 
 from nonobatch.batch.intake import open_entries
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import Entry
+from nonobatch.formats.entry import named
 from nonobatch.formats.output import STDOUT, is_folder, refuse_to_replace, whole_file, write_file
 from nonobatch.formats.reading import Reading, pick
 from nonobatch.formats.writing import WRITERS, format_without_metadata, save, to_bytes
 from nonobatch.puzzle import Puzzle
+from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.results.manifest import holds_results
 from nonobatch.service.inputs import (
     OnMessage,
@@ -23,7 +25,6 @@ from nonobatch.service.inputs import (
     as_entry,
     noting_keywords,
     tell,
-    warn_of_unfinished_runs,
 )
 from nonobatch.text import counted
 
@@ -129,14 +130,6 @@ def convert_entries(entries: Sequence[Entry], to: str) -> tuple[bytes, list[str]
     return data, warnings
 
 
-def named(entry: Entry) -> tuple[str, Puzzle]:
-    """The puzzle with its name. One known only by its file's name takes that as its title."""
-    if entry.puzzle is None:
-        raise PuzzleError(entry.message)
-    is_named_by_file = not entry.puzzle.title and not entry.name.isdigit() and entry.source != "-"
-    return entry.name, replace(entry.puzzle, title=entry.name) if is_named_by_file else entry.puzzle
-
-
 class _Tally:
     def __init__(self, on_message: OnMessage | None) -> None:
         self.written = self.unreadable = self.skipped = self.with_metadata = 0
@@ -160,9 +153,9 @@ class _Tally:
 
 
 def _export(folder: str, output: str, export: str, overwrite: bool, on_message: OnMessage | None) -> None:
+    from nonobatch.collection.view import Collection
     from nonobatch.formats import exports
     from nonobatch.results.export_files import write_parquet, write_workbook
-    from nonobatch.results.reader import read_rows
     from nonobatch.results.rows import entry_of
     from nonobatch.results.schema import RESULT_COLUMNS
 
@@ -174,7 +167,7 @@ def _export(folder: str, output: str, export: str, overwrite: bool, on_message: 
         raise InputError(f"{output} is a folder, but results are written to one file")
     if not overwrite:
         refuse_to_replace(output)
-    rows = read_rows(folder)
+    rows = Collection(folder).rows()
     if export == "answers":
         write_file(output, exports.answers(rows, warn))
     elif export == "csv":

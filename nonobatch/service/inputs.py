@@ -15,12 +15,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from nonobatch.batch.intake import open_entries, table_entries
-from nonobatch.errors import InputError, NonobatchError, PuzzleError
+from nonobatch.collection.inheritance import CanStand, Inheritance
+from nonobatch.errors import InputError, NonobatchError, PuzzleError, ResultsError
 from nonobatch.formats import Entry, read_entries, read_one
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.uploads import NamedFile, read_named
 from nonobatch.kernels import COMPILING
 from nonobatch.puzzle import Puzzle
+from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.results.location import Location, is_object_url, locate
 from nonobatch.results.manifest import Unchecked, find_manifest, holds_results, read_manifest
 from nonobatch.results.schema import TABLES
@@ -43,6 +45,7 @@ Inputs = PathName | Puzzle | Entry | Table | Iterable[PathName] | Iterable[Puzzl
 OnePuzzle = Puzzle | Entry | PathName
 
 _KEYWORDS = {"--puzzle": "number=", "--no-clues": "clues=False", "--overwrite": "overwrite=True"}
+SERVED_MARK = ".server/request.json"  # in a results folder that belongs to a server
 _URL = re.compile(r"[a-z][a-z0-9+.-]+:(/|$)", re.IGNORECASE)  # a `Path` has made one slash of the two
 
 
@@ -51,6 +54,7 @@ class OpenInput(NamedTuple):
     skipped: list[str]  # files that are not puzzles; it grows as the entries are read
     is_unfinished: bool  # whether it has a results folder that holds only a part of its run
     unchecked: Unchecked  # it grows too
+    inheritance: Inheritance
 
 
 def read(
@@ -64,56 +68,75 @@ def read(
     return open_entries(listed, Reading(format, columns_first))
 
 
-def load_results(folder: PathName, table: Literal["results", "branches"] = "results") -> Any:
+def load_results(folder: PathName, table: Literal["results", "branches", "current"] = "results") -> Any:
     """A table of a results folder, as a `pyarrow.Table` in order of position."""
     from nonobatch.results.reader import read_table
 
+    if table == "current":
+        from nonobatch.collection.view import Collection
+
+        return Collection(folder).table().sort_by("position")
     if table not in TABLES:
-        raise InputError(f"there is no table {table!r}; choose {' or '.join(TABLES)}")
+        raise InputError(f"there is no table {table!r}; choose {', '.join(TABLES)} or current")
     return read_table(folder, table)
 
 
 def open_input(
-    inputs: Inputs, reading: Reading, on_message: OnMessage, output: Location | None = None
+    inputs: Inputs,
+    reading: Reading,
+    on_message: OnMessage,
+    output: Location | None = None,
+    can_stand: CanStand | None = None,
 ) -> OpenInput:
     """Missing or empty input fails here. Puzzles are streamed, so there may be millions."""
+    skips, inheritance = _Skips(output, reading.excluded), Inheritance(can_stand)
+
+    def opened(entries: Iterator[Entry], is_unfinished: bool = False) -> OpenInput:
+        return OpenInput(entries, skips.paths, is_unfinished, skips.unchecked, inheritance)
+
+    given: Any = inputs
     if _is_table(inputs):
-        return OpenInput(table_entries(inputs, reading.only), [], False, Unchecked())
-    single: Any = inputs
-    if is_upload(inputs):
-        return _open_upload(single, reading)
-    items = iter([inputs] if isinstance(inputs, str | os.PathLike | Puzzle | Entry) else single)
+        return opened(table_entries(inputs, reading.only))
+    if isinstance(inputs, list) and inputs and isinstance(inputs[0], NamedFile):
+        options: Any = {"format": reading.format, "columns_first": reading.columns_first}
+        return opened(read_named(given, **options, on_skip=skips.add, on_unrecognized=skips.add_unrecognized))
+    items = iter([inputs] if isinstance(inputs, str | os.PathLike | Puzzle | Entry) else given)
     if (first := next(items, None)) is None:
         raise InputError("no puzzles were given")
     if not isinstance(first, str | os.PathLike):
         if reading.only:
             raise InputError("`only` picks rows from a results folder, and puzzles were given instead")
-        return OpenInput(
-            (as_entry(item, n) for n, item in enumerate(chain([first], items), 1)), [], False, Unchecked()
-        )
+        return opened(as_entry(item, number) for number, item in enumerate(chain([first], items), 1))
 
     paths = [os.fspath(path) for path in (first, *items)]
     if output is not None:
         check_apart(paths, output)
     is_unfinished = warn_of_unfinished_runs(paths, on_message)
-    skips = _Skips(output)
-    entries = open_entries(paths, reading, on_skip=skips.add, on_unrecognized=skips.add_unrecognized)
-    for folder in filter(holds_results, paths):
+    entries = open_entries(
+        paths, reading, on_skip=skips.add, on_unrecognized=skips.add_unrecognized, on_row=inheritance.expect
+    )
+    if (excluded := reading.excluded) and any(is_within(excluded, path) for path in paths):
+        entries = (entry for entry in entries if not is_within(entry.source, excluded))
+    if folders := list(filter(holds_results, paths)):
+        entries = inheritance.following(entries)
+    for folder in folders:
         on_message(f"{folder} is a results folder: the puzzles come from its rows, not from their files.")
-        skips.unchecked.add(Unchecked.from_json(read_manifest(folder)))
-    return OpenInput(entries, skips.paths, is_unfinished, skips.unchecked)
+        skips.unchecked.add(Unchecked.from_json(manifest := read_manifest(folder)))
+        inheritance.folders[folder] = manifest
+    return opened(entries, is_unfinished)
 
 
 class _Skips:
-    """The files that reading passes over. The run's own folder does not count."""
+    """The files that reading passes over. The command's own output does not count."""
 
-    def __init__(self, output: Location | None = None) -> None:
+    def __init__(self, output: Location | None, excluded: str | None) -> None:
         self.paths: list[str] = []
         self.unchecked = Unchecked()
         self._output = output and os.path.abspath(output)
+        self._excluded = excluded
 
     def add(self, path: str) -> None:
-        if os.path.abspath(path) != self._output:
+        if os.path.abspath(path) != self._output and not (self._excluded and is_within(path, self._excluded)):
             self.paths.append(path)
             self.unchecked.add(Unchecked(1, 0))
 
@@ -121,20 +144,8 @@ class _Skips:
         self.unchecked.add(Unchecked(0, 1))
 
 
-def is_upload(inputs: Inputs) -> bool:
-    return isinstance(inputs, list) and bool(inputs) and isinstance(inputs[0], NamedFile)
-
-
-def _open_upload(files: list[NamedFile], reading: Reading) -> OpenInput:
-    skips = _Skips()
-    entries = read_named(
-        files,
-        format=reading.format,
-        columns_first=reading.columns_first,
-        on_skip=skips.add,
-        on_unrecognized=skips.add_unrecognized,
-    )
-    return OpenInput(entries, skips.paths, False, skips.unchecked)
+def is_within(path: PathName, folder: PathName) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
 
 
 def _is_table(inputs: object) -> bool:
@@ -150,21 +161,6 @@ def as_entry(item: object, number: int) -> Entry:
     raise TypeError(f"expected a Puzzle or an Entry, not {type(item).__name__}")
 
 
-def warn_of_unfinished_runs(paths: Iterable[str], on_message: OnMessage) -> bool:
-    """A results folder that is given as input may hold only a part of its collection. True if one does.
-
-    Call this before opening the input: a run that ends later has more rows than were read.
-    """
-    is_unfinished = False
-    for folder in filter(holds_results, paths):
-        from nonobatch.results.completion import shortfall
-
-        if lacking := shortfall(folder):
-            on_message(f"warning: {folder}: {lacking}")
-            is_unfinished = True
-    return is_unfinished
-
-
 def output_folder(output: PathName) -> Location:
     """Refuses what would only become a local folder with a misleading name."""
     name = os.fspath(output)
@@ -174,6 +170,11 @@ def output_folder(output: PathName) -> Location:
         raise InputError(
             "results go to a folder on this machine or to s3://BUCKET/PREFIX, "
             f"so another URL ({url[0].rstrip('/')}//) cannot be the output"
+        )
+    if os.path.isfile(os.path.join(name, SERVED_MARK)):
+        raise ResultsError(
+            f"{name} is a run of `nonobatch serve`, whose record of it would no longer be true; "
+            "choose another folder"
         )
     return locate(name)
 

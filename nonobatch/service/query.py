@@ -12,23 +12,24 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
-from nonobatch.errors import InputError
-from nonobatch.kernels import COMPILING
-from nonobatch.rendering.files import check_output, save
-from nonobatch.results.completion import shortfall
-from nonobatch.results.folder import AUTHORS, REPORT, author_pages, is_report
-from nonobatch.results.location import Location, locate, public_name
-from nonobatch.results.query import (
+from nonobatch.collection.sql import (
     NAMED_QUERIES,
     Answer,
     Database,
     ask,
     by_run,
     check_sql,
+    names_current,
     names_run,
     open_database,
     run_name,
 )
+from nonobatch.errors import InputError
+from nonobatch.kernels import COMPILING
+from nonobatch.rendering.files import check_output, save
+from nonobatch.results.completion import shortfall
+from nonobatch.results.folder import AUTHORS, REPORT, author_pages, is_report
+from nonobatch.results.location import Location, locate, public_name
 from nonobatch.service.inputs import OnMessage, PathName, noting_keywords, tell
 from nonobatch.text import printable
 
@@ -93,7 +94,8 @@ def _opened(given: Folders, sql: str) -> Iterator[tuple[Database, str, list[str]
     if not folders:
         raise InputError("no results folder was given")
     # A pattern such as night* may match a single folder, and the same SQL must work then.
-    with open_database(*folders.values(), with_run=len(folders) > 1 or names_run(sql)) as database:
+    with_run = len(folders) > 1 or names_run(sql)
+    with open_database(*folders.values(), with_run=with_run, with_current=names_current(sql)) as database:
         if len(folders) == 1:
             ((rows,),) = ask(database, "SELECT count(*) FROM results").rows
             yield database, sql, list(filter(None, [shortfall(next(iter(folders.values())), rows)]))

@@ -20,6 +20,7 @@ from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering import DEFAULT_CELL, SMALLEST_RULED_CELL
 from nonobatch.rendering.answers import find_answer
 from nonobatch.rendering.files import check_output, save
+from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.service.inputs import (
     OnePuzzle,
     OnMessage,
@@ -29,7 +30,6 @@ from nonobatch.service.inputs import (
     load_solver,
     one_entry,
     tell,
-    warn_of_unfinished_runs,
 )
 from nonobatch.text import counted
 

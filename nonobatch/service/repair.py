@@ -1,107 +1,98 @@
-"""The smallest change that gives a flawed puzzle one solution."""
+"""The smallest change after which a puzzle passes: for one puzzle, or for each of a collection."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from nonobatch.batch.units import Settings
-from nonobatch.editorial.repair import MAX_EDITS, advice_on_givens
-from nonobatch.editorial.repair import repair as find_fix
-from nonobatch.editorial.repair.fix import Fix
+from nonobatch.batch.chunks import FIRST_TRY
+from nonobatch.batch.execute import checked as checked_engine
+from nonobatch.batch.units import Job, Settings
+from nonobatch.causes import Cause, warning
+from nonobatch.collection.rows import CurrentRow, FixRequest
+from nonobatch.collection.view import Collection
+from nonobatch.editorial.analysis import too_many_lines
+from nonobatch.editorial.fix import MAX_EDITS, Fix
+from nonobatch.editorial.repair import advice_on_givens
+from nonobatch.editorial.repair import repair as find_repair
+from nonobatch.editorial.repair.result import Repair, repair_by
 from nonobatch.errors import InputError, PuzzleError
-from nonobatch.formats import write_puzzles
-from nonobatch.formats.output import refuse_to_replace
+from nonobatch.formats import Entry, write_puzzles
+from nonobatch.formats.folders import is_hidden, is_results_folder
+from nonobatch.formats.output import refuse_to_replace, write_folder
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import WRITERS, output_format
-from nonobatch.puzzle import Grid, Puzzle
-from nonobatch.results.flaws import check_require
+from nonobatch.puzzle import Puzzle
+from nonobatch.rendering.repaired import CHANGE_LOG, Change, puzzle_file_name, repaired_files
+from nonobatch.results import flaws
+from nonobatch.results.rows import entry_of, puzzle_of, without_source
+from nonobatch.results.schema import Row
 from nonobatch.service.inputs import (
+    Inputs,
     OnePuzzle,
     OnMessage,
-    noting_keywords,
+    PathName,
+    check_timeout,
+    is_within,
     one_puzzle,
+    output_folder,
     refuse_to_replace_pack,
     start_clock,
-    tell,
 )
-from nonobatch.text import counted
+from nonobatch.service.run import Execution, OnProgress, Progress, work_on
+from nonobatch.service.verify import Checked, Standard, checking, seek_fixes, warn_of_failure
+from nonobatch.verdict import Verdict
 
 _ADVICE_SHARE = 0.1  # of the time limit, to look for givens to withdraw
 
 
 @dataclass(frozen=True, kw_only=True)
-class Repair:
-    """A repaired puzzle, and how it differs from the original. Rows and columns count from 0."""
+class RepairSummary:
+    """What `repair_all` wrote. The changes are in the order of the input."""
 
-    kind: Literal["none", "lines", "givens", "pixels"]
-    puzzle: Puzzle = field(repr=False)  # its goal is a solution
-    original: Puzzle = field(repr=False)
-    cells: tuple[tuple[int, int], ...]  # given away or changed
-    unique: bool | None  # None if time ran out before that was known
-    proven_smallest: bool
-    alternatives: tuple[Repair, ...] = field(default=(), repr=False)  # some that are equally small
-    require: str | None = None
-    stalled: tuple[tuple[int, int], ...] = field(default=(), repr=False)  # left open by that reasoning
-    cut_short: bool = False  # by the time limit, so another try may find another fix
+    folder: Path
+    log: Path
+    written: int  # puzzles, changed or not
+    changes: list[Change] = field(repr=False)
+    input_unfinished: bool  # as in a `RunSummary`
+    skipped: tuple[str, ...] = field(repr=False)
 
     @property
-    def solution(self) -> Grid:
-        return self._fix.solution
-
-    @property
-    def lines(self) -> tuple[int, ...]:
-        """The lines whose clues differ, as indices of `Puzzle.clues`."""
-        return tuple(self._fix.lines)
-
-    @property
-    def changes(self) -> tuple[str, ...]:
-        """Each changed cell, then each changed clue, in words."""
-        return (*self._fix.cell_changes(), *self._fix.line_changes())
-
-    def instead_of(self, other: Repair) -> str:
-        """This fix in words, less what it shares with the other: for listing `alternatives`."""
-        return self._fix.instead_of(other._fix)
+    def failures(self) -> list[Change]:
+        """The invalid inputs, and the puzzles beyond repair."""
+        return [change for change in self.changes if change.outcome != "mended"]
 
     def as_json(self) -> dict[str, Any]:
-        return self._fix.as_json()
-
-    @property
-    def _fix(self) -> Fix:
-        width = self.original.width
-        return Fix(
-            self.kind,
-            self.original,
-            self.puzzle,
-            self.unique,
-            self.proven_smallest,
-            tuple(row * width + column for row, column in self.cells),
-            tuple(other._fix for other in self.alternatives),
-            self.require,
-            tuple(row * width + column for row, column in self.stalled),
-            self.cut_short,
-        )
+        return {
+            "folder": str(self.folder),
+            "log": str(self.log),
+            "written": self.written,
+            "changes": [change.as_json() for change in self.changes],
+            "input_unfinished": self.input_unfinished,
+            "skipped": list(self.skipped),
+        }
 
 
-def repair_of(fix: Fix) -> Repair:
-    return Repair(
-        kind=fix.kind,
-        puzzle=fix.repaired,
-        original=fix.original,
-        cells=tuple(fix.places),
-        unique=fix.unique,
-        proven_smallest=fix.proven_smallest,
-        alternatives=tuple(
-            repair_of(replace(other, require=fix.require, stalled=())) for other in fix.alternatives
-        ),
-        require=fix.require,
-        stalled=tuple(divmod(cell, fix.original.width) for cell in fix.stalled),
-        cut_short=fix.cut_short,
-    )
+@dataclass(frozen=True)
+class Remedy:
+    """What a fix must achieve, and what it may take."""
+
+    require: str | None
+    max_edits: int
+    pixels: bool
+    timeout: float
+
+    def __post_init__(self) -> None:
+        flaws.check_require(self.require)
+        check_timeout(self.timeout)
+        if self.max_edits < 1:
+            raise InputError(f"max_edits must be at least 1, not {self.max_edits}")
 
 
-@noting_keywords()
 def repair(
     puzzle: OnePuzzle,
     *,
@@ -112,6 +103,7 @@ def repair(
     number: int | None = None,
     format: str | None = None,
     columns_first: bool = False,
+    broker: str | None = None,
     on_message: OnMessage | None = None,
 ) -> Repair:
     """Find the smallest fix for a puzzle with no solution, with several, or harder than `require`.
@@ -119,68 +111,246 @@ def repair(
     No solution: rewrite at most `max_edits` lines of clues. Otherwise, and then if need be: give cells
     away or, with `pixels`, change the picture.
     """
-    check_options(require, max_edits)
-    original = one_puzzle(puzzle, Reading(format, columns_first, number), on_message)
-    clock = start_clock(timeout, on_message)
-    fix = find_fix(original, None, clock, max_edits=max_edits, pixels=pixels, require=require)
-    has_no_solution = fix is None or fix.kind == "lines"
-    advice = advice_on_givens(original, clock.part(_ADVICE_SHARE * timeout)) if has_no_solution else []
-    if fix is None:
-        raise PuzzleError("; ".join([too_many_lines(max_edits), *advice]))
-    for sentence in advice:
-        tell(on_message, f"Make the fix that follows, {sentence}.")
-    return repair_of(fix)
-
-
-def check_options(require: str | None, max_edits: int) -> None:
-    check_require(require)
-    if max_edits < 1:
-        raise InputError(f"max_edits must be at least 1, not {max_edits}")
-
-
-def too_many_lines(max_edits: int) -> str:
-    return f"rewriting {counted(max_edits, 'line')} cannot give this puzzle a solution; raise --max-edits"
+    remedy, reading = Remedy(require, max_edits, pixels, timeout), Reading(format, columns_first, number)
+    return _repair_one(
+        one_puzzle(puzzle, reading, on_message), remedy, Execution(broker, on_message=on_message)
+    )
 
 
 def repair_to_file(
     puzzle: OnePuzzle,
     output: Path | None,
-    *,
     overwrite: bool,
-    require: str | None,
-    max_edits: int,
-    pixels: bool,
-    timeout: float,
-    number: int | None,
-    format: str | None,
-    columns_first: bool,
-    on_message: OnMessage | None,
+    remedy: Remedy,
+    reading: Reading,
+    execution: Execution,
 ) -> Repair:
     """`repair` with a fix that the format of `output` can hold, and write the puzzle there, if anywhere."""
-    holds_givens = output is None or _check_output(output, overwrite)
-    found = repair(
-        puzzle,
-        require=require,
-        max_edits=max_edits,
-        pixels=pixels or not holds_givens,
-        timeout=timeout,
-        number=number,
-        format=format,
-        columns_first=columns_first,
-        on_message=on_message,
-    )
+    holds_givens = output is None or _check_file(output, overwrite)
+    original = one_puzzle(puzzle, reading, execution.say)
+    found = _repair_one(original, replace(remedy, pixels=remedy.pixels or not holds_givens), execution)
     if output:
         write_puzzles([found.puzzle], output)
-    if found.cells and not holds_givens and not pixels:
-        why = f"The format of {output} cannot hold given cells (.json can)"
-        tell(on_message, f"{why}, so pixels were changed instead.")
+    if found.cells and not holds_givens and not remedy.pixels:
+        execution.say(
+            f"The format of {output} cannot hold given cells (.json can), so pixels were changed instead."
+        )
     return found
 
 
-def _check_output(output: Path, overwrite: bool) -> bool:
+def repair_all(
+    inputs: Inputs,
+    output: PathName,
+    *,
+    require: str | None = None,
+    max_edits: int = MAX_EDITS,
+    pixels: bool = False,
+    timeout: float = Settings.timeout,
+    format: str | None = None,
+    columns_first: bool = False,
+    broker: str | None = None,
+    jobs: int | None = None,
+    overwrite: bool = False,
+    progress: OnProgress | None = None,
+    on_message: OnMessage | None = None,
+) -> RepairSummary:
+    """Write every puzzle into the folder `output`, with the fix of `repair` where it needs one.
+
+    A results folder keeps the grade and the fixes of its last `verify`. `timeout` is for each puzzle.
+    """
+    remedy = Remedy(require, max_edits, pixels, timeout)
+    execution = Execution(broker, jobs=jobs, progress=progress, on_message=on_message)
+    if not isinstance(folder := output_folder(output), Path):
+        raise InputError("repaired puzzles go to a folder on this machine, so a URL cannot be the output")
+    inputs, paths = _with_paths(inputs)
+    _check_folder(folder, paths, overwrite)
+    with _with_fixes(
+        inputs, remedy, Reading(format, columns_first, excluded=str(folder)), execution
+    ) as checked:
+        collection, summary = checked.collection, checked.summary
+        warn_of_failure(collection, execution)
+        for row in collection.rows(lambda table: table["warned"]):
+            for text in filter(None, (row["warning"], row["repeat"] and f"{row['source']}: {row['repeat']}")):
+                execution.say(warning(text))
+        changes = _verified(_changes(collection, folder), checked, remedy, execution)
+        write_folder(str(folder), repaired_files(collection, changes), overwrite, replaces_earlier=True)
+    return RepairSummary(
+        folder=folder,
+        log=folder / CHANGE_LOG,
+        written=sum(count for verdict, count in summary.counts.items() if verdict != Verdict.INVALID),
+        changes=list(changes.values()),
+        input_unfinished=summary.input_unfinished,
+        skipped=summary.skipped,
+    )
+
+
+def _repair_one(puzzle: Puzzle, remedy: Remedy, execution: Execution) -> Repair:
+    if execution.broker:
+        with _with_fixes(puzzle, remedy, Reading(), execution) as checked:
+            (row,) = checked.collection.rows()
+        if row["fix_json"]:
+            return repair_by(Fix.of(row), puzzle)
+        if row["flawed"]:
+            raise PuzzleError(_why_no_fix(row))
+    clock = start_clock(remedy.timeout, execution.say)
+    found = find_repair(
+        puzzle, None, clock, max_edits=remedy.max_edits, pixels=remedy.pixels, require=remedy.require
+    )
+    has_no_solution = found is None or found.kind == "lines"
+    advice = advice_on_givens(puzzle, clock.part(_ADVICE_SHARE * remedy.timeout)) if has_no_solution else []
+    if found is None:
+        raise PuzzleError(_needs_more_edits("; ".join([too_many_lines(remedy.max_edits), *advice])))
+    for sentence in advice:
+        execution.say(f"Make the fix that follows, {sentence}.")
+    return found
+
+
+@contextmanager
+def _with_fixes(inputs: Inputs, remedy: Remedy, reading: Reading, execution: Execution) -> Iterator[Checked]:
+    """Files get only a first try, since the search for a fix solves what that leaves undecided."""
+
+    def lacking() -> Iterator[CurrentRow]:
+        return (
+            row for row in collection.rows(_is_flawed) if row["puzzle_id"] and not _is_settled(row, remedy)
+        )
+
+    settings = Settings(timeout=min(remedy.timeout, FIRST_TRY))
+    with checking(
+        inputs, Standard(remedy.require), settings, reading, execution, can_stand=lambda _: True
+    ) as checked:
+        collection, request = checked.collection, FixRequest(max_edits=remedy.max_edits, pixels=remedy.pixels)
+        seek_fixes(collection, lacking(), sum(1 for _ in lacking()), request, remedy.timeout, execution)
+        yield checked
+
+
+def _is_flawed(table: Any) -> Any:
+    return table["flawed"]
+
+
+def _is_settled(row: CurrentRow, remedy: Remedy) -> bool:
+    """Whether the stored fix is one to apply, or it is known that there is none."""
+    if row["fix_json"]:
+        fix = Fix.of(row)
+        gives_cells = bool(fix.cells)
+        return bool(fix.unique) and len(fix.lines) <= remedy.max_edits and not (remedy.pixels and gives_cells)
+    has_ended = not row["fix_message"] if row["fix_sought"] else row["analysis_complete"]
+    return bool(row["fix"] and has_ended) and remedy.max_edits == MAX_EDITS
+
+
+def _changes(collection: Collection, folder: Path) -> dict[int, Change]:
+    changes = {}
+    for row in collection.rows(_is_flawed):
+        found: Repair | None = None
+        outcome: Any
+        if row["verdict"] == Verdict.INVALID:
+            outcome, message = "invalid", without_source(row["message"] or "", row["source"])
+        elif row["fix_json"] and not row["has_fix"]:
+            continue  # with more time, it passes as it is
+        elif row["has_fix"] and (fix := Fix.of(row)).unique:
+            outcome, message, found = "mended", fix.message, repair_by(fix, puzzle_of(row))
+        else:
+            outcome, message = "beyond_repair", _why_no_fix(row)
+        changes[row["position"]] = _change(row, folder, outcome, message, found)
+    return changes
+
+
+def _change(row: Row, folder: Path, outcome: Any, message: str, found: Repair | None) -> Change:
+    puzzle = found.puzzle if found else entry_of(row).puzzle
+    return Change(
+        position=row["position"],
+        source=row["source"],
+        name=row["name"],
+        outcome=outcome,
+        message=message,
+        file=folder / puzzle_file_name(row, puzzle) if puzzle else None,
+        repair=found,
+    )
+
+
+def _verified(
+    changes: dict[int, Change], checked: Checked, remedy: Remedy, execution: Execution
+) -> dict[int, Change]:
+    """Solve each repaired puzzle with its run's own settings. One that does not pass is beyond repair."""
+    findings, own = checked.collection.findings, Settings(**next(iter(checked.settings), {}))
+    settings = replace(
+        own,
+        timeout=max(own.timeout, remedy.timeout) if checked.settings else remedy.timeout,
+        analysis_timeout=max(own.analysis_timeout, remedy.timeout),
+        max_solutions=2,
+        cross_check=any(each["cross_check"] for each in checked.settings),
+        analyze=bool(findings.require or findings.grades),
+    )
+
+    def judge(rows: list[Row]) -> None:
+        for row in rows:
+            change, require = changes[row["position"]], findings.grade_at(row["position"])
+            if change.repair and change.file and flaws.is_flawed(row, require):
+                cause = ": ".join(filter(None, (row["verdict"], flaws.cause(row, require))))
+                message = f"after its fix ({change.message}) it does not pass: {cause}"
+                file = change.file.with_name(puzzle_file_name(row, change.repair.original))
+                changes[row["position"]] = replace(
+                    change, outcome="beyond_repair", message=message, file=file, repair=None
+                )
+
+    jobs = [
+        Job(each.position, Entry(each.source, each.name, each.repair.puzzle))
+        for each in changes.values()
+        if each.repair
+    ]
+    if jobs:
+        checked_engine(settings, is_local=not execution.broker)
+        size = sum(checked.summary.counts.values())
+        progress = Progress(counts=checked.summary.counts, read=size, total=size, resumed=size)
+        work_on(
+            jobs,
+            settings,
+            execution,
+            judge,
+            lambda done, _: replace(progress, fixes=max(0, len(jobs) - done)),
+        )
+    return changes
+
+
+def _why_no_fix(row: CurrentRow) -> str:
+    if row["fix_json"] or row["fix_message"] or not row["fix"]:
+        return row["fix_message"] or "no fix was found"
+    return _needs_more_edits(row["fix"])
+
+
+def _needs_more_edits(why: str) -> str:
+    return Cause("too_many_lines", "{why}; raise {--max-edits}", why=why)
+
+
+def _check_file(output: Path, overwrite: bool) -> bool:
     """Refuse a bad destination before any work is done. True if its format can hold given cells."""
     if not overwrite:
         refuse_to_replace(str(output))
     else:
         refuse_to_replace_pack(output)
     return WRITERS[output_format(str(output), None)].holds_givens
+
+
+def _check_folder(folder: Path, paths: list[str], overwrite: bool) -> None:
+    """Refuse a bad destination before any work is done."""
+    if not folder.is_dir():
+        if folder.exists():
+            raise InputError(f"{folder} is a file, but repaired puzzles need a folder")
+    elif is_results_folder(str(folder)):
+        raise InputError(f"{folder} holds results; give the repaired puzzles a folder of their own")
+    elif any(is_within(path, folder) for path in paths):
+        raise InputError(
+            f"{folder} is both input and output; give the repaired puzzles a folder of their own"
+        )
+    elif not (overwrite or all(map(is_hidden, os.listdir(folder)))):
+        template = "{folder} is not empty; choose another folder, or pass {--overwrite}"
+        raise InputError(Cause("exists", template, folder=str(folder)))
+
+
+def _with_paths(inputs: Any) -> tuple[Inputs, list[str]]:
+    """The inputs, fit to be read again, and those of them that are paths."""
+    if isinstance(inputs, str | os.PathLike):
+        return inputs, [os.fspath(inputs)]
+    if isinstance(inputs, Entry) or hasattr(inputs, "columns") or not isinstance(inputs, Iterable):
+        return inputs, []
+    items = list(inputs)
+    return items, [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]

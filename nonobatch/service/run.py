@@ -4,28 +4,29 @@ from __future__ import annotations
 
 import time
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import KW_ONLY, dataclass, field
 from datetime import datetime, timedelta
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from nonobatch.batch.execute import checked
 from nonobatch.batch.intake import number_entries
 from nonobatch.batch.memory import limit_for
 from nonobatch.batch.resume import unfinished_jobs
-from nonobatch.batch.units import Job, Settings
+from nonobatch.batch.units import Job, Row, Settings, UnitResult
+from nonobatch.causes import Cause
 from nonobatch.errors import InputError, ResultsError
 from nonobatch.formats.reading import Reading
 from nonobatch.kernels import COMPILING
 from nonobatch.local.pool import solve_locally
 from nonobatch.local.saved_verdicts import SavedVerdicts
 from nonobatch.results.folder import PartBuffer, ResultsFolder
-from nonobatch.results.location import public_name
-from nonobatch.results.manifest import Unchecked
-from nonobatch.service.inputs import Inputs, OnMessage, PathName, open_input, output_folder
+from nonobatch.results.location import Location, public_name
+from nonobatch.results.manifest import WORKING_FOLDER, Unchecked
+from nonobatch.service.inputs import Inputs, OnMessage, OpenInput, PathName, open_input, output_folder, tell
 
 if TYPE_CHECKING:
     from nonobatch.cluster.ledger import Ledger
@@ -60,6 +61,7 @@ class Progress:
     resumed: int = 0  # finished before this call began; `counts` includes them
     hard: int = 0  # unfinished puzzles that a first try left undecided
     reviews: int = 0  # puzzles that have their verdict, and wait for their cross-check or analysis
+    fixes: int = 0  # puzzles that have their row and fail, whose fix is still sought
     crashes: int = 0  # processes that died at work on the run; their work is done again
     expired_leases: int = 0  # times that work was taken back from a silent worker
 
@@ -73,6 +75,52 @@ OnProgress = Callable[[Progress], None]
 
 class Cancel(Exception):
     """Raised by a `progress` callback, it ends the run with a `cancelled` row for each unfinished puzzle."""
+
+
+@dataclass
+class Execution:
+    """Where work is done, and who hears of it. None of this changes a result that is finished in time."""
+
+    broker: str | None = None
+    name: str | None = None
+    jobs: int | None = None
+    memory_limit: int | str | None = None
+    deadline: float | None = None  # in seconds since the epoch
+    progress: OnProgress | None = None
+    on_message: OnMessage | None = None
+    is_cancelled: bool = field(default=False, init=False)
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.jobs < 1:
+            raise InputError(f"at least 1 process is needed, not {self.jobs}")
+        limit_for(self.memory_limit, 1)
+        if self.broker and self.memory_limit is not None:
+            advice = "{--memory-limit} has no effect with {--broker}: give it to the cluster's workers."
+            self.say(Cause("ignored_option", advice))
+
+    def say(self, message: str) -> None:
+        tell(self.on_message, message)
+
+    def report(self, progress: Progress) -> None:
+        try:
+            if self.progress is not None:
+                self.progress(progress)
+        except Cancel:
+            self.is_cancelled = True
+
+    def solve_locally(
+        self, jobs: Iterable[Job], settings: Settings, **options: Any
+    ) -> Generator[UnitResult, None, None]:
+        return solve_locally(
+            jobs,
+            settings,
+            processes=self.jobs,
+            memory_limit=self.memory_limit,
+            deadline=self.deadline,
+            on_compile=lambda: self.say(COMPILING),
+            is_cancelled=lambda: self.is_cancelled,
+            **options,
+        )
 
 
 def run(
@@ -102,40 +150,12 @@ def run(
 
     `progress` is called as the run advances, and `on_message` with each line that the command would print.
     """
-    # All that can be refused is refused before the folder is opened, since `overwrite` empties it.
     path = output_folder(output)
     settings = Settings(timeout, max_solutions, engine, cross_check, analyze, analysis_timeout, fan_out)
-    checked(settings, is_local=not broker)
-    if jobs is not None and jobs < 1:
-        raise InputError(f"at least 1 process is needed, not {jobs}")
-    limit_for(memory_limit, 1)
-    say = on_message or (lambda _: None)
-    if broker and memory_limit is not None:
-        say("--memory-limit has no effect with --broker: give it to the cluster's workers.")
-    source = open_input(inputs, Reading(format, columns_first, only=only), say, path)
-    with ExitStack() as stack:
-        ledger = None
-        if broker:
-            from nonobatch.cluster.ledger import Ledger, check_limits, check_name
-
-            check_name(name)
-            check_limits(settings)
-            ledger = stack.enter_context(Ledger.open(broker))
-        folder = stack.enter_context(ResultsFolder(path, settings, overwrite=overwrite, on_message=say))
-        work = _Run(
-            folder, settings, source.unchecked, epoch_seconds(deadline), progress or (lambda _: None), say
-        )
-        work.fill(number_entries(source.entries, settings), ledger, name, jobs, memory_limit)
-    return RunSummary(
-        public_name(path),
-        dict(folder.counts),
-        resumed=work.resumed,
-        seconds=time.monotonic() - work.began,
-        skipped=tuple(source.skipped),
-        input_unfinished=source.is_unfinished,
-        unchecked=source.unchecked.files,
-        unrecognized=source.unchecked.unrecognized,
-    )
+    execution = Execution(broker, name, jobs, memory_limit, epoch_seconds(deadline), progress, on_message)
+    source = open_input(inputs, Reading(format, columns_first, only=only), execution.say, path)
+    with open_run(path, settings, execution, overwrite) as opened:
+        return opened.fill(source)
 
 
 def epoch_seconds(deadline: datetime | timedelta | None) -> float | None:
@@ -144,78 +164,146 @@ def epoch_seconds(deadline: datetime | timedelta | None) -> float | None:
     return None if deadline is None else deadline.timestamp()
 
 
-class _Run:
+@contextmanager
+def open_run(path: Location, settings: Settings, execution: Execution, overwrite: bool) -> Iterator[Run]:
+    """All that can be refused is refused before the folder is opened, since `overwrite` empties it."""
+    checked(settings, is_local=not execution.broker)
+    with ExitStack() as stack:
+        ledger = None
+        if execution.broker:
+            from nonobatch.cluster.ledger import Ledger, check_limits, check_name
+
+            check_name(execution.name)
+            check_limits(settings)
+            ledger = stack.enter_context(Ledger.open(execution.broker))
+        folder = ResultsFolder(path, settings, overwrite=overwrite, on_message=execution.say)
+        yield Run(stack.enter_context(folder), settings, execution, ledger)
+
+
+def work_on(
+    jobs: Iterable[Job],
+    settings: Settings,
+    execution: Execution,
+    store: Callable[[list[Row]], None],
+    progress: Callable[[int, int], Progress],
+    place: tuple[Location, str] | None = None,
+) -> None:
+    """Give jobs to the queue, and their rows to `store` instead of a results table. A row may come twice.
+
+    `progress` is given how many jobs are done, and how many have been read. `place` is the folder that the
+    rows are for, and their purpose: with its lock held, a cluster's work survives the death of this process.
+    """
+    read = done = 0
+
+    def counted(job: Job) -> Job:
+        nonlocal read
+        read += 1
+        return job
+
+    if not execution.broker:
+        buffer = PartBuffer(lambda rows, _: store(rows))
+        try:
+            with closing(execution.solve_locally(map(counted, jobs), settings)) as results:
+                for result in results:
+                    buffer.add(result.rows, [])
+                    if buffer.is_due:
+                        buffer.flush()
+                    execution.report(progress(done := done + len(result.rows), read))
+        finally:
+            buffer.flush()
+        return
+    from nonobatch.cluster.collector import place_of
+    from nonobatch.cluster.ledger import Ledger
+    from nonobatch.cluster.side_runs import solve_on_cluster
+
+    with Ledger.open(execution.broker) as ledger:
+        batches = solve_on_cluster(
+            ledger,
+            map(counted, jobs),
+            settings,
+            name=execution.name or (place[1] if place else "repair"),
+            place=place and f"{place_of(place[0])} ({place[1]})",
+            deadline=execution.deadline,
+            is_cancelled=lambda: execution.is_cancelled,
+            on_message=execution.say,
+        )
+        with closing(batches):
+            for rows in batches:
+                if rows:
+                    store(rows)
+                execution.report(progress(done := done + len(rows), read))
+
+
+class Run:
+    """A locked results folder, and the queue that fills it."""
+
     def __init__(
-        self,
-        folder: ResultsFolder,
-        settings: Settings,
-        unchecked: Unchecked,
-        deadline: float | None,
-        on_progress: OnProgress,
-        on_message: OnMessage,
+        self, folder: ResultsFolder, settings: Settings, execution: Execution, ledger: Ledger | None
     ) -> None:
-        self.resumed = folder.counts.total()
-        self.began = time.monotonic()
-        self._folder = folder
+        self.folder = folder
         self._settings = settings
-        self._unchecked = unchecked
-        self._deadline = deadline
-        self._on_progress = on_progress
-        self._on_message = on_message
+        self._execution = execution
+        self._ledger = ledger
+        self._resumed = folder.counts.total()
         self._read = 0
         self._total: int | None = None
-        self._is_cancelled = False
         self._crashes = self._expired_leases = 0
 
-    def fill(
-        self,
-        jobs: Iterable[Job],
-        ledger: Ledger | None,
-        name: str | None,
-        processes: int | None,
-        memory_limit: int | str | None,
-    ) -> None:
-        """Give every job that lacks one a row in the folder."""
-        folder = self._folder
-        if self.resumed:
-            self._on_message(f"Checking the {self.resumed:,} results in {folder.path} against the input.")
-        unfinished = unfinished_jobs(self._counted(jobs), folder)
+    def fill(self, source: OpenInput) -> RunSummary:
+        """Give every puzzle that lacks one a row in the folder."""
+        folder, inheritance, began = self.folder, source.inheritance, time.monotonic()
+        if self._resumed:
+            self._execution.say(f"Checking the {self._resumed:,} results in {folder.path} against the input.")
+        elif folder.run_id is None:
+            folder.record(**{WORKING_FOLDER: inheritance.working_folder})
+        unfinished = unfinished_jobs(self._jobs(source), folder)
         first = next(unfinished, None)
         # Only Redis knows whether the rows that a cluster has delivered so far are all of its run.
-        if ledger is None and folder.run_id is not None and (first is not None or not folder.is_complete):
-            raise ResultsError(
-                f"{folder.path} belongs to cluster run {folder.run_id}; "
-                "carry on with --broker, or start again with --overwrite"
+        if (
+            self._ledger is None
+            and folder.run_id is not None
+            and (first is not None or not folder.is_complete)
+        ):
+            template = (
+                "{path} belongs to cluster run {run}; "
+                "carry on with {--broker}, or start again with {--overwrite}"
             )
-        if ledger is not None:
-            self._solve_on_cluster(unfinished if first is None else chain([first], unfinished), ledger, name)
+            raise ResultsError(Cause("cluster_run", template, path=str(folder.path), run=folder.run_id))
+        if self._ledger is not None:
+            self._solve_on_cluster(
+                chain([first] if first else [], unfinished), self._ledger, source.unchecked
+            )
         elif first is not None:
             folder.reopen()
-            self._solve_locally(chain([first], unfinished), processes, memory_limit)
-        folder.finish(self._read, self._unchecked)
+            self._solve_locally(chain([first], unfinished))
+        if inheritance.folders:  # known only now
+            folder.record(**{WORKING_FOLDER: inheritance.working_folder})
+        folder.finish(self._read, source.unchecked)
         self._report(folder.counts)
+        return RunSummary(
+            public_name(folder.path),
+            dict(folder.counts),
+            resumed=self._resumed,
+            seconds=time.monotonic() - began,
+            skipped=tuple(source.skipped),
+            input_unfinished=source.is_unfinished,
+            unchecked=source.unchecked.files,
+            unrecognized=source.unchecked.unrecognized,
+        )
 
-    def _counted(self, jobs: Iterable[Job]) -> Iterator[Job]:
-        for job in jobs:
+    def _jobs(self, source: OpenInput) -> Iterator[Job]:
+        for job in number_entries(source.entries, self._settings):
             self._read += 1
-            yield job
+            if (row := source.inheritance.row) is None:
+                yield job
+            else:
+                yield job._replace(row=row | {"position": job.position, "duplicate_of": job.duplicate_of})
         self._total = self._read
 
-    def _solve_locally(
-        self, jobs: Iterator[Job], processes: int | None, memory_limit: int | str | None
-    ) -> None:
-        results = solve_locally(
-            jobs,
-            self._settings,
-            processes=processes,
-            memory_limit=memory_limit,
-            deadline=self._deadline,
-            on_compile=lambda: self._on_message(COMPILING),
-            saved=SavedVerdicts(self._folder.storage, self._settings),
-            on_crash=self._count_crash,
-            is_cancelled=lambda: self._is_cancelled,
-        )
-        counts, buffer = self._folder.counts.copy(), PartBuffer(self._folder)
+    def _solve_locally(self, jobs: Iterator[Job]) -> None:
+        saved = SavedVerdicts(self.folder.storage, self._settings)
+        results = self._execution.solve_locally(jobs, self._settings, saved=saved, on_crash=self._count_crash)
+        counts, buffer = self.folder.counts.copy(), PartBuffer(self.folder.write_part)
         hard: set[int] = set()  # positions
         reviews: set[int] = set()
         try:
@@ -235,30 +323,30 @@ class _Run:
         finally:
             buffer.flush()
 
-    def _solve_on_cluster(self, jobs: Iterator[Job], ledger: Ledger, name: str | None) -> None:
+    def _solve_on_cluster(self, jobs: Iterator[Job], ledger: Ledger, unchecked: Unchecked) -> None:
         from nonobatch.cluster.attached import run_on_cluster
         from nonobatch.cluster.status import RunStatus
 
         def report(status: RunStatus) -> None:
-            counts = self._folder.counts
+            counts = self.folder.counts
             self._crashes, self._expired_leases = status.count("crashes"), status.count("expired_leases")
             # Some of the hard puzzles may have been collected since the status was read.
             self._report(
                 counts, min(status.hard, max(0, self._read - counts.total())), status.count("reviewing")
             )
-            if self._is_cancelled and not (status.stop or status.finished):
+            if self._execution.is_cancelled and not (status.stop or status.finished):
                 ledger.cancel(status.run)
 
         run_on_cluster(
             ledger,
             jobs,
             self._settings,
-            self._folder,
-            name=name,
-            deadline=self._deadline,
-            unchecked=self._unchecked,
+            self.folder,
+            name=self._execution.name,
+            deadline=self._execution.deadline,
+            unchecked=unchecked,
             on_status=report,
-            on_message=self._on_message,
+            on_message=self._execution.say,
         )
 
     def _count_crash(self) -> None:
@@ -269,13 +357,10 @@ class _Run:
             counts=dict(counts),
             read=self._read,
             total=self._total,
-            resumed=self.resumed,
+            resumed=self._resumed,
             hard=hard,
             reviews=reviews,
             crashes=self._crashes,
             expired_leases=self._expired_leases,
         )
-        try:
-            self._on_progress(progress)
-        except Cancel:
-            self._is_cancelled = True
+        self._execution.report(progress)

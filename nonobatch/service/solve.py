@@ -14,7 +14,7 @@ from nonobatch.batch.execute import checked, work_alone
 from nonobatch.batch.units import Job, Settings
 from nonobatch.checker import is_solution
 from nonobatch.editorial.clock import Clock, OutOfTimeError
-from nonobatch.editorial.repair.fix import line_json
+from nonobatch.editorial.repair.result import line_json
 from nonobatch.formats import Entry
 from nonobatch.formats.reading import Reading
 from nonobatch.kernels import COMPILING

@@ -1,120 +1,71 @@
-"""Check that every puzzle of a collection has exactly one solution, and say what is wrong with the rest."""
+"""Check that every puzzle of a collection has exactly one solution, and find a fix for each of the rest."""
 
 from __future__ import annotations
 
-import json
-import shlex
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import nullcontext
-from dataclasses import asdict, dataclass, field, fields
+import os
+import time
+from collections.abc import Collection as Sized
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from datetime import datetime, timedelta
-from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
-from nonobatch.batch.units import Settings
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nonobatch.batch.units import Job, Settings
+from nonobatch.causes import Cause, warning
+from nonobatch.collection.findings import Findings, FixLine, fix_line, key_of
+from nonobatch.collection.inheritance import CanStand
+from nonobatch.collection.numbers import PackNumbers
+from nonobatch.collection.rows import CurrentRow, FixRequest
+from nonobatch.collection.store import add_fixes, record_findings
+from nonobatch.collection.verification import Verification, verification_of
+from nonobatch.collection.view import Collection, with_verdict
+from nonobatch.editorial.fix import MAX_EDITS
 from nonobatch.errors import InputError, ResultsError
-from nonobatch.puzzle import UNKNOWN
-from nonobatch.results import flaws
+from nonobatch.formats.reading import Reading
 from nonobatch.results.completion import shortfall
-from nonobatch.results.reader import read_rows
-from nonobatch.results.required import Findings, RequiredFix, read_fixes, record_findings
+from nonobatch.results.flaws import check_require
+from nonobatch.results.location import Location, locate, public_name
+from nonobatch.results.manifest import Unchecked, holds_results
+from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import Row
-from nonobatch.service.inputs import Inputs, OnMessage, PathName, is_upload
-from nonobatch.service.pack_numbers import PackNumbers
-from nonobatch.service.requiring import record_requirement
-from nonobatch.service.run import OnProgress, epoch_seconds, run
+from nonobatch.service.inputs import Inputs, OnMessage, PathName, open_input, output_folder
+from nonobatch.service.run import (
+    Execution,
+    OnProgress,
+    Progress,
+    RunSummary,
+    epoch_seconds,
+    open_run,
+    work_on,
+)
 from nonobatch.text import counted
+from nonobatch.verdict import COUNTED
+
+if TYPE_CHECKING:
+    from nonobatch.collection.earlier import EarlierPuzzles
+
+_UNFINISHED = "their run is unfinished, so others went unchecked"
+_INTERRUPTED = "their last verify was interrupted"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Notice:
-    """A warning about a puzzle that passes."""
+class Standard(NamedTuple):
+    """What is asked of a collection besides uniqueness. Results folders in it keep their own findings too."""
 
-    position: int
-    source: str
-    name: str
-    number: int | None  # in its pack, from 1; None if it is alone in its file, or no longer there
-    message: str
-
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
+    require: str | None = None
+    strict: bool = False
+    earlier: EarlierPuzzles | None = None
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Flaw:
-    """Why a puzzle does not pass."""
-
-    position: int
-    source: str
-    name: str
-    number: int | None  # as in a `Notice`
-    verdict: str
-    message: str
-    grade: str | None
-    ambiguity_partial: bool  # more cells than `cells` may be ambiguous
-    fix: str | None
-    repairable: bool  # `repair` has a fix to apply, and the file still holds the puzzle
-    analysis_complete: bool | None
-    warnings: tuple[str, ...]
-    proven_smallest: bool | None = None  # of the fix
-    alternatives: tuple[str, ...] = ()  # some other fixes that are equally small
-    # One bit a cell, row by row: as tuples, the cells of 100,000 flaws would take gigabytes.
-    _bits: int = field(default=0, repr=False)
-    _stalled_bits: int = field(default=0, repr=False)
-    _width: int = field(default=1, repr=False)
-
-    @property
-    def cells(self) -> list[tuple[int, int]]:
-        """The row and column, from 0, of each cell that differs between solutions."""
-        return self._places(self._bits)
-
-    @property
-    def stalled(self) -> list[tuple[int, int]]:
-        """Likewise, each cell that the reasoning of the required grade leaves open."""
-        return self._places(self._stalled_bits)
-
-    def _places(self, bits: int) -> list[tuple[int, int]]:
-        digits = reversed(f"{bits:b}")
-        return [divmod(cell, self._width) for cell, digit in enumerate(digits) if digit == "1"]
-
-    def as_json(self) -> dict[str, Any]:
-        keys = {each.name: getattr(self, each.name) for each in fields(self) if not each.name.startswith("_")}
-        keys |= {"warnings": list(self.warnings), "alternatives": list(self.alternatives)}
-        for name, cells in (("cells", self.cells), ("stalled", self.stalled)):
-            keys[name] = [{"row": row + 1, "column": column + 1} for row, column in cells]
-        return keys
-
-
-@dataclass(frozen=True, kw_only=True)
-class Verification:
-    """What `verify` found. Flaws and warnings are in the order of the input."""
-
-    flaws: list[Flaw] = field(repr=False)
-    warnings: list[Notice] = field(repr=False)
-    unconfirmed: int  # puzzles whose cross-check came to no answer
-    # The rest are as in a `RunSummary`.
-    folder: Path | str | None  # None if the results were not kept
-    counts: dict[str, int]
-    input_unfinished: bool
-    resumed: int = field(compare=False, repr=False)
-    seconds: float = field(compare=False, repr=False)
-    skipped: tuple[str, ...] = field(compare=False, repr=False)
-    unchecked: int = field(default=0, compare=False, repr=False)
-    unrecognized: int | None = field(default=0, compare=False, repr=False)
-    strict: bool = field(default=False, compare=False, repr=False)  # whether unrecognized files fail
-
-    @property
-    def passed(self) -> bool:
-        return not (self.flaws or failure_besides_flaws(self))
-
-    def __bool__(self) -> bool:
-        """So that `if verify(...)` is never a false pass."""
-        return self.passed
-
-    def as_json(self) -> dict[str, Any]:
-        keys = _json_keys(self)
-        return keys | {name: [each.as_json() for each in keys[name]] for name in ("flaws", "warnings")}
+class Checked(NamedTuple):
+    collection: Collection
+    summary: RunSummary
+    settings: list[dict[str, Any]]  # of the results folders that were input
+    is_own: bool  # this command has made or resumed the folder and holds its lock, so it may store fixes
 
 
 def verify(
@@ -133,7 +84,7 @@ def verify(
     fan_out: int = Settings.fan_out,
     format: str | None = None,
     columns_first: bool = False,
-    only: Collection[str] = (),
+    only: Sized[str] = (),
     deadline: datetime | timedelta | None = None,
     broker: str | None = None,
     name: str | None = None,
@@ -149,200 +100,221 @@ def verify(
     With `strict`, a skipped file fails too, unless it is a README, a licence, hidden or our own output.
     The other arguments are those of `run`. Without `output`, the results are not kept.
     """
-    flaws.check_require(require)
+    check_require(require)
     if require and not analyze:
-        raise InputError("--require needs the grades that --no-analyze leaves out")
-    ends = epoch_seconds(deadline)
-    earlier = None
-    if against:
-        from nonobatch.service.earlier import EarlierPuzzles  # here, because it imports NumPy
-
-        earlier = EarlierPuzzles(against, on_message, output, columns_first=columns_first)
-    with TemporaryDirectory(prefix="nonobatch-") if output is None else nullcontext(output) as folder:
-        summary = run(
-            inputs,
-            folder,
-            timeout=timeout,
-            max_solutions=max_solutions,
-            engine=engine,
-            cross_check=cross_check,
-            analyze=analyze,
-            analysis_timeout=analysis_timeout,
-            fan_out=fan_out,
-            format=format,
-            columns_first=columns_first,
-            only=only,
-            deadline=deadline,
-            broker=broker,
-            name=name,
-            jobs=jobs,
-            memory_limit=memory_limit,
-            overwrite=overwrite,
-            progress=progress,
-            on_message=on_message,
-        )
-        record_requirement(
-            summary.folder,
-            require,
-            seconds=min(timeout, analysis_timeout),
-            deadline=ends,
-            jobs=jobs,
-            memory_limit=memory_limit,
-            on_message=on_message,
-        )
-        repeats = earlier.repeats_in(summary.folder) if earlier else {}
-        found, notices, unconfirmed = _find_flaws(
-            summary.folder, require, PackNumbers(format, columns_first, is_upload=is_upload(inputs)), repeats
-        )
-        if shortfall(summary.folder):  # the run has let go of its lock, so flaws may have gone unread
-            raise ResultsError(f"another process changed {summary.folder} while it was being read")
-    result = Verification(
-        flaws=found,
-        warnings=notices,
-        unconfirmed=unconfirmed,
+        raise InputError(Cause("bad_option", "{--require} needs the grades that {--no-analyze} leaves out"))
+    settings = Settings(timeout, max_solutions, engine, cross_check, analyze, analysis_timeout, fan_out)
+    reading = Reading(format, columns_first, only=only)
+    execution = Execution(broker, name, jobs, memory_limit, epoch_seconds(deadline), progress, on_message)
+    path = None if output is None else output_folder(output)
+    standard = Standard(require, strict, earlier_puzzles(against, reading, execution, output))
+    stands_as_it_is = output is None and not only and settings == Settings(analyze=True)
+    with checking(
+        inputs,
+        standard,
+        settings,
+        reading,
+        execution,
+        path,
+        overwrite,
+        is_analysed if stands_as_it_is else None,
+    ) as (collection, summary, _, is_own):
+        seek_required_fixes(collection, settings, execution, is_locked=is_own, stores=is_own)
+        found = verification_of(collection, PackNumbers(reading))
+    return replace(
+        found,
         folder=None if output is None else summary.folder,
-        counts=summary.counts,
         input_unfinished=summary.input_unfinished,
         resumed=summary.resumed,
         seconds=summary.seconds,
         skipped=summary.skipped,
-        unchecked=summary.unchecked,
-        unrecognized=summary.unrecognized,
         strict=strict,
     )
-    if output is not None:
-        record_findings(summary.folder, Findings(failure_besides_flaws(result), repeats))
-    return result
 
 
-def failure_besides_flaws(result: Verification) -> str | None:
-    """Why the collection fails even if each of its puzzles passes."""
-    if result.input_unfinished:
-        return "their run is unfinished, so others went unchecked"
-    if not result.strict or result.unrecognized == 0:
+def is_analysed(collection: Collection) -> bool:
+    return bool(collection.manifest["settings"].get("analyze"))
+
+
+def warn_of_failure(collection: Collection, execution: Execution) -> None:
+    """For a command that goes on with the puzzles of a collection that failed for another reason."""
+    if (failure := collection.findings.failure) and failure != _UNFINISHED:  # which has had its warning
+        execution.say(warning(f"these puzzles failed verify, since {failure}"))
+
+
+def earlier_puzzles(
+    against: PathName | Iterable[PathName], reading: Reading, execution: Execution, own: PathName | None
+) -> EarlierPuzzles | None:
+    if not against:
         return None
-    if result.unrecognized is None:
-        return "their run did not record what it skipped (--strict)"
-    return f"--strict does not allow {counted(result.unrecognized, 'skipped file')}"
+    from nonobatch.collection.earlier import EarlierPuzzles  # here, because it imports NumPy
+
+    return EarlierPuzzles(against, execution.say, own, reading.columns_first)
 
 
-def arguments(source: str, number: int | None) -> str:
-    """What picks a puzzle out on a command line."""
-    return shlex.quote(source) + (f" --puzzle {number}" if number else "")
+def sole_results_folder(inputs: Inputs) -> str | None:
+    only = inputs[0] if isinstance(inputs, list | tuple) and len(inputs) == 1 else inputs
+    return name if isinstance(only, str | os.PathLike) and holds_results(name := os.fspath(only)) else None
 
 
-def label(source: str, name: str, number: int | None) -> str:
-    """The file and the number in its pack, and then the name if these do not say it."""
-    if not source:
-        return name
-    place, implied = (arguments(source, number), str(number)) if number else (source, PurePath(source).stem)
-    return place if name == implied else f"{place} ({name})"
+@contextmanager
+def checking(
+    inputs: Inputs,
+    standard: Standard,
+    settings: Settings,
+    reading: Reading,
+    execution: Execution,
+    output: Location | None = None,
+    overwrite: bool = False,
+    can_stand: CanStand | None = None,
+) -> Iterator[Checked]:
+    """Any input as a collection, in which every puzzle has its row. With no `output`, it is temporary.
 
-
-def json_pieces(result: Verification) -> Iterator[str]:
-    """The text of `as_json`. It converts one flaw at a time, so that their cells are never all in memory."""
-    return json.JSONEncoder(default=lambda item: item.as_json()).iterencode(_json_keys(result))
-
-
-def _json_keys(result: Verification) -> dict[str, Any]:
-    names = ("passed", "counts", "flaws", "warnings", "unconfirmed", "input_unfinished", "skipped")
-    keys = {name: getattr(result, name) for name in (*names, "unchecked", "unrecognized")}
-    return keys | {"skipped": list(result.skipped)}
-
-
-class _Shown(NamedTuple):
-    """What a flaw tells of its fix."""
-
-    text: str | None = None
-    is_repairable: bool = False
-    proven_smallest: bool | None = None
-    alternatives: tuple[str, ...] = ()
-    stalled_bits: int = 0
-    message: str | None = None
-
-
-def _shown(fix: RequiredFix) -> _Shown:
-    keys, message = json.loads(fix.fix_json or "{}"), fix.message
-    if keys.get("unique") is False:
-        message = "this fix leaves several solutions, so `repair -o DIR/` then gives cells away"
-    stalled = "".join("01"[symbol == UNKNOWN] for symbol in reversed(fix.stalled or ""))
-    return _Shown(
-        fix.fix,
-        keys.get("kind", "none") != "none",
-        keys.get("proven_smallest"),
-        tuple(other["difference"] for other in keys.get("alternatives", ())),
-        int(stalled or "0", 2),
-        message,
-    )
-
-
-def _find_flaws(
-    folder: PathName, require: str | None, numbers: PackNumbers, repeats: dict[int, str]
-) -> tuple[list[Flaw], list[Notice], int]:
-    """The flaws, the warnings about the other puzzles, and how many cross-checks came to no answer."""
-
-    def is_wanted(row: Row) -> bool:
-        return flaws.is_flawed(row, require) or flaws.has_warning(row) or row["position"] in originals
-
-    copies = read_rows(folder, where=lambda row: row["duplicate_of"] is not None)
-    originals = {row["duplicate_of"]: "" for row in copies}  # each is labelled before its copies are met
-    unconfirmed = 0
-    fixes = {fix.position: _shown(fix) for fix in read_fixes(folder)}
-    found: list[Flaw] = []
-    notices: list[Notice] = []
-    for row in read_rows(folder, where=lambda row: row["position"] in repeats or is_wanted(row)):
-        is_in_file, number = numbers.find(row)
-        if row["position"] in originals:
-            originals[row["position"]] = label(row["source"], row["name"], number)
-        unconfirmed += flaws.is_unconfirmed(row)
-        warnings = tuple(flaws.warnings(row, originals.get(row["duplicate_of"])))
-        if row["position"] in repeats:
-            warnings += (repeats[row["position"]],)
-        if flaws.is_flawed(row, require):
-            fix = _shown(RequiredFix(row["position"], row["fix"], row["fix_json"])) if not require else None
-            if require and flaws.needs_fix(row, require):
-                fix = fixes.get(row["position"], _Shown(message="the deadline came before a fix was found"))
-            found.append(_flaw(row, require, number, is_in_file, warnings, fix or _Shown()))
-        else:
-            notices += _notices(row, number, warnings)
-    return found, notices, unconfirmed
-
-
-def _flaw(
-    row: Row,
-    require: str | None,
-    number: int | None,
-    is_in_file: bool,
-    warnings: tuple[str, ...],
-    fix: _Shown,
-) -> Flaw:
-    width = row["width"] or 1
-    bits = bytearray(b"0" * width * (row["height"] or 1))
-    for r, c in flaws.ambiguous_cells(row):
-        bits[r * width + c] = ord("1")
-    return Flaw(
-        position=row["position"],
-        source=row["source"],
-        name=row["name"],
-        number=number,
-        verdict=row["verdict"],
-        message=flaws.cause(row, require),
-        grade=row["grade"],
-        ambiguity_partial=flaws.may_have_more_cells(row),
-        fix=fix.text,
-        repairable=is_in_file and fix.is_repairable,
-        analysis_complete=row["analysis_complete"],
-        warnings=(*warnings, fix.message) if fix.message else warnings,
-        proven_smallest=fix.proven_smallest,
-        alternatives=fix.alternatives,
-        _stalled_bits=fix.stalled_bits,
-        _bits=int(bits[::-1], 2),
-        _width=width,
-    )
-
-
-def _notices(row: Row, number: int | None, warnings: tuple[str, ...]) -> Iterator[Notice]:
-    for text in warnings:
-        yield Notice(
-            position=row["position"], source=row["source"], name=row["name"], number=number, message=text
+    The rows of a results folder for which `can_stand` holds are not solved again, and given alone it is
+    not even copied.
+    """
+    source = open_input(inputs, reading, execution.say, output, can_stand)
+    inherited, name = source.inheritance, sole_results_folder(inputs)
+    own_settings = [manifest["settings"] for manifest in inherited.folders.values()]
+    for folder, manifest in inherited.folders.items():
+        if standard.require is None and (grade := manifest.get("require")):
+            held = "{folder} was verified with {--require:{grade}}, so that applies here too."
+            execution.say(Cause("grade_kept", held, folder=folder, grade=grade))
+    if name and can_stand and can_stand(collection := Collection(name)):
+        began, counts = time.monotonic(), collection.verdicts()
+        is_unfinished = source.is_unfinished or bool(shortfall(name, collection.count_as_run()))
+        collection.hold_to(_findings(collection, collection.findings, standard, is_unfinished))
+        summary = RunSummary(
+            public_name(collection.folder),
+            counts,
+            seconds=time.monotonic() - began,
+            input_unfinished=is_unfinished,
         )
+        yield Checked(collection, summary, own_settings, False)
+        return
+    with ExitStack() as stack:
+        path = output or locate(stack.enter_context(TemporaryDirectory(prefix="nonobatch-")))
+        run = stack.enter_context(open_run(path, settings, execution, overwrite))
+        # Until the findings are in, nothing may take the folder for one that has none.
+        is_at_stake = bool(standard.strict or standard.earlier or inherited.folders)
+        if not run.folder.counts:
+            record_findings(
+                run.folder, Findings(standard.require, failure=_INTERRUPTED if is_at_stake else None)
+            )
+        summary = run.fill(source)
+        if standard.earlier:
+            run.folder.record(failure=_INTERRUPTED)
+        if inherited.has_disagreement and not settings.cross_check:
+            inherited.findings.failure = (
+                "two engines disagreed on one of them, which --cross-check would repeat"
+            )
+        record_findings(
+            run.folder, _findings(Collection(path), inherited.findings, standard, source.is_unfinished)
+        )
+        collection = Collection(path)
+        if collection.count_as_run() != sum(summary.counts.values()):  # or its flaws would go unread
+            raise ResultsError(f"another process changed {path} while it was being read")
+        fixes = [
+            line
+            for line in inherited.fixes
+            if line["require"] == collection.findings.grade_at(line["position"])
+            and key_of(line) not in collection.fixes
+        ]
+        add_fixes(collection, fixes)
+        collection.take_fixes(fixes)
+        yield Checked(collection, summary, own_settings, True)
+
+
+def _findings(
+    collection: Collection, inherited: Findings, standard: Standard, is_unfinished: bool
+) -> Findings:
+    findings = replace(inherited, require=standard.require, grades=[]) if standard.require else inherited
+    repeats = standard.earlier.repeats_in(collection) if standard.earlier else {}
+    failure = _failure(collection.unchecked, standard.strict, is_unfinished)
+    return replace(findings, failure=failure or inherited.failure, repeats=inherited.repeats | repeats)
+
+
+def _failure(unchecked: Unchecked, strict: bool, is_unfinished: bool) -> str | None:
+    """Why a collection fails even if each of its puzzles passes."""
+    if is_unfinished:
+        return _UNFINISHED
+    if not strict or unchecked.unrecognized == 0:
+        return None
+    if unchecked.unrecognized is None:
+        return Cause("strict", "their run did not record what it skipped ({--strict})")
+    return Cause(
+        "strict", "{--strict} does not allow {files}", files=counted(unchecked.unrecognized, "skipped file")
+    )
+
+
+def seek_required_fixes(
+    collection: Collection,
+    settings: Settings,
+    execution: Execution,
+    positions: Sized[int] | None = None,
+    *,
+    is_locked: bool = False,
+    stores: bool = True,
+) -> set[int]:
+    """Find the fixes that the collection's grades call for. Returns the positions that got a new one."""
+
+    def lacks_fix(table: Any) -> Any:
+        needs_one = pc.and_(
+            pc.and_(table["flawed"], pc.is_valid(table["require"])), with_verdict(COUNTED)(table)
+        )
+        if positions is not None:
+            needs_one = pc.and_(needs_one, pc.is_in(table["position"], pa.array(positions, pa.int64())))
+        return pc.and_not(needs_one, table["fix_sought"])
+
+    if not (collection.findings.require or collection.findings.grades):
+        return set()
+    lines = seek_fixes(
+        collection,
+        collection.rows(lacks_fix),
+        collection.count(lacks_fix),
+        FixRequest(max_edits=MAX_EDITS, pixels=False),
+        min(settings.timeout, settings.analysis_timeout),
+        execution,
+        stores=stores,
+        is_locked=is_locked,
+    )
+    return {line["position"] for line in lines if line["fix_json"]}
+
+
+def seek_fixes(
+    collection: Collection,
+    rows: Iterable[CurrentRow],
+    total: int,
+    request: FixRequest,
+    seconds: float,
+    execution: Execution,
+    *,
+    stores: bool = False,
+    is_locked: bool = False,
+) -> list[FixLine]:
+    """Queue a search for each row's fix, and make the collection show what they find."""
+    lines: list[FixLine] = []
+
+    def job(row: CurrentRow) -> Job:
+        asked: CurrentRow = row | {"fix_request": request, "cpu_seconds": 0.0}
+        return Job(row["position"], entry_of(row), row["duplicate_of"], row=asked)
+
+    def store(answers: list[Row]) -> None:
+        found = cast("list[CurrentRow]", answers)
+        lines.extend(map(fix_line, found))
+        if stores:
+            add_fixes(collection, [fix_line(row) for row in found if row["fix_sought"]])
+
+    if total:
+        counts = collection.verdicts()
+        all_in = Progress(counts=counts, read=(size := sum(counts.values())), total=size, resumed=size)
+        work_on(
+            map(job, rows),
+            Settings(timeout=seconds, analyze=True),
+            execution,
+            store,
+            lambda done, _: replace(all_in, fixes=max(0, total - done)),
+            (collection.folder, "fixes") if is_locked else None,
+        )
+        collection.take_fixes(lines)
+    return lines

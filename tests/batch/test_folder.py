@@ -88,8 +88,6 @@ def test_rows_are_read_in_order_however_they_were_written(tmp_path):
         for start in range(0, 900, 300):
             folder.write_part([row_at(position) for position in order[start : start + 300]], [])
     assert [row["position"] for row in read_rows(tmp_path)] == list(range(900))
-    sevenths = read_rows(tmp_path, where=lambda row: row["position"] % 7 == 0)
-    assert [row["position"] for row in sevenths] == list(range(0, 900, 7))
 
 
 def write_two_parts(path, overwrite=False):

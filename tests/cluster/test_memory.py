@@ -5,11 +5,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from nonobatch.local.calls import Failed, call_each
 
 from deploy.local_cluster import ROOT, wait_for
 from nonobatch.batch import memory
 from nonobatch.errors import InputError
-from nonobatch.local.calls import Failed, call_each
 from nonobatch.system import container_memory
 from tests.cluster.puzzles import titled, write_pack
 from tests.cluster.rig import children_of, rows_in

@@ -10,6 +10,7 @@ import pytest
 import nonobatch
 from nonobatch.batch.execute import work_alone
 from nonobatch.batch.units import Settings
+from nonobatch.collection.view import Collection
 from nonobatch.errors import InputError, ResultsError
 from nonobatch.results import lease, object_path, object_storage
 from nonobatch.results.completion import shortfall
@@ -17,7 +18,6 @@ from nonobatch.results.folder import SAVED_VERDICTS, ResultsFolder
 from nonobatch.results.location import locate
 from nonobatch.results.manifest import read_manifest
 from nonobatch.results.reader import read_table
-from nonobatch.results.required import read_fixes
 from nonobatch.results.storage import write_manifest
 from tests.cluster.puzzles import jobs_of, titled, write_pack
 from tests.cluster.rig import rows_in, verdicts_of
@@ -226,10 +226,12 @@ def test_what_goes_wrong_is_said_in_one_line(url, monkeypatch):
 
 def test_a_required_grade_and_its_fixes_are_kept_in_the_bucket(url):
     (flaw,) = nonobatch.verify(nonobatch.Puzzle.from_grid(["#.", ".#"]), url, require="line").flaws
-    assert [fix.fix for fix in read_fixes(url)] == [flaw.fix] != [None]
+    assert [line["fix"] for line in Collection(url).fixes.values()] == [flaw.fix] != [None]
     assert nonobatch.query(url, "flawed")["fix"].to_pylist() == [flaw.fix]
+    assert (nonobatch.accept(url), nonobatch.undo(url), nonobatch.accept(url, 0)) == (1, 1, 1)
+    assert nonobatch.verify(url).passed and not nonobatch.query(url, "flawed")
     assert nonobatch.verify(titled("one"), url, require="line", overwrite=True).passed
-    assert list(read_fixes(url)) == []
+    assert Collection(url).fixes == {} and Collection(url).history.stacks == {}
 
 
 def test_a_writer_waits_out_a_restart_of_the_store(object_store, url):

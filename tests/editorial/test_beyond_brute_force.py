@@ -81,7 +81,7 @@ def test_maps_are_exact_and_each_cell_of_a_smallest_fix_is_needed(width, height,
         grid, partial = map_ambiguity(puzzle, solutions[:2], Clock(600))
         assert ("".join(grid), partial) == (expected, False), puzzle
         fix = repair(puzzle, solutions[:2], Clock(600), patience=600)
-        assert (all_solutions(fix.repaired), fix.proven_smallest) == ([puzzle.goal], True)
+        assert (all_solutions(fix.puzzle), fix.proven_smallest) == ([puzzle.goal], True)
         goal = "".join(puzzle.goal)
         for spared in fix.cells:
             kept = [cell for cell in fix.cells if cell != spared]

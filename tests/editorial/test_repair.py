@@ -56,11 +56,10 @@ def test_rewritten_lines_are_fewest_then_least_changed_then_unique(width, height
         fewest = min(lines.values())
         best = min((cost(old, clues), counts[clues] > 1) for clues in counts if lines[clues] == fewest)
         fix = fixed(replace(puzzle, goal=None), max_edits=9)
-        new = brute.clues_of(fix.repaired)
-        assert (cost(old, new), not fix.unique) == best
-        assert fix.unique == (counts[new] == 1)
-        assert fix.proven_smallest and len(fix.lines) == fewest
-        assert fix.solution in brute.solutions(fix.repaired) and fix.repaired.givens == puzzle.givens
+        new = brute.clues_of(fix.puzzle)
+        assert (cost(old, new), bool(fix.cells)) == best and bool(fix.cells) == (counts[new] > 1)
+        assert fix.unique and fix.proven_smallest and len(fix.lines) == fewest
+        assert brute.solutions(fix.puzzle) == [fix.solution]
         assert fewest == 1 or fixed(puzzle, max_edits=fewest - 1) is None
         sizes[min(fewest, 3)] += 1
     assert len(sizes) == 3
@@ -70,7 +69,7 @@ def test_the_published_puzzle_with_wrong_clues_needs_one_line():
     goal = ("#..#.", ".##..", "..###", ".#.#.", "##..#")
     fix = fixed(brute.parse("1 1/2/3/1 1/2 1", "1 1/2 1/1 1/1 1/1 1", goal=goal))
     assert (len(fix.lines), fix.unique, fix.proven_smallest) == (1, True, True)
-    assert brute.solutions(fix.repaired) == [fix.solution]
+    assert brute.solutions(fix.puzzle) == [fix.solution]
 
 
 @pytest.mark.parametrize(
@@ -79,7 +78,7 @@ def test_the_published_puzzle_with_wrong_clues_needs_one_line():
 def test_impossible_clues_are_rewritten(rows, columns, lines):
     fix = fixed(brute.parse(rows, columns))
     assert len(fix.lines) == lines
-    assert fix.solution in brute.solutions(fix.repaired)
+    assert fix.solution in brute.solutions(fix.puzzle)
 
 
 def test_the_stored_goal_breaks_a_tie():
@@ -104,7 +103,7 @@ def test_the_picture_behind_a_typo_is_the_fix_or_is_listed_and_a_stored_goal_is_
 
 def test_a_unique_puzzle_is_left_alone():
     fix = fixed(puzzle := brute.parse("2/1", "2/1", title="Hook"))
-    assert (fix.kind, fix.lines, fix.repaired) == ("none", [], replace(puzzle, goal=("##", "#.")))
+    assert (fix.kind, fix.lines, fix.puzzle) == ("none", (), replace(puzzle, goal=("##", "#.")))
 
 
 def fewest_givens(picture, others):
@@ -129,12 +128,12 @@ def test_cells_given_away_are_fewest_and_leave_one_solution(with_goal):
         if 1 < len(found := brute.solutions(puzzle)) < 30:
             fix = fixed(puzzle if with_goal else replace(puzzle, goal=None))
             pictures = [puzzle.goal] if with_goal else found
-            assert brute.solutions(fix.repaired) == [fix.solution] and fix.solution in pictures
-            assert brute.keeps(puzzle.givens, fix.repaired.givens) and not fix.lines
+            assert brute.solutions(fix.puzzle) == [fix.solution] and fix.solution in pictures
+            assert brute.keeps(puzzle.givens, fix.puzzle.givens) and not fix.lines
             assert fix.proven_smallest
             for other in fix.alternatives:
-                assert brute.solutions(other.repaired) == [other.solution] and other.solution in pictures
-                assert len(other.cells) == len(fix.cells) and other.repaired != fix.repaired
+                assert brute.solutions(other.puzzle) == [other.solution] and other.solution in pictures
+                assert len(other.cells) == len(fix.cells) and other.puzzle != fix.puzzle
             assert len(fix.cells) == min(fewest_givens(picture, found) for picture in pictures)
             sizes[min(len(fix.cells), 3)] += 1
     assert len(sizes) == 3
@@ -157,7 +156,7 @@ def test_changed_pixels_are_fewest_and_leave_one_solution(width, height, colors)
                 p[:n] + symbol + p[n + 1 :] for p in near for n in range(len(p)) for symbol in puzzle.symbols
             }
             steps += 1
-        assert brute.solutions(fix.repaired) == [fix.solution]
+        assert brute.solutions(fix.puzzle) == [fix.solution]
         assert len(fix.cells) == steps if fix.proven_smallest else len(pictures) > 16
         sizes[len(fix.cells)] += 1
     assert sizes[1] and (colors > 1 or sizes[2])
@@ -169,15 +168,15 @@ def test_changed_pixels_keep_the_givens():
     assert len(ambiguous) >= 5
     for puzzle in ambiguous:
         fix = repair(puzzle, brute.solutions(puzzle), Clock(600), patience=0.05, pixels=True)
-        assert fix.repaired.givens == puzzle.givens
-        assert brute.solutions(fix.repaired) == [fix.solution]
+        assert fix.puzzle.givens == puzzle.givens
+        assert brute.solutions(fix.puzzle) == [fix.solution]
 
 
 @pytest.mark.parametrize("pixels", [False, True])
 def test_with_no_patience_a_fix_is_still_unique_but_not_called_smallest(pixels):
     puzzle = Puzzle([(1,)] * 7, [(1,)] * 7)
     fix = repair(puzzle, solve(puzzle).solutions, Clock(600), patience=0, pixels=pixels)
-    assert brute.solutions(fix.repaired) == [fix.solution]
+    assert brute.solutions(fix.puzzle) == [fix.solution]
     assert not fix.proven_smallest
 
 

@@ -1,9 +1,6 @@
 """`repair -o DIR/`, and the fixes of `verify --require` that it applies."""
 
 import json
-import os
-import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
@@ -11,9 +8,6 @@ import pytest
 
 import nonobatch
 from nonobatch import InputError, Puzzle
-from nonobatch.local import calls
-from nonobatch.local.calls import Failed, call_each
-from nonobatch.results.required import RequiredFix, read_fixes, requiring
 from tests.editorial import brute
 
 MARKUP = '</script><img src=x onerror="alert(1)">'
@@ -47,12 +41,9 @@ def test_the_fixes_that_verify_showed_are_applied_and_the_folder_then_passes(jun
         mended = {change.position: change for change in done.changes if change.outcome == "mended"}
         assert mended.keys() == shown.keys() and done.written == 6
         for position, change in mended.items():
-            if position == 4 and not require:  # the rewritten line leaves it ambiguous, as verify warned
-                assert change.message.startswith(f"{shown[4].fix}; give") and shown[4].warnings
-            else:
-                assert change.message == shown[position].fix
-                others = tuple(other.instead_of(change.repair) for other in change.repair.alternatives)
-                assert others == shown[position].alternatives
+            assert change.message == shown[position].fix
+            others = tuple(other.instead_of(change.repair) for other in change.repair.alternatives)
+            assert others == shown[position].alternatives
         assert [(each.position, each.outcome) for each in done.failures] == [
             (5, "beyond_repair"),
             (6, "invalid"),
@@ -102,10 +93,8 @@ def test_fixes_stop_at_the_deadline_and_a_repeat_finds_the_rest(june, tmp_path):
     late = nonobatch.verify(june, folder, require="line", deadline=timedelta(microseconds=1), jobs=1)
     assert late.flaws[2].fix is None and "deadline" in late.flaws[2].warnings[-1]
     assert len(nonobatch.query(folder, "flawed")) == len(late.flaws)
-    (folder / "fixes.jsonl").write_text('{"position": 3, "fi')  # as a kill may leave it
-    with requiring(folder, "line") as store:
-        store(RequiredFix(1, "kept"))
-    assert list(read_fixes(folder)) == [RequiredFix(1, "kept")]
+    kept = {"position": 1, "fix": "kept", "fix_json": None, "stalled": None, "message": None}
+    (folder / "fixes.jsonl").write_text(json.dumps(kept) + '\n{"position": 3, "fi')  # as a kill may leave it
     fixes = [flaw.fix for flaw in nonobatch.verify(june, folder, require="line", jobs=1).flaws]
     assert fixes[0] == "kept" and fixes[2].startswith("give")
     assert nonobatch.query(folder, "flawed")["fix"].to_pylist() == fixes
@@ -140,7 +129,7 @@ def test_overwriting_removes_only_what_the_last_repair_wrote(june):
         nonobatch.repair_all(june, out)
     done = nonobatch.repair_all(june, out, pixels=True, overwrite=True, jobs=1)
     assert done.written == 6 and (out / "000009-mine.non").read_text() == "mine"
-    assert len(os.listdir(out)) == 8
+    assert len(list(out.glob("[!.]*"))) == 8
     with pytest.raises(InputError, match="both input and output"):
         nonobatch.repair_all(out, out, overwrite=True)
 
@@ -151,31 +140,15 @@ def test_a_thread_may_call_it(tmp_path):
     assert [change.outcome for change in done.changes] == ["mended"] and nonobatch.verify(done.folder, jobs=1)
 
 
-def misbehave(how):
-    if how == "die":
-        os.kill(os.getpid(), signal.SIGKILL)
-    while how == "spin":
-        time.process_time()
-    return 1 // len(how)
-
-
-def test_a_crash_or_a_hang_costs_one_item(monkeypatch):
-    monkeypatch.setattr(calls, "_GRACE", 0.1)
-    monkeypatch.setattr("threading.active_count", lambda: 1)  # a fork, which inherits that
-    answers = dict(
-        call_each(misbehave, enumerate(["die", "a", "spin", "", None, "b"]), seconds=0.1, processes=2)
-    )
-    assert [answers[key] for key in (1, 4, 5)] == [1, None, 1]
-    for key, cause in [(0, "signal 9"), (2, "time limit"), (3, "ZeroDivisionError")]:
-        assert isinstance(answers[key], Failed) and cause in answers[key].cause
-
-
 def test_the_commands_show_the_stall_the_fix_and_its_equals(command, june, tmp_path):
     checked = command("verify", june, "--require", "line", "-j", 1)
     assert "the reasoning stalls with" in checked.stdout and "or, equally small: " in checked.stdout
     done = command("repair", june, "--require", "line", "-o", f"{tmp_path}/out/", "-j", 1)
     fixes = [line for line in done.stdout.splitlines() if line.startswith(("    fix", "    or,"))]
     assert len(fixes) > 4 and set(fixes) <= set(checked.stdout.splitlines())
-    assert done.returncode == 1 and "beyond repair: rewriting 5 lines" in done.stdout
+    assert (
+        done.returncode == 1
+        and "beyond repair: more than 5 lines must be rewritten; raise --max-edits" in done.stdout
+    )
     one = command("repair", june / "a.jsonl", "--puzzle", 4, "--require", "line", "--pixels")
     assert "stalls with" in one.stdout and "graded line or easier" in one.stdout

@@ -6,9 +6,9 @@ import pytest
 
 import nonobatch
 from nonobatch import InputError, Puzzle
+from nonobatch.collection.earlier import EarlierPuzzles
 from nonobatch.editorial.repeats import RepeatIndex, _edits, _packed, pixels_allowed
 from nonobatch.puzzle import columns_of
-from nonobatch.service.earlier import EarlierPuzzles
 
 MAGAZINE = Path(__file__).parents[2] / "datasets/magazine"
 PALETTE = ("#cc0000", "#0000cc", "#00cc00")

@@ -63,10 +63,10 @@ def test_fixes_called_smallest_are_smallest(require, pixels):
             puzzle, pictures = replace(puzzle, goal=None), found
         fix = repair(puzzle, None, Clock(600), patience=600, pixels=pixels, require=require)
         for each in (fix, *fix.alternatives):
-            assert meets(each.repaired, each.solution, require) and len(each.cells) == len(fix.cells)
-            assert brute.solutions(each.repaired) == [each.solution]
-            assert each.repaired.givens == puzzle.givens if pixels else each.solution in pictures
-        assert len({each.repaired for each in (fix, *fix.alternatives)}) == 1 + len(fix.alternatives)
+            assert meets(each.puzzle, each.solution, require) and len(each.cells) == len(fix.cells)
+            assert brute.solutions(each.puzzle) == [each.solution]
+            assert each.puzzle.givens == puzzle.givens if pixels else each.solution in pictures
+        assert len({each.puzzle for each in (fix, *fix.alternatives)}) == 1 + len(fix.alternatives)
         assert fix.proven_smallest and bool(fix.stalled) == bool(fix.cells)
         can_fix = can_change if pixels else can_give
         for size in range(len(fix.cells)):
@@ -108,7 +108,7 @@ def test_a_fix_that_the_clock_cut_short_says_so(monkeypatch):
     monkeypatch.setattr(clock, "time", SimpleNamespace(process_time=looks.__next__))
     assert not repair(puzzle, None, Clock(10**9), patience=0, require="line").cut_short
     fix = repair(puzzle, None, Clock(next(looks) + 50), require="line")
-    assert fix.cut_short and meets(fix.repaired, fix.solution, "line")
+    assert fix.cut_short and meets(fix.puzzle, fix.solution, "line")
 
 
 def test_a_pixel_on_an_outline_is_changed_rather_than_a_speck_added_or_removed():

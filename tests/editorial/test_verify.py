@@ -14,10 +14,10 @@ import pytest
 
 import nonobatch
 from nonobatch.batch.units import Settings
+from nonobatch.collection.sql import open_database
 from nonobatch.formats import read_one, write_puzzles
 from nonobatch.results import flaws
 from nonobatch.results.folder import ResultsFolder
-from nonobatch.results.query import open_database
 from nonobatch.results.schema import VERDICTS
 from tests.editorial import brute
 from tests.report.support import solved_row, stored
@@ -171,7 +171,7 @@ def test_a_partial_result_says_so_once_and_keeps_its_cause(verdict, cause):
     assert list(flaws.warnings(row)) == ["analysis of a goal", f"this result is partial: {note}"]
 
 
-def test_the_sql_conditions_agree_with_the_rules(tmp_path):
+def test_the_view_agrees_with_the_rules(tmp_path):
     columns = {
         "verdict": VERDICTS,
         "warning": [None, "odd"],
@@ -182,8 +182,8 @@ def test_the_sql_conditions_agree_with_the_rules(tmp_path):
     cases = enumerate(product(*columns.values()))
     rows = [solved_row(position, ["#"]) | dict(zip(columns, case, strict=True)) for position, case in cases]
     with open_database(stored(tmp_path / "run", rows)) as database:
-        for sql, rule in [(flaws.FLAWED_SQL, flaws.is_flawed), (flaws.WARNED_SQL, flaws.has_warning)]:
-            found = database.execute(f"SELECT position FROM results WHERE {sql} ORDER BY 1").fetchall()
+        for sql, rule in [("flawed", flaws.is_flawed), ("warned", flaws.has_warning)]:
+            found = database.execute(f"SELECT position FROM current WHERE {sql} ORDER BY 1").fetchall()
             assert found == [(row["position"],) for row in rows if rule(row)]
 
 
@@ -197,13 +197,13 @@ def test_a_process_of_ours_can_wait_for_children_though_its_caller_ignores_them(
 
 
 def test_a_folder_that_is_emptied_just_after_its_run_does_not_pass(tmp_path, monkeypatch):
-    from nonobatch.service import verify as service
+    from nonobatch.service.run import Run
 
-    def run_and_lose_the_rows(*arguments, run=service.run, **options):
-        summary = run(*arguments, **options)
+    def run_and_lose_the_rows(*arguments, fill=Run.fill):
+        summary = fill(*arguments)
         max((tmp_path / "results").iterdir()).unlink()
         return summary
 
-    monkeypatch.setattr(service, "run", run_and_lose_the_rows)
+    monkeypatch.setattr(Run, "fill", run_and_lose_the_rows)
     with pytest.raises(nonobatch.ResultsError, match="another process changed"):
         nonobatch.verify([nonobatch.Puzzle([[1], [1]], [[1], [1]])], tmp_path, jobs=1, analyze=False)

@@ -3,7 +3,7 @@
     python -m tests.faults.sabotage worker CELERY_ARGUMENTS
     python -m tests.faults.sabotage COMMAND ARGUMENTS
 
-A title is `TRICK[:DETAIL]`, and may open with the stage that plays it: `branch `, `analysis ` or `check `.
+A title is `TRICK[:DETAIL]`. It may open with its stage: `branch `, `analysis `, `check ` or `fix `.
 """
 
 import ctypes
@@ -21,6 +21,7 @@ from nonobatch.solver.cross_check import CrossCheck, Opinion
 
 start, solve_by_lines, analyze = solver.start, chunks.solve_by_lines, analysis.analyze
 begin_check, advance_check = CrossCheck.__init__, CrossCheck.advance
+suggest_fix = analysis.suggest_fix
 TRICKS = ("crash", "raise", "exhaust memory", "hold the GIL", "burn", "wait for", "allocate", "keep")
 
 
@@ -73,6 +74,11 @@ def sabotaged_analyze(puzzle, solutions, exhausted, clock):
     return analyze(puzzle, solutions, exhausted, clock)
 
 
+def sabotaged_suggest_fix(puzzle, *arguments, **options):
+    play(puzzle.title, "fix ")
+    return suggest_fix(puzzle, *arguments, **options)
+
+
 def sabotaged_begin_check(self, puzzle, *arguments):
     play(puzzle.title, "check ")
     begin_check(self, puzzle, *arguments)
@@ -90,6 +96,7 @@ def sabotaged_advance_check(self, seconds):
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     solver.start, analysis.analyze = sabotaged_start, sabotaged_analyze
+    analysis.suggest_fix = sabotaged_suggest_fix
     chunks.solve_by_lines = lambda puzzle: None if puzzle.title.startswith(TRICKS) else solve_by_lines(puzzle)
     CrossCheck.__init__, CrossCheck.advance = sabotaged_begin_check, sabotaged_advance_check
     if os.environ.get("IMPATIENT"):

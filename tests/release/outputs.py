@@ -6,7 +6,7 @@ from functools import cache
 
 from deploy.local_cluster import ROOT
 from nonobatch.cluster.claims import heartbeat
-from nonobatch.results.query import NAMED_QUERIES
+from nonobatch.collection.sql import NAMED_QUERIES
 from tests.cluster.rig import Rig
 from tests.release import keyspace
 from tests.release.sources import FIXTURES
@@ -54,6 +54,11 @@ def _of_a_collection(rig):
         shutil.copy(STORED / "puzzles.jsonl", issue / name)
     verify = ("verify", issue, "--require", "simple", "-o", "checked", "--jobs", 1)
     yield from _printed(rig, "verify", *verify, status=1)
+    (issue / "notes.bin").write_bytes(b"\0\1")
+    strict = ("verify", "checked", issue, "--strict", "--against", "puzzles.jsonl", "-o", "both", "--jobs", 1)
+    yield from _printed(rig, "verify", *strict, status=1)
+    both = json.loads((rig.folder / "both/run.json").read_text())
+    yield "run.json", both | {"repeats": {"0": both["repeats"]["0"]}}  # its keys are positions
     yield "run.json", json.loads((rig.folder / "checked/run.json").read_text())
     yield from _printed(rig, "repair folder", "repair", issue, "-o", "mended/", "--jobs", 1, status=1)
 

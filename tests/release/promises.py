@@ -9,11 +9,11 @@ from typing import get_args
 
 import nonobatch
 from nonobatch.cluster.status import State
+from nonobatch.collection.sql import NAMED_QUERIES
 from nonobatch.editorial.explain import RULES
 from nonobatch.editorial.grading import GRADES
 from nonobatch.formats.registry import _ALIASES, READERS
 from nonobatch.formats.writing import _EXTENSIONS, WRITERS
-from nonobatch.results.query import NAMED_QUERIES
 from nonobatch.results.schema import TABLES, VERDICTS, arrow_schema
 from nonobatch.server.app import build_app
 from nonobatch.service.convert import EXPORTS

@@ -13,7 +13,6 @@ from nonobatch import InputError, Puzzle
 from nonobatch.batch.units import Settings
 from nonobatch.rendering.report.page import make_page
 from nonobatch.results.folder import ResultsFolder
-from nonobatch.results.required import requiring
 from tests.conftest import ROOT
 from tests.report.reading import names, texts
 from tests.report.support import AWKWARD_TITLES, SWITCH, solved_row, stored
@@ -68,8 +67,9 @@ def test_the_fullest_row_and_every_link_of_the_menu_fit_the_window(report_on, tm
     row = solved_row(0, ["ab" * 20] * 30, name="Balloon" * 9, palette=("#cc0000", "#00aa00"))
     row |= {"author": "Featherstonehaugh" * 3, "grade": "lookahead", "difficulty": 3.5, "work": 123456.0}
     row |= {"method": "search", "duplicate_of": 0}
-    with requiring(stored(tmp_path / "run", [row]), "line"):
-        page = report_on(tmp_path / "run")
+    manifest = stored(tmp_path / "run", [row]) / "run.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"require": "line"}))
+    page = report_on(tmp_path / "run")
     assert texts(page, "td.links a") == ["Flaw", "Replay"]
     for width, part in product((1280, 1024, 390), ("html", "nav", "#puzzles .scroll")):
         page.set_viewport_size({"width": width, "height": 800})

@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from nonobatch.cli.answers import csv_lines, json_lines, table_lines
+from nonobatch.collection.sql import NAMED_QUERIES, ask, open_database
 from nonobatch.errors import NonobatchError
-from nonobatch.results.query import NAMED_QUERIES, ask, open_database
 from tests.conftest import ROOT
 from tests.report.support import AWKWARD_TITLES, solved_row, stored
 

@@ -10,11 +10,9 @@ import pytest
 
 import nonobatch
 from nonobatch import Puzzle
+from nonobatch.collection.view import kept_collection
 from nonobatch.formats.json_form import to_json
 from nonobatch.results.manifest import FIXES
-from nonobatch.results.required import parse_fix, read_fixes
-from nonobatch.results.versions import Versions
-from nonobatch.service.collection import RunCollection
 from tests.server.support import ENDLESS, ENDLESSLY, MULTIPLE, UNIQUE, UNSOLVABLE, error_of
 
 BROKEN = b"width 2\nheight 2\nrows\n1\n"
@@ -95,67 +93,26 @@ def test_the_flaws_are_those_of_verify_and_each_accepted_fix_is_the_one_shown(se
             for c, value in enumerate(line, 1)
             if value != "?"
         ]
-        assert after["flawed"] == (not fix["unique"])
-    accept_all(server, run)
+        assert not after["flawed"]
     assert page(server, run)["totals"]["flawed"] == 0
     (mended := tmp_path / "mended.zip").write_bytes(server.http.get(f"{run}/mended").content)
     again = nonobatch.verify(mended, require=require, strict=True, jobs=1)
     assert (again.passed, again.counts) == (True, {"unique": len(puzzles)})
-    assert server.http.get(run).json()["passed"] is False
+    assert server.http.get(run).json()["passed"] is True
 
 
-def test_fixes_are_listed_as_their_log_grows(tmp_path):
+def test_fixes_are_listed_as_their_log_grows_or_is_replaced(tmp_path):
     nonobatch.verify(random_puzzles(), tmp_path, require="line", jobs=1)
-    log, fixes = (tmp_path / FIXES).read_bytes(), {fix.position: fix for fix in read_fixes(tmp_path)}
-    collection = RunCollection(tmp_path, "line", Versions(tmp_path / "versions.sqlite"))
-    counts = []
-    for size in (0, 50, len(log) // 2, len(log), 50):  # cut in mid-line, and at last begun afresh
-        (tmp_path / FIXES).write_bytes(log[:size])
-        listed = {position: each.fix for position, each in collection.latest(range(30)).items() if each.fix}
-        assert listed == {fix.position: fix for fix in read_fixes(tmp_path)}
-        counts.append(sum(collection.summaries()["has_fix"].to_pylist()))
-    assert 0 == counts[0] == counts[1] == counts[4] < counts[2] < counts[3] == len(fixes)
-
-
-def test_fixes_are_listed_from_a_log_that_was_replaced_between_two_looks(tmp_path):
-    nonobatch.verify(random_puzzles(), tmp_path, require="line", jobs=1)
-    first, *middle, last = (tmp_path / FIXES).read_bytes().splitlines(keepends=True)
-    collection = RunCollection(tmp_path, "line", Versions(tmp_path / "versions.sqlite"))
-    logs = {
-        "at first": [first],
-        "longer": [*middle, last],
-        "as long, with the same last line": [*reversed(middle), last],
-        "shorter": [last],
-        "removed": [],
-    }
-    for case, lines in logs.items():
+    log = (tmp_path / FIXES).read_bytes()
+    lines = log.splitlines(keepends=True)
+    cut_in_mid_line = [log[:size] for size in (0, 50, len(log) // 2, len(log), 50)]
+    for content in [*cut_in_mid_line, lines[0], lines[-1], b"".join(reversed(lines))]:
         (tmp_path / FIXES).unlink()
-        if lines:
-            (tmp_path / FIXES).write_bytes(b"".join(lines))
-        fixes = {fix.position: fix for fix in read_fixes(tmp_path)}
-        listed = {position: each.fix for position, each in collection.latest(range(30)).items() if each.fix}
-        assert listed == fixes, case
-        table = collection.summaries()
-        assert set(table["position"].filter(table["has_fix"]).to_pylist()) == fixes.keys(), case
-
-
-def test_a_fix_whose_line_is_finished_while_the_log_is_read_is_listed(tmp_path, monkeypatch):
-    nonobatch.verify(random_puzzles(), tmp_path, require="line", jobs=1)
-    log, fixes = (tmp_path / FIXES).read_bytes(), {fix.position: fix for fix in read_fixes(tmp_path)}
-    collection = RunCollection(tmp_path, "line", Versions(tmp_path / "versions.sqlite"))
-    (tmp_path / FIXES).write_bytes(log[:50])
-
-    def parse_while_it_grows(line):
-        if line == log[:50]:
-            with (tmp_path / FIXES).open("ab") as file:
-                file.write(log[50:])
-        return parse_fix(line)
-
-    monkeypatch.setattr("nonobatch.service.collection.parse_fix", parse_while_it_grows)
-    collection.summaries()
-    assert {
-        position: each.fix for position, each in collection.latest(range(30)).items() if each.fix
-    } == fixes
+        (tmp_path / FIXES).write_bytes(content)
+        whole = [json.loads(line) for line in content.splitlines(keepends=True) if line.endswith(b"\n")]
+        listed = {row["position"]: row["fix"] for row in kept_collection(tmp_path).rows() if row["has_fix"]}
+        assert listed == {line["position"]: line["fix"] for line in whole}
+    assert len(listed) > 5
 
 
 def random_puzzles():

@@ -1,4 +1,4 @@
-"""`repair`: the smallest change that mends a puzzle, or each puzzle of a collection."""
+"""`repair`: the smallest change that repairs a puzzle, or each puzzle of a collection."""
 
 from __future__ import annotations
 
@@ -6,25 +6,30 @@ import json
 import os
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from nonobatch.cli import options
+from nonobatch.cli.batch_run import running, say_skipped
 from nonobatch.cli.console import say
-from nonobatch.cli.inputs import ColumnsFirst, FormatOption, OverwriteFiles, Paths, PuzzleNumber
+from nonobatch.cli.groups import DEFAULTS, Layout
+from nonobatch.cli.inputs import OverwriteFiles, Paths, PuzzleNumber
 from nonobatch.cli.options import DEFAULT_TIMEOUT, Grade, Jobs
 from nonobatch.errors import InputError
 from nonobatch.text import counted, printable
 
 if TYPE_CHECKING:
-    from nonobatch.service.repair import Repair
-    from nonobatch.service.repairing_all import Change, RepairSummary
+    from nonobatch.editorial.repair.result import Repair
+    from nonobatch.rendering.repaired import Change
+    from nonobatch.service.repair import RepairSummary
 
 app = typer.Typer()
 
 
 @app.command()
 def repair(
+    context: typer.Context,
     paths: Paths,
     output: Annotated[
         str | None,
@@ -36,7 +41,7 @@ def repair(
         ),
     ] = None,
     require: Annotated[
-        Grade | None, typer.Option(help="Also mend puzzles that need stronger reasoning than this.")
+        Grade | None, typer.Option(help="Also repair puzzles that need stronger reasoning than this.")
     ] = None,
     max_edits: Annotated[
         int,
@@ -52,53 +57,52 @@ def repair(
         float, typer.Option(metavar="SECONDS", help="CPU seconds for each puzzle.")
     ] = DEFAULT_TIMEOUT,
     jobs: Jobs = None,
+    broker: options.Broker = None,
     number: PuzzleNumber = None,
-    format: FormatOption = None,
-    columns_first: ColumnsFirst = False,
+    layout: Layout = DEFAULTS,
 ) -> None:
     """Find the smallest fix for a puzzle with no solution, with several, or harder than --require.
 
-    With -o DIR/ it writes every puzzle, mended or not, and exits with status 1 if any is beyond repair.
+    With -o DIR/ it writes every puzzle, repaired or not, and exits with status 1 if any is beyond repair.
 
     Example: nonobatch repair june/ --require line -o june-fixed/
     """
+    remedy: Any = {
+        "require": require and require.value,
+        "max_edits": max_edits,
+        "pixels": pixels,
+        "timeout": timeout,
+    }
     if output is not None and _means_a_folder(output):
         if number is not None:
             raise InputError("--puzzle picks one puzzle, so -o needs the name of a file, such as fixed.non")
-        from nonobatch.service.repairing_all import repair_all
+        broker = options.broker_to_use(context, broker, jobs)
+        with running(None, overwrite=overwrite, broker=broker) as display:
+            from nonobatch.service.repair import repair_all
 
-        summary = repair_all(
-            paths,
-            output,
-            require=require and require.value,
-            max_edits=max_edits,
-            pixels=pixels,
-            timeout=timeout,
-            format=format,
-            columns_first=columns_first,
-            jobs=jobs,
-            overwrite=overwrite,
-            on_message=say,
-        )
+            summary = repair_all(
+                paths,
+                output,
+                **remedy,
+                **layout,
+                broker=broker,
+                jobs=jobs,
+                overwrite=overwrite,
+                progress=display.update,
+                on_message=display.message,
+            )
         _show_summary(summary, as_json)
         raise typer.Exit(1 if summary.failures or summary.input_unfinished else 0)
     if len(paths) > 1:
-        raise InputError("several puzzles are mended into a folder; add -o DIR/")
-    from nonobatch.service.repair import repair_to_file
+        raise InputError("several puzzles are repaired into a folder; add -o DIR/")
+    from nonobatch.formats.reading import Reading
+    from nonobatch.service.repair import Remedy, repair_to_file
+    from nonobatch.service.run import Execution
 
-    found = repair_to_file(
-        paths[0],
-        None if output is None else Path(output),
-        overwrite=overwrite,
-        require=require and require.value,
-        max_edits=max_edits,
-        pixels=pixels,
-        timeout=timeout,
-        number=number,
-        format=format,
-        columns_first=columns_first,
-        on_message=say,
-    )
+    # One puzzle is quicker here than in a queue, so NONOBATCH_BROKER alone does not send it there.
+    execution = Execution(None if options.is_from_environment(context, "broker") else broker, on_message=say)
+    file, reading = None if output is None else Path(output), Reading(**layout, number=number)
+    found = repair_to_file(paths[0], file, overwrite, Remedy(**remedy), reading, execution)
     if as_json:
         print(json.dumps(found.as_json()))
     else:
@@ -161,8 +165,6 @@ def _remarks(found: Repair) -> list[str]:
 
 
 def _show_summary(summary: RepairSummary, as_json: bool) -> None:
-    from nonobatch.cli.batch_run import say_skipped
-
     say_skipped(summary.skipped)
     if as_json:
         print(json.dumps(summary.as_json()), flush=True)
@@ -182,7 +184,7 @@ def _show_summary(summary: RepairSummary, as_json: bool) -> None:
 
 def _lines_of_change(change: Change) -> list[str]:
     from nonobatch.cli.flaws import lines_of_alternatives
-    from nonobatch.service.verify import label
+    from nonobatch.collection.verification import label
 
     place = label(change.source, change.name, None) + (f" -> {change.file}" if change.file else "")
     if (found := change.repair) is None:

@@ -16,7 +16,7 @@ from nonobatch.cli.options import Grade
 from nonobatch.text import printable
 
 if TYPE_CHECKING:
-    from nonobatch.service.verify import Verification
+    from nonobatch.collection.verification import Verification
 
 app = typer.Typer()
 
@@ -66,6 +66,7 @@ def verify(
 
     broker = batch["broker"] = options.broker_to_use(context, batch.get("broker"), batch.get("jobs"))
     with running(output, overwrite=batch["overwrite"], broker=broker) as display:
+        from nonobatch.collection import verification
         from nonobatch.service import verify as service
 
         result = service.verify(
@@ -80,7 +81,7 @@ def verify(
         )
     say_skipped(result.skipped)
     if as_json:
-        sys.stdout.writelines(service.json_pieces(result))
+        sys.stdout.writelines(verification.json_pieces(result))
         print()
     else:
         _print_list(result)
@@ -91,11 +92,11 @@ def verify(
         options_given += " --columns-first" * batch["columns_first"] + (
             f" --require {require}" if require else ""
         )
-        arguments = service.arguments(first.source, first.number) + options_given
-        say(f"To mend the first with a fix: nonobatch repair {arguments} -o fixed.json")
+        arguments = verification.arguments(first.source, first.number) + options_given
+        say(f"To repair the first: nonobatch repair {arguments} -o fixed.json")
         if len(result.flaws) > 1 and (output or "-" not in paths):
             everything = shlex.join([str(output)] if output else paths)
-            say(f"To mend them all: nonobatch repair {everything}{options_given} -o fixed/")
+            say(f"To repair them all: nonobatch repair {everything}{options_given} -o fixed/")
     conclusion = _conclusion(result, require, batch["cross_check"])
     say(f"{conclusion} {unchecked_in_words(result.unchecked)}".rstrip())
     if not result.passed:
@@ -105,7 +106,7 @@ def verify(
 def _print_list(result: "Verification") -> None:
     """Every flaw and warning, in the order of the input."""
     from nonobatch.cli.flaws import as_warnings, lines_of_flaw
-    from nonobatch.service.verify import Flaw, Notice, label
+    from nonobatch.collection.verification import Flaw, Notice, label
 
     position = attrgetter("position")
     listed: Iterable[Flaw | Notice] = merge(result.flaws, result.warnings, key=position)
@@ -119,13 +120,11 @@ def _print_list(result: "Verification") -> None:
 
 
 def _conclusion(result: "Verification", require: Grade | None, cross_check: bool) -> str:
-    from nonobatch.service.verify import failure_besides_flaws
-
     total = sum(result.counts.values())
     if result.flaws:
         return f"Failed: {len(result.flaws):,} of {total:,} did not pass."
-    if failure := failure_besides_flaws(result):
-        return f"Failed: these puzzles pass, but {failure}."
+    if not result.passed:
+        return f"Failed: these puzzles pass, but {result.failure}."
     passed = f"every puzzle is proven unique{f' and graded {require} or easier' if require else ''}"
     if result.unconfirmed:
         return f"Passed, but {result.unconfirmed:,} of {total:,} could not be cross-checked: {passed}."

@@ -10,10 +10,11 @@ from dataclasses import replace
 
 from nonobatch.checker import is_solution
 from nonobatch.editorial.clock import Clock, OutOfTimeError
+from nonobatch.editorial.fix import MAX_EDITS
 from nonobatch.editorial.regions import wrong_marks
-from nonobatch.editorial.repair.fix import MOST_ALTERNATIVES, Fix
 from nonobatch.editorial.repair.givens import give_cells
 from nonobatch.editorial.repair.pixels import change_pixels
+from nonobatch.editorial.repair.result import MOST_ALTERNATIVES, Repair, places_of
 from nonobatch.editorial.repair.rewrite import rewrite_lines
 from nonobatch.editorial.repair.stalled_givens import give_until_solved
 from nonobatch.editorial.solving import find_repeatably, find_solutions
@@ -21,7 +22,6 @@ from nonobatch.editorial.stall import Reasoner, open_in
 from nonobatch.editorial.wording import cell_text
 from nonobatch.puzzle import Grid, Puzzle
 
-MAX_EDITS = 5
 PATIENCE = 1.5  # once there is a fix, the seconds' worth of work for each stage of seeking a better one
 
 
@@ -34,8 +34,8 @@ def repair(
     max_edits: int = MAX_EDITS,
     pixels: bool = False,
     require: str | None = None,
-) -> Fix | None:
-    """Fix a puzzle. None if that takes over `max_edits` lines.
+) -> Repair | None:
+    """Make all the changes after which the puzzle passes. None if that takes over `max_edits` lines.
 
     `solutions` are all that it has or at least two, if they are known.
     """
@@ -44,8 +44,12 @@ def repair(
     if solutions is None:  # reasoning that solves a puzzle proves it unique, so the goal may be enough
         solutions = [goal] if goal and require else find_solutions(puzzle, 2, clock)
     if not solutions:
-        if (fix := rewrite_lines(puzzle, max_edits, clock, patience)) and require:
-            fix = follow_up(fix, clock, patience=patience, pixels=pixels, require=require)
+        fix = rewrite_lines(puzzle, max_edits, clock, patience)
+        try:
+            fix = fix and _follow_up(fix, clock, patience, pixels, require)
+        except OutOfTimeError:  # the mistyped lines are worth knowing, and `unique` says that more is needed
+            if require:
+                raise
     elif len(solutions) == 1 and not require:
         fix = _no_fix(puzzle, solutions[0])
     elif goal or len(solutions) == 1:
@@ -53,20 +57,21 @@ def repair(
     else:
         (picture,) = find_repeatably(puzzle, 1, clock)
         fix = _change_cells(puzzle, picture, False, clock, patience, pixels, require)
-    return fix and replace(fix, require=require, cut_short=clock.is_cut_short)
+    if fix is None:
+        return None
+    others = tuple(replace(other, require=require, stalled=()) for other in fix.alternatives)
+    return replace(fix, alternatives=others, require=require, cut_short=clock.is_cut_short)
 
 
-def follow_up(
-    fix: Fix, clock: Clock, *, patience: float = PATIENCE, pixels: bool = False, require: str | None = None
-) -> Fix:
+def _follow_up(fix: Repair, clock: Clock, patience: float, pixels: bool, require: str | None) -> Repair:
     """Rewritten lines, and then whatever cells the result still needs to be unique or of the grade."""
 
-    def completed(first: Fix, clock: Clock, patience: float) -> Fix:
-        puzzle, goal = first.repaired, first.original.goal
+    def completed(first: Repair, clock: Clock, patience: float) -> Repair:
+        puzzle, goal = first.puzzle, first.original.goal
         if not require and (first.unique or len(find_repeatably(puzzle, 2, clock)) == 1):
             return replace(first, unique=True)
         picture = goal if goal and is_solution(puzzle, goal) else first.solution
-        return first.followed_by(_change_cells(puzzle, picture, True, clock, patience, pixels, require))
+        return _followed_by(first, _change_cells(puzzle, picture, True, clock, patience, pixels, require))
 
     best, others = completed(fix, clock, patience), []
     with suppress(OutOfTimeError):
@@ -74,6 +79,16 @@ def follow_up(
         for other in fix.alternatives:
             others.append(replace(completed(other, budget, patience / 10), alternatives=()))
     return replace(best, alternatives=(*others, *best.alternatives)[:MOST_ALTERNATIVES])
+
+
+def _followed_by(lines: Repair, cells: Repair) -> Repair:
+    return replace(
+        cells,
+        kind=lines.kind,
+        original=lines.original,
+        proven_smallest=lines.proven_smallest and cells.proven_smallest,
+        alternatives=tuple(_followed_by(lines, other) for other in cells.alternatives),
+    )
 
 
 def _change_cells(
@@ -84,7 +99,7 @@ def _change_cells(
     patience: float,
     pixels: bool,
     require: str | None,
-) -> Fix:
+) -> Repair:
     if not require:
         if pixels:
             return change_pixels(puzzle, picture, keep_picture, None, clock, patience)
@@ -97,11 +112,11 @@ def _change_cells(
         fix = change_pixels(puzzle, picture, keep_picture, require, clock, patience)
     else:
         fix = give_until_solved(reasoner, state, picture, keep_picture, clock, patience)
-    return replace(fix, stalled=tuple(stalled))
+    return replace(fix, stalled=places_of(stalled, puzzle))
 
 
-def _no_fix(puzzle: Puzzle, solution: Grid) -> Fix:
-    return Fix("none", puzzle, replace(puzzle, goal=solution), unique=True, proven_smallest=True)
+def _no_fix(puzzle: Puzzle, solution: Grid) -> Repair:
+    return Repair(kind="none", puzzle=replace(puzzle, goal=solution), original=puzzle, proven_smallest=True)
 
 
 def advice_on_givens(puzzle: Puzzle, clock: Clock) -> list[str]:

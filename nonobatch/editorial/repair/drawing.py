@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from nonobatch.editorial.board import cells_of, grid_of
-from nonobatch.editorial.repair.fix import Fix, redrawn
+from nonobatch.editorial.repair.result import Repair, places_of, redrawn
 from nonobatch.puzzle import BLANK, UNKNOWN, Grid, Puzzle
 
 Changes = dict[int, str]  # a new symbol for each of some cells
@@ -59,15 +59,18 @@ class Drawing:
         arcs = [sum(ring[at] == each != ring[at - 1] for at in range(len(ring))) for each in (old, new)]
         return abs(ring.count(old) - ring.count(new)) + _RESHAPING * (arcs != [1, 1])
 
-    def fix(self, changes: Changes, is_proven: bool) -> Fix:
-        repaired = redrawn(self.puzzle, self.painted(changes))
-        is_proven = is_proven or len(changes) == 1
-        return Fix(
-            "pixels", self.puzzle, repaired, True, is_proven, tuple(changes), drawn_over=self.painted({})
+    def fix(self, changes: Changes, is_proven: bool) -> Repair:
+        return Repair(
+            kind="pixels",
+            puzzle=redrawn(self.puzzle, self.painted(changes)),
+            original=self.puzzle,
+            cells=places_of(changes, self.puzzle),
+            proven_smallest=is_proven or len(changes) == 1,
+            _drawn_over=self.painted({}),
         )
 
 
-def least_harmful(ties: Sequence[tuple[Drawing, Changes]], is_proven: bool, most_others: int) -> Fix:
+def least_harmful(ties: Sequence[tuple[Drawing, Changes]], is_proven: bool, most_others: int) -> Repair:
     """Of equally small fixes, the one that shows least, with the next as its alternatives."""
     distinct = {drawing.painted(changes): (drawing, changes) for drawing, changes in ties}
     ranked = sorted(distinct.values(), key=lambda tie: tie[0].harm(tie[1]))[: most_others + 1]

@@ -16,7 +16,7 @@ from typing import NamedTuple, Protocol
 from nonobatch.editorial.board import DeductionBoard
 from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.regions import Filling, Region, find_regions
-from nonobatch.editorial.repair.fix import MOST_ALTERNATIVES, Fix
+from nonobatch.editorial.repair.result import MOST_ALTERNATIVES, Repair, places_of
 from nonobatch.editorial.sat import Sat
 from nonobatch.editorial.trials import FEWEST_OPEN, probe_and_weigh
 from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
@@ -45,7 +45,7 @@ class Choice(Protocol):
     def alternatives(self, clock: Clock) -> Iterator[Given]: ...
 
 
-def give_cells(puzzle: Puzzle, picture: Grid, keep_picture: bool, clock: Clock, patience: float) -> Fix:
+def give_cells(puzzle: Puzzle, picture: Grid, keep_picture: bool, clock: Clock, patience: float) -> Repair:
     """Unless `keep_picture`, another solution takes the place of `picture` if it needs fewer cells."""
     board = DeductionBoard(puzzle, clock)
     board.settle()
@@ -71,20 +71,26 @@ def fix_of_givens(
     is_proven: bool,
     clock: Clock,
     patience: float,
-) -> Fix:
+) -> Repair:
     """The choices of all regions as one fix. Each of its alternatives differs in one region."""
     puzzle, chosen = board.puzzle, [choice.given for choice in choices]
 
-    def fix(parts: Sequence[Given]) -> Fix:
+    def fix(parts: Sequence[Given]) -> Repair:
         solution, givens = board.masks(picture), board.masks(puzzle.givens or (UNKNOWN * len(board.cells),))
         for part in parts:
             solution[part.region] = part.filling
         cells = [cell for part in parts for cell in part.cells]
         givens[cells] = solution[cells]
         repaired = replace(puzzle, givens=board.grid(givens.tolist()), goal=board.grid(solution.tolist()))
-        return Fix("givens", puzzle, repaired, True, is_proven, tuple(cells))
+        return Repair(
+            kind="givens",
+            puzzle=repaired,
+            original=puzzle,
+            cells=places_of(cells, puzzle),
+            proven_smallest=is_proven,
+        )
 
-    others: list[Fix] = []
+    others: list[Repair] = []
     with suppress(OutOfTimeError):
         budget = clock.budget(_ALTERNATIVES_SHARE * patience)
         for at, choice in enumerate(choices[:MOST_ALTERNATIVES]):

@@ -9,7 +9,7 @@ from nonobatch.editorial.board import Masks, cells_of
 from nonobatch.editorial.clock import Clock
 from nonobatch.editorial.regions import find_regions
 from nonobatch.editorial.repair.drawing import Changes, Drawing
-from nonobatch.editorial.repair.fix import redrawn
+from nonobatch.editorial.repair.result import redrawn
 from nonobatch.editorial.solving import find_repeatably
 from nonobatch.editorial.stall import Reasoner, count_open, open_in
 from nonobatch.puzzle import BLANK, Grid, Puzzle

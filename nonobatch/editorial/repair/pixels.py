@@ -13,8 +13,8 @@ from itertools import islice
 
 from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.repair.drawing import Changes, least_harmful
-from nonobatch.editorial.repair.fix import MOST_ALTERNATIVES, Fix
 from nonobatch.editorial.repair.obstacles import Canvas
+from nonobatch.editorial.repair.result import MOST_ALTERNATIVES, Repair
 from nonobatch.editorial.solving import find_repeatably
 from nonobatch.errors import PuzzleError
 from nonobatch.puzzle import Grid, Puzzle
@@ -27,7 +27,7 @@ _SWAPPING_SHARE = 0.25
 
 def change_pixels(
     puzzle: Puzzle, picture: Grid, keep_picture: bool, require: str | None, clock: Clock, patience: float
-) -> Fix:
+) -> Repair:
     """Unless `keep_picture`, another solution takes the place of `picture` if it needs fewer pixels."""
     canvas = Canvas(puzzle, picture, require, clock)
     canvases, changes, proven = [canvas], _change_greedily(canvas), False

@@ -16,7 +16,7 @@ from nonobatch.checker import broken_lines, is_solution
 from nonobatch.editorial.board import DeductionBoard
 from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.formula import ClueFormula
-from nonobatch.editorial.repair.fix import MOST_ALTERNATIVES, Fix, redrawn
+from nonobatch.editorial.repair.result import MOST_ALTERNATIVES, Repair, redrawn
 from nonobatch.editorial.repair.surprise import surprise
 from nonobatch.editorial.repair.typos import blocks_in, count_edits, distance, reads_as
 from nonobatch.editorial.solving import find_repeatably
@@ -34,7 +34,7 @@ class _Candidate(NamedTuple):
     change: int  # by how much in all
 
 
-def rewrite_lines(puzzle: Puzzle, most: int, clock: Clock, patience: float) -> Fix | None:
+def rewrite_lines(puzzle: Puzzle, most: int, clock: Clock, patience: float) -> Repair | None:
     """A fix for a puzzle with no solution; None if it provably takes more than `most` lines."""
     search = _Search(puzzle, clock)
     limits = search.formula.limits(search.rewritten, min(most, len(puzzle.clues)))
@@ -48,7 +48,13 @@ def rewrite_lines(puzzle: Puzzle, most: int, clock: Clock, patience: float) -> F
         for candidate in islice(closest, _MOST_CANDIDATES):
             candidates.append(candidate)
     best, *others = [
-        Fix("lines", puzzle, each.puzzle, unique, fewest.proven or len(each.lines) == 1)
+        Repair(
+            kind="lines",
+            puzzle=each.puzzle,
+            original=puzzle,
+            unique=unique,
+            proven_smallest=fewest.proven or len(each.lines) == 1,
+        )
         for each, unique in _choose(puzzle, candidates, clock, patience)
     ]
     return replace(best, alternatives=tuple(others))

@@ -16,8 +16,8 @@ import numpy as np
 from nonobatch.editorial.board import Masks
 from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.regions import Filling, Region, find_regions
-from nonobatch.editorial.repair.fix import Fix
 from nonobatch.editorial.repair.givens import Given, fix_of_givens
+from nonobatch.editorial.repair.result import Repair
 from nonobatch.editorial.sat import Sat
 from nonobatch.editorial.stall import Reasoner, count_open, open_in
 from nonobatch.puzzle import Grid
@@ -27,7 +27,7 @@ _MOST_FILLINGS = 100  # of one region, to try as its picture
 
 def give_until_solved(
     reasoner: Reasoner, stalled: Masks, picture: Grid, keep_picture: bool, clock: Clock, patience: float
-) -> Fix:
+) -> Repair:
     """Unless `keep_picture`, another solution takes the place of `picture` if it needs fewer cells."""
     board = reasoner.board
     board.cells[:], solution = stalled, board.masks(picture)

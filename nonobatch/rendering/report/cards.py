@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from nonobatch.collection.rows import CurrentRow, warnings_of
 from nonobatch.editorial.board import grid_of
+from nonobatch.editorial.fix import Fix
 from nonobatch.editorial.wording import outcome_text
 from nonobatch.puzzle import UNKNOWN
 from nonobatch.rendering.report.pictures import (
@@ -25,7 +26,6 @@ from nonobatch.rendering.report.pictures import (
 from nonobatch.rendering.report.survey import Survey
 from nonobatch.rendering.report.words import amount, missed_grade, sentence, shown, size_of
 from nonobatch.results import flaws
-from nonobatch.results.required import RequiredFix
 from nonobatch.results.schema import Row
 
 MOST_CARDS = 200
@@ -33,7 +33,7 @@ MOST_CARD_BYTES = 6_000_000
 MOST_NOTICES = 100
 
 _NOTICE_COLUMNS = """position, name, source, author, verdict, message, warning, duplicate_of, cross_check,
-    analysis_complete, solution, goal, palette, background"""
+    analysis_complete, solution, goal, palette, background, repeat, fix_message"""
 
 
 class Card(NamedTuple):
@@ -64,15 +64,12 @@ class Notice(NamedTuple):
     warnings: list[str]
 
 
-def make_cards(survey: Survey, fixes: Mapping[int, RequiredFix]) -> list[Card]:
-    """`fixes` are those for the required grade, by position."""
+def make_cards(survey: Survey) -> list[Card]:
     positions = survey.of_each_verdict(MOST_CARDS, survey.flawed)
     originals = _originals(survey, positions)
     cards, room = [], MOST_CARD_BYTES
     for row in survey.rows(positions):
-        own = RequiredFix(row["position"], row["fix"], row["fix_json"])
-        found = fixes.get(own.position, RequiredFix(own.position)) if survey.require else own
-        cards.append(card := _card(row, survey.require, found, _warnings(row, survey, originals)))
+        cards.append(card := _card(row, _warnings(row, originals)))
         room -= len(json.dumps(card.script)) + sum(len(picture.image or "") for picture in card.pictures)
         if room < 0:
             break
@@ -88,7 +85,7 @@ def make_notices(survey: Survey) -> list[Notice]:
             shown(row["source"]),
             shown(row["author"]),
             thumbnail(row),
-            _warnings(row, survey, originals),
+            _warnings(row, originals),
         )
         for row in survey.rows(positions, _NOTICE_COLUMNS)
     ]
@@ -101,27 +98,24 @@ def _originals(survey: Survey, positions: list[int]) -> dict[int, str]:
     return {row["position"]: f"{row['name']} ({row['source']})" for row in rows}
 
 
-def _warnings(row: Row, survey: Survey, originals: dict[int, str]) -> list[str]:
+def _warnings(row: CurrentRow, originals: dict[int, str]) -> list[str]:
     position = row["duplicate_of"]
     original = None if position is None else originals.get(position, "another puzzle in this run")
-    warnings = *flaws.warnings(row, original), survey.repeats.get(row["position"])
-    return [sentence(shown(warning)) for warning in warnings if warning]
+    return [sentence(shown(warning)) for warning in warnings_of(row, original)]
 
 
-def _card(row: Row, require: str | None, found: RequiredFix, warnings: list[str]) -> Card:
-    fix, cause = json.loads(found.fix_json or "null"), sentence(shown(flaws.cause(row, require)))
-    if fix and fix["kind"] == "none":
-        fix = None
+def _card(row: CurrentRow, warnings: list[str]) -> Card:
+    fix, cause = Fix.of(row) if row["has_fix"] else None, sentence(shown(flaws.cause(row, row["require"])))
     pictures = []
     if ambiguous := flaws.ambiguous_cells(row):
         cause += f". {sentence(flaws.count_in_words(len(ambiguous), flaws.may_have_more_cells(row)))}."
         pictures += _ambiguity(row, ambiguous)
     # Every ambiguous cell is open at the stall, so the stall shows something new only if it has more.
-    open_cells = (found.stalled or "").count(UNKNOWN)
+    open_cells = (row["stalled"] or "").count(UNKNOWN)
     stall = ""
-    if found.stalled and open_cells > len(ambiguous):
+    if row["stalled"] and open_cells > len(ambiguous):
         stall = f"The reasoning stalls with {amount(open_cells, 'cell')} open."
-        pictures += _stall(row, found.stalled)
+        pictures += _stall(row, row["stalled"])
     if not pictures and row["row_clues"] is not None:
         pictures += _clues(row, fix)
     if fix:
@@ -133,19 +127,19 @@ def _card(row: Row, require: str | None, found: RequiredFix, warnings: list[str]
         author=shown(row["author"]),
         size=size_of(row),
         verdict=row["verdict"],
-        missed=missed_grade(row, require),
+        missed=missed_grade(row),
         cause=cause,
         stall=stall,
-        fix=_fix_text(found.fix),
+        fix=_fix_text(row["fix"]),
         fix_note=_fix_note(fix) if fix else "",
-        alternatives=[_fix_text(other["difference"]) for other in (fix or {}).get("alternatives", ())],
-        warnings=warnings + ([sentence(shown(found.message))] if found.message else []),
+        alternatives=list(map(_fix_text, fix.differences if fix else ())),
+        warnings=warnings,
         pictures=pictures,
         script=_script(row, fix, pictures),
     )
 
 
-def _script(row: Row, fix: dict[str, Any] | None, pictures: list[Picture]) -> dict[str, Any]:
+def _script(row: Row, fix: Fix | None, pictures: list[Picture]) -> dict[str, Any]:
     if row["row_clues"] is None:
         return {}
     return {
@@ -179,7 +173,7 @@ def _stall(row: Row, stalled: str) -> list[Picture]:
     return pictures
 
 
-def _clues(row: Row, fix: dict[str, Any] | None) -> list[Picture]:
+def _clues(row: Row, fix: Fix | None) -> list[Picture]:
     """The puzzle, if neither a second solution nor a stall is known."""
     unmarked, lines = np.zeros(_shape(row), np.bool_), _rewritten(fix)
     if any(lines.values()):
@@ -188,19 +182,19 @@ def _clues(row: Row, fix: dict[str, Any] | None) -> list[Picture]:
     return Painter(row, unmarked).sheet(caption, row["solution"], unmarked)
 
 
-def _after(row: Row, fix: dict[str, Any]) -> Picture:
+def _after(row: Row, fix: Fix) -> Picture:
     cells: Cells = np.zeros(_shape(row), np.bool_)
-    for cell in fix["cells"]:
+    for cell in fix.cells:
         cells[cell["row"] - 1, cell["column"] - 1] = True
     focus, lines = cells.copy(), _rewritten(fix)
     focus[lines["rows"]] = focus[:, lines["columns"]] = True
-    caption = "Cells to give away" if fix["kind"] == "givens" else "After the fix"
-    return Painter(row, focus).detail(caption, fix["solution"], cells, lines, tone="fix")
+    caption = "Cells to give away" if fix.kind == "givens" else "After the fix"
+    return Painter(row, focus).detail(caption, tuple(fix.solution), cells, lines, tone="fix")
 
 
-def _rewritten(fix: dict[str, Any] | None) -> Lines:
+def _rewritten(fix: Fix | None) -> Lines:
     """The lines whose clues are at fault. Where a pixel is changed, the cell is marked instead."""
-    lines = fix["lines"] if fix and fix["kind"] == "lines" else ()
+    lines = fix.lines if fix and fix.kind == "lines" else ()
     return {
         f"{axis}s": [line["number"] - 1 for line in lines if line["axis"] == axis]
         for axis in ("row", "column")
@@ -215,7 +209,5 @@ def _fix_text(text: str | None) -> str:
     return sentence(shown(text)).replace("->", "\N{RIGHTWARDS ARROW}")
 
 
-def _fix_note(fix: dict[str, Any]) -> str:
-    return outcome_text(fix["unique"]) + (
-        " No fix of this kind is smaller." if fix["proven_smallest"] else ""
-    )
+def _fix_note(fix: Fix) -> str:
+    return outcome_text(fix.unique) + (" No fix of this kind is smaller." if fix.proven_smallest else "")

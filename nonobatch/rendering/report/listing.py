@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from nonobatch.collection.rows import CurrentRow
 from nonobatch.rendering.report.pictures import packed, sheet_of, thumbnail
 from nonobatch.rendering.report.survey import Survey
 from nonobatch.rendering.report.words import duration, missed_grade, sentence, shown, size_of
 from nonobatch.results import flaws
-from nonobatch.results.schema import Row
 from nonobatch.verdict import Verdict
 
 MOST_ROWS = 2000
@@ -16,7 +16,8 @@ MOST_SHEET_BYTES = 8_000_000
 
 _COLUMNS = """position, name, source, author, width, height, colors, verdict, grade, difficulty, work, method,
     cpu_seconds, duplicate_of, solution, goal, givens, palette, background, row_clues, column_clues,
-    row_colors, column_colors, message, warning, exhausted, solution_count, analysis_complete"""
+    row_colors, column_colors, message, warning, exhausted, solution_count, analysis_complete, require,
+    flawed, missed_grade, repeat"""
 
 
 class Listing(NamedTuple):
@@ -31,15 +32,15 @@ def list_puzzles(survey: Survey, replayed: Sequence[int]) -> Listing:
     slowest = survey.first(MOST_ROWS, "true", "cpu_seconds DESC")
     puzzles, sheets, room = [], {}, MOST_SHEET_BYTES
     for row in survey.rows(list(dict.fromkeys([*replayed, *flagged, *slowest]))[:MOST_ROWS], _COLUMNS):
-        marks = {"hasReplay": row["position"] in replayed, "repeat": row["position"] in survey.repeats}
-        puzzles.append(_entry(row, survey.require) | marks)
-        sheets[row["position"]] = sheet = packed(_sheet(row, survey.require))
+        marks = {"hasReplay": row["position"] in replayed, "repeat": row["repeat"] is not None}
+        puzzles.append(_entry(row) | marks)
+        sheets[row["position"]] = sheet = packed(_sheet(row))
         if (room := room - len(sheet)) < 0:
             break
     return Listing(sorted(puzzles, key=lambda puzzle: puzzle["position"]), sheets)
 
 
-def _entry(row: Row, require: str | None) -> dict[str, Any]:
+def _entry(row: CurrentRow) -> dict[str, Any]:
     return {
         "position": row["position"],
         "name": shown(row["name"]),
@@ -48,8 +49,8 @@ def _entry(row: Row, require: str | None) -> dict[str, Any]:
         "size": size_of(row),
         "cells": row["width"] and row["height"] and row["width"] * row["height"],
         "verdict": row["verdict"],
-        "flawed": flaws.is_flawed(row, require),
-        "missed": missed_grade(row, require),
+        "flawed": row["flawed"],
+        "missed": missed_grade(row),
         "duplicate": row["duplicate_of"] is not None,
         "grade": row["grade"],
         "difficulty": row["difficulty"],
@@ -61,8 +62,8 @@ def _entry(row: Row, require: str | None) -> dict[str, Any]:
     }
 
 
-def _sheet(row: Row, require: str | None) -> dict[str, Any]:
-    cause = sentence(shown(flaws.cause(row, require))).rstrip(".")
+def _sheet(row: CurrentRow) -> dict[str, Any]:
+    cause = sentence(shown(flaws.cause(row, row["require"]))).rstrip(".")
     cause += ". " * bool(cause)
     if row["row_clues"] is None:
         return {"caption": cause}

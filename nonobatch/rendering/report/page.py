@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, StrictUndefined, Template
 from markupsafe import Markup
 
+from nonobatch.collection.findings import Findings
+from nonobatch.collection.sql import Database, open_database
 from nonobatch.rendering.report import words
 from nonobatch.rendering.report.cards import make_cards, make_notices
 from nonobatch.rendering.report.listing import list_puzzles
@@ -23,8 +25,6 @@ from nonobatch.rendering.report.trees import FANNED_OUT, make_trees
 from nonobatch.results.completion import shortfall
 from nonobatch.results.location import Location
 from nonobatch.results.manifest import Unchecked, read_manifest, unchecked_in_words
-from nonobatch.results.query import Database, open_database
-from nonobatch.results.required import read_findings, read_fixes, required_grade
 from nonobatch.verdict import Verdict
 from nonobatch.version import VERSION
 
@@ -65,21 +65,19 @@ class Reporter:
         self._database, self._announce = database, announce
         self._title = words.shown(folder.resolve().name)
         self._manifest = read_manifest(folder)
-        self._require = required_grade(folder)
-        self._findings = read_findings(folder)
-        self._fixes = {fix.position: fix for fix in read_fixes(folder)}
-        self._run_size: int = database.execute("SELECT count(*) FROM results").fetchall()[0][0]
+        self._findings = Findings.of(self._manifest)
+        self._require = None if self._findings.grades else self._findings.require
+        self._run_size: int = database.execute("SELECT count(*) FROM current").fetchall()[0][0]
         self.unfinished = shortfall(folder, self._run_size)
 
     def authors(self) -> list[Author]:
         return list_authors(self._database)
 
     def page(self, author: Author | None = None) -> Page:
-        failure, repeats = self._findings
-        if author:  # the rest of the run, and whose the earlier puzzles are, is not for this author to see
-            theirs = repeats.keys() & author.positions
-            failure, repeats = None, dict.fromkeys(theirs, "repeats a puzzle of an earlier issue")
-        survey = Survey(self._database, self._require, repeats, author.positions if author else None)
+        failure = (
+            None if author else self._findings.failure
+        )  # the rest of the run is not for an author to see
+        survey = Survey(self._database, author.positions if author else None)
         content = self._gather(survey)
         left_out = list(_left_out(content))
         html = _render(
@@ -87,7 +85,9 @@ class Reporter:
             title=self._title,
             byline=_byline(author),
             manifest=self._manifest,
-            headline=_headline(survey, content["flawed"], bool(self.unfinished), bool(failure)),
+            headline=_headline(
+                survey, self._require, content["flawed"], bool(self.unfinished), bool(failure)
+            ),
             failure=failure,
             unfinished=self.unfinished,
             unchecked="" if author else unchecked_in_words(Unchecked.from_json(self._manifest).files),
@@ -101,18 +101,18 @@ class Reporter:
         return {
             "total": survey.total,
             "verdicts": survey.verdicts,
-            "require": survey.require,
+            "require": self._require,
             "flawed": survey.count(survey.flawed),
             "missed": survey.count(f"{survey.flawed} AND verdict = '{Verdict.UNIQUE}'"),
             "warned": survey.count(survey.only_warned),
             "duplicates": survey.count("duplicate_of IS NOT NULL"),
-            "repeats": len(survey.repeats),
+            "repeats": survey.count("repeat IS NOT NULL"),
             "fanned_out": survey.count(FANNED_OUT),
             "seconds": survey.value("coalesce(sum(cpu_seconds), 0)"),
             "median_seconds": survey.value(
                 f"coalesce(median(cpu_seconds) FILTER (verdict <> '{Verdict.INVALID}'), 0)"
             ),
-            "cards": make_cards(survey, self._fixes),
+            "cards": make_cards(survey),
             "notices": make_notices(survey),
             "puzzles": listing.puzzles,
             "sheets": listing.sheets,
@@ -129,7 +129,7 @@ def _byline(author: Author | None) -> str:
     return f"Puzzles by {words.shown(author.name)}" if author.name else "Puzzles that name no author"
 
 
-def _headline(survey: Survey, flawed: int, is_unfinished: bool, has_failed: bool) -> str:
+def _headline(survey: Survey, require: str | None, flawed: int, is_unfinished: bool, has_failed: bool) -> str:
     puzzles = words.amount(survey.total, "puzzle") + " so far" * is_unfinished
     if not survey.total:
         return "No results yet"
@@ -139,7 +139,7 @@ def _headline(survey: Survey, flawed: int, is_unfinished: bool, has_failed: bool
         return f"{puzzles} checked, but verify failed"
     if solved := survey.verdicts.get(Verdict.SOLVED):
         return f"{puzzles} solved, {solved:,} not checked for uniqueness"
-    within = f" and within the grade {survey.require}" if survey.require else ""
+    within = f" and within the grade {require}" if require else ""
     return f"{puzzles}, {'all ' * (survey.total > 1)}proven unique{within}"
 
 

@@ -6,13 +6,13 @@ import hashlib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from nonobatch.results.flaws import WARNED_SQL, flawed_sql
+from nonobatch.collection.rows import CurrentRow
+from nonobatch.collection.sql import Database
 from nonobatch.results.folder import NO_AUTHOR_PAGE
-from nonobatch.results.query import Database
-from nonobatch.results.schema import VERDICTS, Row
+from nonobatch.results.schema import VERDICTS
 from nonobatch.verdict import Verdict
 
 _UNKNOWN_SHADE = "#808080"
@@ -24,24 +24,18 @@ class Survey:
     A database serves one survey at a time.
     """
 
-    def __init__(
-        self,
-        database: Database,
-        require: str | None,
-        repeats: Mapping[int, str],
-        positions: Sequence[int] | None,
-    ) -> None:
+    def __init__(self, database: Database, positions: Sequence[int] | None) -> None:
         self._database = database
-        self.require, self.repeats = require, repeats
         # `solved` puzzles get no cards unless a grade was required: their run asked for one solution only.
-        self.flawed = (
-            flawed_sql(require) if require else f"({flawed_sql(None)} AND verdict <> '{Verdict.SOLVED}')"
-        )
-        self.only_warned = f"(({WARNED_SQL} OR {_among(list(repeats))}) AND NOT {self.flawed})"
+        self.flawed = f"(flawed AND (verdict <> '{Verdict.SOLVED}' OR require IS NOT NULL))"
+        self.only_warned = f"(warned AND NOT {self.flawed})"
         if positions is None:
-            database.execute("CREATE OR REPLACE VIEW surveyed AS FROM results")
+            database.execute("CREATE OR REPLACE VIEW surveyed AS FROM current")
         else:  # a table, so that each page reads the parts once
-            database.execute(f"CREATE OR REPLACE TABLE surveyed AS FROM results WHERE {_among(positions)}")
+            # Whose the earlier puzzles are is not for an author to see.
+            repeat = "if(repeat IS NULL, NULL, 'repeats a puzzle of an earlier issue') AS repeat"
+            theirs = f"SELECT * REPLACE ({repeat}) FROM current WHERE {_among(positions)}"
+            database.execute(f"CREATE OR REPLACE TABLE surveyed AS {theirs}")
         counts = dict(self.pairs("SELECT verdict, count(*) FROM surveyed GROUP BY verdict"))
         self.verdicts: dict[str, int] = {name: counts[name] for name in VERDICTS if name in counts}
         self.total: int = sum(counts.values())
@@ -65,7 +59,7 @@ class Survey:
         turn = f"row_number() OVER (PARTITION BY verdict ORDER BY {order}, position)"
         return self.first(limit, condition, turn)
 
-    def rows(self, positions: Sequence[int], columns: str = "*") -> Iterator[Row]:
+    def rows(self, positions: Sequence[int], columns: str = "*") -> Iterator[CurrentRow]:
         """These rows in this order, one at a time, since one may hold megabytes."""
         order = f"list_position({_list(positions)}, position)"
         for row in self.select(f"SELECT {columns} FROM surveyed WHERE {_among(positions)} ORDER BY {order}"):
@@ -90,7 +84,7 @@ class Author(NamedTuple):
 def list_authors(database: Database) -> list[Author]:
     """Names that differ only in spacing, or in how an accent is encoded, are one author."""
     positions: dict[str, list[int]] = defaultdict(list)
-    for name, theirs in database.execute("SELECT author, list(position) FROM results GROUP BY 1").fetchall():
+    for name, theirs in database.execute("SELECT author, list(position) FROM current GROUP BY 1").fetchall():
         positions[" ".join(unicodedata.normalize("NFC", name or "").split())] += theirs
     return [Author(name, _file_name(name), positions[name]) for name in sorted(positions)]
 

@@ -13,7 +13,7 @@ from nonobatch.results.schema import BranchRow, Row
 
 MOST_TREES = 10
 MOST_BRANCHES = 200
-FANNED_OUT = "position IN (SELECT position FROM branches)"
+FANNED_OUT = "(version = 0 AND position IN (SELECT position FROM branches))"
 
 
 class Node(NamedTuple):

@@ -1,9 +1,8 @@
 """Numbers and users' text as the page shows them."""
 
-from nonobatch.results.flaws import is_flawed
+from nonobatch.collection.rows import CurrentRow
 from nonobatch.results.schema import Row
 from nonobatch.text import printable
-from nonobatch.verdict import Verdict
 
 LONGEST_TEXT = 600
 
@@ -39,9 +38,9 @@ def size_of(row: Row) -> str:
     return f"{row['width']}\N{MULTIPLICATION SIGN}{row['height']}{colors}"
 
 
-def missed_grade(row: Row, require: str | None) -> str:
+def missed_grade(row: CurrentRow) -> str:
     """For a badge beside `unique`, which alone would read as a pass. Empty unless the puzzle fails so."""
-    if row["verdict"] != Verdict.UNIQUE or not is_flawed(row, require):
+    if not row["missed_grade"]:
         return ""
     return "too hard" if row["grade"] else "not graded"
 

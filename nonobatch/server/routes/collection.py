@@ -1,18 +1,12 @@
 """The routes that page through a run's puzzles, change them, and download them as they now stand."""
 
-import asyncio
-import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
-from secrets import token_hex
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from starlette.types import Receive, Scope, Send
 
-from nonobatch.results.versions import Versions
 from nonobatch.server import limits, parameters, schemas
 from nonobatch.server.bodies import read_body
 from nonobatch.server.errors import Refusal
@@ -23,9 +17,8 @@ from nonobatch.server.state import Server, State
 from nonobatch.server.tasks import collection as tasks
 from nonobatch.server.tasks.results import Emit
 from nonobatch.server.tasks.uploads import Body
-from nonobatch.service.browsing import ListedPuzzle, PuzzlePage
-from nonobatch.service.collection import RunCollection
-from nonobatch.service.mending import Accepted
+from nonobatch.service.browse import ListedPuzzle, PuzzlePage
+from nonobatch.service.change import Accepted
 
 READING_SECONDS = 60.0
 
@@ -47,20 +40,15 @@ async def list_puzzles(
 ) -> Response:
     """A page of the puzzles that have a row so far, and counts over all of them."""
     run = server.runs.get(run_id)
-    task = partial(
-        tasks.page,
-        _collection(run),
-        run.final_rows,
-        run.progress.passes_if_mended,
-        **query.model_dump(mode="json"),
-    )
+    is_verified = run.progress.ended and run.request.settings["analyze"]
+    task = partial(tasks.page, run.folder.path, run.final_rows, is_verified, **query.model_dump(mode="json"))
     return await _answer(server, task, READING_SECONDS)
 
 
 @router.get("/puzzles/{position}", response_model=WholePuzzle)
 async def show_puzzle(run_id: str, position: Position, server: State) -> Response:
     """One puzzle, in its latest version."""
-    task = partial(tasks.show, _collection(server.runs.get(run_id)), position)
+    task = partial(tasks.show, server.runs.get(run_id).folder.path, position)
     return await _answer(server, task, READING_SECONDS)
 
 
@@ -73,22 +61,22 @@ async def replace_puzzle(
     with server.puzzles.admission():
         data = await read_body(request, limits.MAX_PUZZLE_BODY)
         body = Body(data, request.headers.get("content-type", ""), "the body", {})
-        task = partial(tasks.replace, _collection(run), position, query.version, body, _timeout(run))
-        return _json(await server.puzzles.call(task, _changing_seconds(run)))
+        task = partial(tasks.edit, run.folder.path, position, query.version, body)
+        return _json(await server.puzzles.call(task, limits.CHANGE_SECONDS + READING_SECONDS))
 
 
 @router.post("/puzzles/{position}/accept", response_model=WholePuzzle)
 async def accept_fix(run_id: str, position: Position, server: State, query: ChangeQuery) -> Response:
     """Make the fix that this version of the puzzle is listed with."""
     run = server.runs.get(run_id)
-    task = partial(tasks.accept, _collection(run), position, query.version, _timeout(run))
-    return await _answer(server, task, _changing_seconds(run))
+    task = partial(tasks.accept, run.folder.path, position, query.version)
+    return await _answer(server, task, limits.CHANGE_SECONDS + READING_SECONDS)
 
 
 @router.post("/puzzles/{position}/undo", response_model=WholePuzzle)
 async def undo_change(run_id: str, position: Position, server: State, query: ChangeQuery) -> Response:
     """Take back the edit or the fix that made this version."""
-    task = partial(tasks.undo, _collection(server.runs.get(run_id)), position, query.version)
+    task = partial(tasks.undo, server.runs.get(run_id).folder.path, position, query.version)
     return await _answer(server, task, READING_SECONDS)
 
 
@@ -98,70 +86,44 @@ async def accept_fixes(
 ) -> Response:
     """Accept every fix. It answers after a few seconds; repeat it from `next` until that is null."""
     run = server.runs.get(run_id)
-    task = partial(tasks.accept_all, _collection(run), query.start, _timeout(run))
+    task = partial(tasks.accept_all, run.folder.path, query.start)
     return await _answer_in_bulk(request, server, task)
 
 
 @router.delete("/fixes", response_model=schemas.Undone)
 async def undo_fixes(run_id: str, request: Request, server: State) -> Response:
     """Take back every accepted fix that was not edited afterwards."""
-    task = partial(tasks.undo_all, _collection(server.runs.get(run_id)))
+    task = partial(tasks.undo_all, server.runs.get(run_id).folder.path)
     return await _answer_in_bulk(request, server, task)
 
 
 @router.get("/mended", response_class=Response, responses=schemas.download("application/zip"))
 async def mended(run_id: str, server: State) -> Response:
     """Every puzzle in its latest version, a file each, with a list of changes and remaining flaws."""
-    run, scratch = _ended(server, run_id), server.data.scratch / token_hex(8)
-    task = partial(tasks.mended, _collection(run), run.final_rows, scratch)
-    return _Download(server, scratch, task, "application/zip", f"{run.id}-mended.zip")
+    run = _ended(server, run_id)
+    task = partial(tasks.mended, run.folder.path, run.final_rows)
+    return _download(server, task, "application/zip", f"{run.id}-mended.zip")
 
 
 @router.get("/book", response_class=Response, responses=schemas.download("application/pdf"))
 async def book(run_id: str, server: State, query: Annotated[parameters.Book, Query()]) -> Response:
     """The puzzles that pass in their latest version, typeset from easy to hard."""
-    run, scratch = _ended(server, run_id), server.data.scratch / token_hex(8)
-    task = partial(
-        tasks.book, _collection(run), run.final_rows, scratch, query.model_dump() | {"timeout": _timeout(run)}
+    run = _ended(server, run_id)
+    timeout = min(run.request.settings["timeout"], limits.MAX_PUZZLE_TIMEOUT)  # if the run was not analysed
+    task = partial(tasks.book, run.folder.path, run.final_rows, query.model_dump() | {"timeout": timeout})
+    return _download(server, task, "application/pdf", f"{run.id}.pdf")
+
+
+def _download(server: Server, task: Callable[[Emit], None], media_type: str, name: str) -> Response:
+    return TaskResponse(
+        server.bulk, task, media_type, {"Content-Disposition": f'attachment; filename="{name}"'}
     )
-    return _Download(server, scratch, task, "application/pdf", f"{run.id}.pdf")
-
-
-class _Download(TaskResponse):
-    """Removes its task's scratch folder afterwards, which a task that is killed could not do."""
-
-    def __init__(
-        self, server: Server, scratch: Path, task: Callable[[Emit], None], media_type: str, name: str
-    ) -> None:
-        super().__init__(
-            server.bulk, task, media_type, {"Content-Disposition": f'attachment; filename="{name}"'}
-        )
-        self._scratch = scratch
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            await super().__call__(scope, receive, send)
-        finally:
-            await asyncio.to_thread(shutil.rmtree, self._scratch, ignore_errors=True)
-
-
-def _collection(run: Run) -> RunCollection:
-    return RunCollection(run.folder.path, run.request.require, Versions(run.folder.versions))
 
 
 def _ended(server: Server, run_id: str) -> Run:
     if not (run := server.runs.get(run_id)).progress.ended:
         raise Refusal(409, "this run has not ended yet")
     return run
-
-
-def _timeout(run: Run) -> float:
-    return float(min(run.request.settings["timeout"], limits.MAX_PUZZLE_TIMEOUT))
-
-
-def _changing_seconds(run: Run) -> float:
-    """Twice what the verdict, the analysis and the search for a fix may take."""
-    return 6 * _timeout(run) + READING_SECONDS
 
 
 async def _answer(server: Server, task: Callable[[], str], seconds: float) -> Response:

@@ -5,20 +5,24 @@ import hashlib
 import json
 import shutil
 import time
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request, Response
 
 from nonobatch.batch.units import Settings
+from nonobatch.errors import ResultsError
 from nonobatch.server import parameters, schemas, status
 from nonobatch.server.bodies import save_body
+from nonobatch.server.errors import Refusal
 from nonobatch.server.limits import BULK_SECONDS, MAX_RUN_BODY
 from nonobatch.server.responses import json_response, while_connected
+from nonobatch.server.runs import Run
 from nonobatch.server.state import Server, State
 from nonobatch.server.storage import RunFolder, RunRequest
 from nonobatch.server.tasks import runs as tasks
+from nonobatch.service.browse import sign_of_changes
 from nonobatch.version import VERSION
 
 router = APIRouter(prefix="/v1/runs")
@@ -46,13 +50,16 @@ async def submit(
 @router.get("", response_model=status.ServedRuns)
 async def list_runs(server: State) -> Response:
     """Every run, oldest first, and every live worker."""
+    for run in server.runs.all():
+        await _catch_up(server, run)
     return json_response(status.of_server(server).as_json())
 
 
 @router.get("/{run_id}", response_model=status.ServedRun)
 async def show(run_id: str, server: State) -> Response:
     """How one run stands."""
-    return json_response(status.of_run(server, server.runs.get(run_id)).as_json())
+    await _catch_up(server, run := server.runs.get(run_id))
+    return json_response(status.of_run(server, run).as_json())
 
 
 @router.post("/{run_id}/cancel", status_code=202, response_model=status.ServedRun)
@@ -62,11 +69,33 @@ async def cancel(run_id: str, server: State) -> Response:
     return json_response(status.of_run(server, run).as_json(), 202)
 
 
+@router.post("/{run_id}/retry", status_code=202, response_model=status.ServedRun)
+async def retry(run_id: str, server: State, query: Annotated[parameters.Retry, Query()]) -> Response:
+    """Carry on with the puzzles of an ended run that lack a verdict, a grade or a fix, perhaps for longer."""
+    run = server.runs.get(run_id)
+    if query.position is not None and query.position >= (run.progress.total or 0):
+        raise Refusal(404, f"this run has no row at position {query.position}, or none yet")
+    await server.runs.retry(run, **query.model_dump())
+    return json_response(status.of_run(server, run).as_json(), 202)
+
+
 @router.delete("/{run_id}", status_code=204)
 async def remove(run_id: str, server: State) -> Response:
     """Stop a run, and delete its upload and its results."""
     await server.runs.remove(server.runs.get(run_id))
     return Response(status_code=204)
+
+
+async def _catch_up(server: Server, run: Run) -> None:
+    """Any process may change a run's puzzles, so its status looks for changes before it says `passed`."""
+    if (progress := run.progress).ended and progress.changes != sign_of_changes(run.folder.path):
+        task = partial(tasks.as_it_stands, run.folder, run.request, progress)
+        try:
+            now = await server.puzzles.call(task, BULK_SECONDS)
+        except ResultsError:  # the folder has been moved or damaged
+            now = replace(progress, passed=progress.passed and False)
+        if run.progress is progress:
+            run.progress = now
 
 
 async def _prepare(

@@ -4,94 +4,87 @@ from __future__ import annotations
 
 import io
 import json
-from dataclasses import asdict
+import time
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from nonobatch.errors import PuzzleError
+from nonobatch.collection.verification import json_pieces
+from nonobatch.collection.view import kept_collection
 from nonobatch.formats.reading import pick
 from nonobatch.results.parts import count_rows
-from nonobatch.results.versions import Version
-from nonobatch.server.errors import Refusal
+from nonobatch.results.schema import RESULT_COLUMNS
+from nonobatch.server.limits import CHANGE_SECONDS
 from nonobatch.server.tasks.results import PIECE, Emit, Sink, check_row_count, emit_file
 from nonobatch.server.tasks.uploads import Body
-from nonobatch.service import browsing, mending, publishing
-from nonobatch.service.collection import RunCollection
+from nonobatch.service import browse, change
+from nonobatch.service.run import Execution
 
 
-def page(collection: RunCollection, total: int | None, passes_if_mended: bool | None, **options: Any) -> str:
-    check_row_count(collection.folder, collection.count_rows(), total)
-    return json.dumps(browsing.page_of(collection, passes_if_mended, **options), default=vars)
+def page(folder: Path, total: int | None, is_verified: bool, **options: Any) -> str:
+    check_row_count(folder, kept_collection(folder).count_as_run() if folder.is_dir() else 0, total)
+    return json.dumps(browse.page_of(kept_collection(folder), is_verified, **options), default=vars)
 
 
-def show(collection: RunCollection, position: int) -> str:
-    version = _latest(collection, position)
-    found = browsing.listed(version, collection.require, {}, whole=True)
-    return json.dumps(vars(found) | {"row": version.row}, default=vars)
+def show(folder: Path, position: int) -> str:
+    row: Any = change.as_seen(kept_collection(folder), position, None)
+    columns = {name: row[name] for name in RESULT_COLUMNS}
+    return json.dumps(vars(browse.listed(row, {}, whole=True)) | {"row": columns}, default=vars)
 
 
-def replace(collection: RunCollection, position: int, number: int, body: Body, timeout: float) -> str:
-    before, entry = _as_seen(collection, position, number), pick(body.entries(), None, "the body")
-    if entry.puzzle is None:
-        raise PuzzleError(entry.message)
-    if not mending.replace_puzzle(collection, before, entry.puzzle, timeout):
-        raise _changed_meanwhile()
-    return show(collection, position)
+def edit(folder: Path, position: int, version: int, body: Body) -> str:
+    change.as_seen(collection := kept_collection(folder), position, version)
+    puzzle = pick(body.entries(), None, "the body").puzzle
+    assert puzzle is not None
+    change.edit_puzzle(collection, position, version, puzzle, _execution())
+    return show(folder, position)
 
 
-def accept(collection: RunCollection, position: int, number: int, timeout: float) -> str:
-    if not (before := _as_seen(collection, position, number)).has_fix:
-        raise Refusal(409, "this puzzle has no fix to accept")
-    if not mending.accept_fix(collection, before, timeout):
-        raise _changed_meanwhile()
-    return show(collection, position)
+def accept(folder: Path, position: int, version: int) -> str:
+    change.accept_fix(kept_collection(folder), position, version, _execution())
+    return show(folder, position)
 
 
-def undo(collection: RunCollection, position: int, number: int) -> str:
-    if not _as_seen(collection, position, number).number:
-        raise Refusal(409, "this puzzle has no change to undo")
-    if not collection.versions.undo(position, number):
-        raise _changed_meanwhile()
-    return show(collection, position)
+def undo(folder: Path, position: int, version: int) -> str:
+    change.undo(folder, position, version=version)
+    return show(folder, position)
 
 
-def accept_all(collection: RunCollection, start: int, timeout: float) -> str:
-    return json.dumps(asdict(mending.accept_fixes(collection, start, timeout)))
+def accept_all(folder: Path, start: int) -> str:
+    return json.dumps(asdict(change.accept_some(kept_collection(folder), start, _execution())))
 
 
-def undo_all(collection: RunCollection) -> str:
-    return json.dumps({"undone": collection.versions.undo_fixes()})
+def undo_all(folder: Path) -> str:
+    return json.dumps({"undone": change.undo(folder)})
 
 
-def mended(collection: RunCollection, total: int | None, scratch: Path, emit: Emit) -> None:
-    check_row_count(collection.folder, count_rows(collection.folder), total)
-    folder = publishing.write_mended(collection, scratch)
+def verification(folder: Path, total: int | None, skipped: list[str], emit: Emit) -> None:
+    check_row_count(folder, count_rows(folder), total)
+    found = replace(browse.verification_of_upload(folder), skipped=tuple(skipped))
     emit({})
     with io.BufferedWriter(Sink(emit), PIECE) as sink:
-        publishing.write_zip(folder, sink)
+        sink.writelines(piece.encode() for piece in json_pieces(found))
 
 
-def book(
-    collection: RunCollection, total: int | None, scratch: Path, options: dict[str, Any], emit: Emit
-) -> None:
-    check_row_count(collection.folder, count_rows(collection.folder), total)
-    made = publishing.make_book(collection, scratch, **options)
+def mended(folder: Path, total: int | None, emit: Emit) -> None:
+    from nonobatch.rendering.repaired import write_zip
+
+    check_row_count(folder, count_rows(folder), total)
+    collection = kept_collection(folder)
+    emit({})
+    with io.BufferedWriter(Sink(emit), PIECE) as sink:
+        write_zip(collection, sink)
+
+
+def book(folder: Path, total: int | None, options: dict[str, Any], emit: Emit) -> None:
+    from nonobatch.service.book import book
+
+    check_row_count(folder, count_rows(folder), total)
+    made = book(folder, **options)
     counts = {"pages": made.pages, "puzzles": len(made.puzzles), "left_out": len(made.left_out)}
     emit_file(made.data, {"Nonobatch-Book": json.dumps(counts)}, emit)
 
 
-def _latest(collection: RunCollection, position: int) -> Version:
-    if (found := collection.latest([position]).get(position)) is None:
-        raise Refusal(404, f"this run has no row at position {position}, or none yet")
-    return found
-
-
-def _as_seen(collection: RunCollection, position: int, number: int) -> Version:
-    """The latest version, which must have this number. Storing a change checks again, under a lock."""
-    if (found := _latest(collection, position)).number != number:
-        raise _changed_meanwhile()
-    return found
-
-
-def _changed_meanwhile() -> Refusal:
-    return Refusal(409, "this puzzle has changed since you saw it; look at it again")
+def _execution() -> Execution:
+    """A changed puzzle that takes longer is kept as `timeout`, and a retry can carry on with it."""
+    return Execution(jobs=1, deadline=time.time() + CHANGE_SECONDS)

@@ -9,35 +9,52 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from nonobatch.collection.view import Collection
 from nonobatch.formats.exports import results_csv
+from nonobatch.results.export_files import write_parquet
 from nonobatch.results.parts import Arrivals
 from nonobatch.results.reader import read_rows
 from nonobatch.results.rows import entry_of
-from nonobatch.results.schema import RESULT_COLUMNS, Row, arrow_schema
+from nonobatch.results.schema import RESULT_COLUMNS, Row
 from nonobatch.server.errors import Refusal
 
 Emit = Callable[[Any], None]
 
 PIECE = 1 << 16  # bytes
-ROW_GROUP = 5_000
 
 
-def rows(folder: Path, to: str, cursor: int | None, limit: int | None, total: int | None, emit: Emit) -> None:
+def rows(
+    folder: Path,
+    total: int | None,
+    emit: Emit,
+    *,
+    to: str,
+    cursor: int | None,
+    limit: int | None,
+    current: bool,
+) -> None:
     """`total` is None unless the run had ended before this was called, and so before the rows are counted."""
     arrivals = Arrivals(folder)
     stored, start = arrivals.count(), cursor or 0
     check_row_count(folder, stored, total)
+    if current and cursor is not None:
+        raise Refusal(422, "a cursor follows the rows as they were run, so it cannot go with current")
     if start > stored:
         raise Refusal(422, f"the cursor is {start}, but the run has stored only {stored} rows")
     end = stored if limit is None else min(stored, start + limit)
     headers = {"Nonobatch-Complete": json.dumps(end == total)}
     if cursor is not None:
         headers["Nonobatch-Cursor"] = str(end)
-    chosen = islice(read_rows(folder) if cursor is None else arrivals.rows(start), limit)
+    chosen = islice(
+        arrivals.rows(start)
+        if cursor is not None
+        else (Collection(folder).rows() if current else read_rows(folder)),
+        limit,
+    )
     emit(headers)
     with io.BufferedWriter(Sink(emit), PIECE) as sink:
         if to == "parquet":
-            _write_parquet(chosen, sink)
+            write_parquet(chosen, sink)
         else:
             sink.writelines(line.encode() for line in _lines(chosen, to))
 
@@ -67,16 +84,6 @@ def _lines(chosen: Iterable[Row], to: str) -> Iterator[str]:
     if to == "csv":
         return results_csv(chosen, RESULT_COLUMNS, lambda row: entry_of(row).puzzle)
     return (json.dumps(row) + "\n" for row in chosen)
-
-
-def _write_parquet(chosen: Iterator[Row], sink: io.BufferedIOBase) -> None:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    schema = arrow_schema("results")
-    with pq.ParquetWriter(sink, schema, compression="zstd") as writer:
-        while group := list(islice(chosen, ROW_GROUP)):
-            writer.write_table(pa.Table.from_pylist(group, schema))
 
 
 class Sink(io.RawIOBase):

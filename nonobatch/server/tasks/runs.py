@@ -6,32 +6,32 @@ import hashlib
 import json
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from nonobatch.atomic import sync
 from nonobatch.batch.execute import checked
 from nonobatch.batch.units import Settings
 from nonobatch.cluster.ledger import LONGEST_NAME
-from nonobatch.formats.uploads import NamedFile, read_named
+from nonobatch.collection.view import kept_collection
+from nonobatch.formats.reading import Reading
+from nonobatch.formats.uploads import read_named
 from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import find_manifest
 from nonobatch.results.parts import Arrivals
 from nonobatch.server.storage import RunFolder, RunProgress, RunRequest, write_durably, writing
 from nonobatch.server.tasks import uploads
-from nonobatch.service import run as runs
-from nonobatch.service import verify
-from nonobatch.service.pack_numbers import numbered
+from nonobatch.service.browse import sign_of_changes, standing_of
+from nonobatch.service.change import retry_puzzles
+from nonobatch.service.run import Cancel, Execution, Progress
+from nonobatch.service.verify import Standard, checking, seek_required_fixes
 from nonobatch.text import printable
 from nonobatch.verdict import Verdict
 
 REPORT_SECONDS = 0.2  # between reports to the server
 SAVE_SECONDS = 10.0
 RATE_REPORTS = 50  # the rate is measured over this many reports
-SKIPPED_LISTED = 1000
 
 
 def prepare(
@@ -69,114 +69,83 @@ def work(
 ) -> None:
     """Start or resume the run, and see it to its end."""
     reporter = _Reporter(folder, request, emit)
-    options: dict[str, Any] = (
-        request.settings
-        | request.reading
-        | {
-            "deadline": None if request.deadline is None else datetime.fromtimestamp(request.deadline, UTC),
-            "name": printable(request.name or "").strip()[:LONGEST_NAME] or None,
-            "broker": broker,
-            "jobs": jobs,
-            "memory_limit": memory_limit,
-            "progress": reporter.note,
-        }
+    name = printable(request.name or "").strip()[:LONGEST_NAME] or None
+    execution = Execution(
+        broker, name, jobs, None if broker else memory_limit, request.deadline, reporter.note
     )
-    if request.require or not request.settings["analyze"]:
-        with stored_files(folder) as files:
-            summary = runs.run(files, folder.path, **options)
-        if not request.require:
-            return reporter.finish(summary.skipped, None)
-        # `verify` resumes the folder and looks for fixes. Only a deadline can cut that short.
-        reporter.end_solving()
-        options |= {"progress": None} | ({"deadline": timedelta(0)} if folder.cancelled.exists() else {})
-    with stored_files(folder) as files:
-        found = verify.verify(files, folder.path, require=request.require, strict=request.strict, **options)
-    write_durably(folder.verification, "".join(verify.json_pieces(_with_numbers(found, folder, request))))
-    return reporter.finish(found.skipped, found)
-
-
-def _with_numbers(found: verify.Verification, folder: RunFolder, request: RunRequest) -> verify.Verification:
-    """Add each flaw's number in its pack, which `verify` can look up only in files on disk."""
-    numbers = dict.fromkeys(each.position for listed in (found.flaws, found.warnings) for each in listed)
-    with stored_files(folder) as files:
-        entries = numbered(read_named(files, **request.reading))
-        for position, (number, _) in zip(range(max(numbers, default=-1) + 1), entries, strict=False):
-            if position in numbers:
-                numbers[position] = number
-    return replace(
-        found,
-        flaws=[
-            replace(flaw, number=numbers[flaw.position], repairable=flaw.fix is not None)
-            for flaw in found.flaws
-        ],
-        warnings=[replace(notice, number=numbers[notice.position]) for notice in found.warnings],
-    )
-
-
-@contextmanager
-def stored_files(folder: RunFolder) -> Iterator[list[NamedFile]]:
-    """A run's upload. Each file can be read once."""
+    if request.retry is not None:
+        retry_puzzles(folder.path, **request.retry, execution=execution)
+        return reporter.finish()
+    settings, reading = Settings(**request.settings), Reading(**request.reading)
     with folder.upload.open("rb") as contents:
-        yield uploads.named_files(contents, json.loads(folder.listing.read_bytes()))
+        files = uploads.named_files(contents, json.loads(folder.listing.read_bytes()))
+        standard = Standard(request.require, request.strict)
+        with checking(files, standard, settings, reading, execution, folder.path) as checked:
+            seek_required_fixes(checked.collection, settings, execution, is_locked=True)
+    return reporter.finish(skipped=list(checked.summary.skipped), unchecked=checked.summary.unchecked)
+
+
+def as_it_stands(folder: RunFolder, request: RunRequest, progress: RunProgress) -> RunProgress:
+    """The progress of a run that has ended, with the changes that have been made to its puzzles."""
+    changes = sign_of_changes(folder.path)  # first, so that the rest is never older than it says
+    passed, flawed, counts = standing_of(collection := kept_collection(folder.path))
+    if not request.settings["analyze"]:
+        return replace(progress, counts=counts, changes=changes, unchecked=None)
+    is_whole = collection.count_as_run() == progress.total
+    return replace(progress, counts=counts, changes=changes, passed=passed and is_whole, flawed=flawed)
 
 
 class _Reporter:
     def __init__(self, folder: RunFolder, request: RunRequest, emit: Callable[[RunProgress], None]) -> None:
         self._folder = folder
-        self._deadline = request.deadline
+        self._request = request
         self._emit = emit
         self._arrivals = Arrivals(folder.path)
-        self._latest = runs.Progress(counts={})
-        self._began = self._saved = time.monotonic()
-        self._reports: deque[tuple[float, int]] = deque(maxlen=RATE_REPORTS)  # when, and how many were done
+        self._latest = folder.load()[1]
+        self._saved = time.monotonic()
+        self._began = self._saved, self._latest.done  # when, and how many were done
+        self._reports: deque[tuple[float, int]] = deque(maxlen=RATE_REPORTS)  # likewise
 
-    def note(self, progress: runs.Progress) -> None:
-        self._latest, now = progress, time.monotonic()
-        if self._reports and now - self._reports[-1][0] < REPORT_SECONDS:
+    def note(self, progress: Progress) -> None:
+        now, latest = time.monotonic(), self._latest
+        is_due = not self._reports or now - self._reports[-1][0] >= REPORT_SECONDS
+        if not is_due and progress.done != progress.total:
             return
-        self._reports.append((now, progress.done))
+        if self._request.retry is not None:  # every puzzle has its row, so only the work at hand changes
+            latest = replace(latest, hard=progress.read - progress.done, fixes=progress.fixes)
+        elif progress.fixes:
+            latest = replace(latest, fixes=progress.fixes)
+        else:
+            names = ("counts", "read", "total", "hard", "reviews", "fixes")
+            latest = replace(latest, **{name: getattr(progress, name) for name in names})
+            if progress.crashes or progress.expired_leases:
+                latest = replace(latest, crashes=progress.crashes, expired_leases=progress.expired_leases)
+        self._latest = latest
+        if not is_due:
+            return
+        self._reports.append((now, latest.done))
         self._emit(report := self._report(*self._reports[0]))
         if now - self._saved > SAVE_SECONDS:
             self._folder.save_progress(report)
             self._saved = now
         if self._folder.cancelled.exists():
-            raise runs.Cancel
+            raise Cancel
 
-    def end_solving(self) -> None:
-        self._emit(self._report(self._began, self._latest.resumed))
-
-    def finish(self, skipped: tuple[str, ...], found: verify.Verification | None) -> None:
-        report = self._report(self._began, self._latest.resumed)
+    def finish(self, **found: Any) -> None:
+        report = replace(self._report(*self._began), hard=0, fixes=0, ended=True, **found)
+        report, deadline = as_it_stands(self._folder, self._request, report), self._request.deadline
         stop = None
         if Verdict.CANCELLED in report.counts or self._folder.cancelled.exists():
             stop = Verdict.CANCELLED.value
-        elif Verdict.TIMEOUT in report.counts and self._deadline and time.time() > self._deadline - 1:
+        elif Verdict.TIMEOUT in report.counts and deadline and time.time() > deadline - 1:
             stop = Verdict.TIMEOUT.value  # a run winds up in the last second before its deadline
-        report = replace(
-            report,
-            total=report.read,
-            stop=stop,
-            skipped=list(skipped[:SKIPPED_LISTED]),
-            passed=None if found is None else found.passed,
-            passes_if_mended=None if found is None else replace(found, flaws=[]).passed,
-            flawed=None if found is None else len(found.flaws),
-            unchecked=None if found is None else found.unchecked,
-            ended=True,
-        )
-        self._folder.save_progress(report)
+        self._folder.save_progress(report := replace(report, stop=stop))
         self._emit(report)
 
     def _report(self, since: float, done_then: int) -> RunProgress:
-        progress, seconds = self._latest, time.monotonic() - since
-        return RunProgress(
-            counts=progress.counts,
-            read=progress.read,
-            total=progress.total,
+        return replace(
+            self._latest,
             collected=self._arrivals.count(),
-            hard=progress.hard,
-            reviews=progress.reviews,
-            crashes=progress.crashes,
-            expired_leases=progress.expired_leases,
-            rate=(progress.done - done_then) / seconds,
+            rate=max(0, self._latest.done - done_then) / (time.monotonic() - since),
             cluster_run=(find_manifest(self._folder.path) or {}).get("run_id"),
         )

@@ -12,8 +12,8 @@ export function downloads({ path }) {
   let passing = 0;
   const mended = button("Mended collection", "A zip, with your fixes and edits", () => download(`${path}/mended`, `${stem}-mended.zip`));
   const book = button("Book", "A PDF of the puzzles that pass", makeBook);
-  const report = button("Report", "A web page on what was uploaded", () => download(`${path}/report`, `${stem}-report.html`));
-  const results = button("Results", "A CSV table of what was uploaded", () => download(`${path}/results`, `${stem}-results.csv`, { query: { to: "csv" } }));
+  const report = button("Report", "A web page on every puzzle", () => download(`${path}/report`, `${stem}-report.html`));
+  const results = button("Results", "A CSV table, a row a puzzle", () => download(`${path}/results`, `${stem}-results.csv`, { query: { to: "csv", current: true } }));
 
   async function makeBook() {
     const query = await askAboutBook(stem, passing);

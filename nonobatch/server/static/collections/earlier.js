@@ -47,9 +47,8 @@ export function earlierRuns(signal) {
   return h("section", {}, h("h2", {}, "Earlier runs"), list);
 }
 
-/** The list knows nothing of fixes and edits, so it speaks of the upload. */
 function outcome(run) {
   if (run.state !== "finished" || run.passed === null) return badge(run.state, capital(run.state));
-  if (!run.passed) return badge("failed", "Did not pass as uploaded");
-  return run.unchecked ? badge("timeout", `Passed; ${plural(run.unchecked, "file")} unchecked`) : badge("passed", "Passed as uploaded");
+  if (!run.passed) return badge("failed", "Does not pass");
+  return run.unchecked ? badge("timeout", `Passes; ${plural(run.unchecked, "file")} unchecked`) : badge("passed", "Passes");
 }

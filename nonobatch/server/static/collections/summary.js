@@ -25,7 +25,7 @@ export function summary(run, { passed, totals }, refresh) {
 function progress(run, totals) {
   if (run.state === "queued") return ["running", "Waiting to start", "It starts as soon as the server has room."];
   if (run.state === "stopping") return ["cancelled", "Stopping", "The verdicts so far are being stored."];
-  if (!run.submitting && run.done === run.submitted && run.require) {
+  if (run.fixes) {
     return ["running", "Finding fixes", `Every puzzle has its verdict. ${number(totals.fixable)} of ${plural(totals.flawed, "flaw")} have a fix so far.`];
   }
   return ["running", "Checking", progressOf(run).join(" · ")];

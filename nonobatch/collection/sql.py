@@ -1,4 +1,4 @@
-"""SQL over results folders: DuckDB, with the views `results` and `branches`."""
+"""SQL over results folders: DuckDB, with the views `current`, `results` and `branches`."""
 
 from __future__ import annotations
 
@@ -13,21 +13,21 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import duckdb
+import pyarrow as pa
 
+from nonobatch.collection.view import Collection
 from nonobatch.errors import InputError, ResultsError
-from nonobatch.results.flaws import flawed_sql, missed_grade_sql
 from nonobatch.results.location import Location, is_object_url, locate
-from nonobatch.results.manifest import FIXES, MANIFEST, read_manifest
+from nonobatch.results.manifest import FIXES, MANIFEST, VERSIONS, read_manifest
 from nonobatch.results.parts import encode_part, list_parts
-from nonobatch.results.required import required_grade
-from nonobatch.results.schema import TABLES
+from nonobatch.results.schema import RESULT_COLUMNS, TABLES
 from nonobatch.results.storage import storage_of
 from nonobatch.text import encodable
 
 NAMED_QUERIES = {
     "flawed": """
-        SELECT position, source, name, verdict, message, fix
-        FROM flaws() ORDER BY position""",
+        SELECT position, source, name, verdict, coalesce(missed_grade, message) AS message, fix
+        FROM current WHERE flawed ORDER BY position""",
     "slowest": """
         SELECT position, source, name, width, height, verdict, method, branches, cpu_seconds
         FROM results ORDER BY cpu_seconds DESC, position LIMIT 20""",
@@ -41,8 +41,6 @@ NAMED_QUERIES = {
 Database = duckdb.DuckDBPyConnection
 
 _ROWS_AT_ONCE = 64
-_FIXES_OPTIONS = """format = 'newline_delimited', ignore_errors = true, filename = true,
-    hive_partitioning = false, columns = {position: 'BIGINT', fix: 'TEXT', fix_json: 'TEXT'}"""
 _SETTINGS = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
 _DOWNLOADS_AT_ONCE = 8
 
@@ -53,10 +51,13 @@ class Answer(NamedTuple):
 
 
 @contextmanager
-def open_database(*folders: str | os.PathLike[str], with_run: bool = False) -> Iterator[Database]:
+def open_database(
+    *folders: str | os.PathLike[str], with_run: bool = False, with_current: bool = True
+) -> Iterator[Database]:
     """A database over the parts that the folders hold now. DuckDB's errors leave as one-line errors.
 
     `with_run` adds a first column `run`, which holds each row's folder as it is given here.
+    The view `current` takes a reading of every part, so a query that does not use it can do without.
     """
     for folder in folders:
         read_manifest(folder)
@@ -68,8 +69,10 @@ def open_database(*folders: str | os.PathLike[str], with_run: bool = False) -> I
         try:
             with duckdb.connect(config={**_SETTINGS, "temp_directory": f"{scratch}/spill"}) as database:
                 database.execute("SET enable_progress_bar = false")
-                _create_views(database, Path(scratch), links, with_run)
-                _create_flaws(database, links, with_run)
+                views = [_views_of(database, link, with_current) for link in links]
+                for name in views[0]:
+                    runs = {run_name(folder): each[name] for folder, each in zip(folders, views, strict=True)}
+                    _combined(runs, with_run).create_view(name)
                 yield database
         except duckdb.Error as error:
             cause = _one_line(error)
@@ -106,6 +109,12 @@ def names_run(sql: str) -> bool:
     return re.search(r"\brun\b", re.sub(r"'[^']*'", "", sql), re.IGNORECASE) is not None
 
 
+def names_current(sql: str) -> bool:
+    """Whether the SQL may use the view `current`, or list the views."""
+    words = r"current|show|describe|information_schema|duckdb_"
+    return re.search(words, NAMED_QUERIES.get(sql.strip(), sql), re.IGNORECASE) is not None
+
+
 def by_run(sql: str) -> str:
     """A named query with the column `run` first. Other SQL stays as it is."""
     if (named := NAMED_QUERIES.get(sql.strip())) is None:
@@ -114,53 +123,44 @@ def by_run(sql: str) -> str:
     return named.replace("ORDER BY position", "ORDER BY run, position") + ", run" * ("GROUP BY" in named)
 
 
-def _create_views(
-    database: Database, scratch: Path, links: Mapping[Path, str | os.PathLike[str]], with_run: bool
-) -> None:
+def _views_of(database: Database, link: Path, with_current: bool) -> dict[str, Any]:
+    # Read before the parts are listed, so that each of its rows is in one of them.
+    collection = Collection(link) if with_current else None
+    views: dict[str, Any] = {}
     for table in TABLES:
         # With this part, a folder has every column, in one order, even if it has no part or only older ones.
-        empty = scratch / f"{table}.parquet"
-        empty.write_bytes(encode_part(table, []))
-        runs = []
-        for link, folder in links.items():
-            parts = [glob.escape(str(part)) for part in (empty, *list_parts(link, table))]
-            rows = database.read_parquet(parts, union_by_name=True, hive_partitioning=False)
-            name = duckdb.ConstantExpression(run_name(folder)).alias("run")
-            runs.append(rows.select(name, duckdb.StarExpression()) if with_run else rows)
-        while len(runs) > 1:  # in pairs, since DuckDB limits how deeply a query nests
-            runs = [reduce(duckdb.DuckDBPyRelation.union, runs[at : at + 2]) for at in range(0, len(runs), 2)]
-        runs[0].create_view(table)
+        (empty := link.with_name(f"{table}.parquet")).write_bytes(encode_part(table, []))
+        parts = [glob.escape(str(part)) for part in (empty, *list_parts(link, table))]
+        views[table] = database.read_parquet(parts, union_by_name=True, hive_partitioning=False)
+    if collection is not None:
+        views["current"] = _current(database, collection, views["results"], f"run{link.stem}")
+    return views
 
 
-def _create_flaws(database: Database, links: Mapping[Path, str | os.PathLike[str]], with_run: bool) -> None:
-    """`flaws()`: the rows that each folder's last `verify` failed, with the cause and the fix that it showed.
-
-    It is a macro, since a view would open every part again even for a query that does not use it.
-    """
-    by_grade: dict[str | None, dict[Path, str]] = {}
-    for link, folder in links.items():
-        by_grade.setdefault(required_grade(link), {})[link / FIXES] = _quoted(run_name(folder))
-    selects = []
-    for require, runs in by_grade.items():
-        where = flawed_sql(require) + f" AND run IN ({', '.join(runs.values())})" * with_run
-        if require is None:
-            selects.append(f"FROM results WHERE {where}")
-            continue
-        fixes = "SELECT 0 AS position, NULL::TEXT AS fix, NULL::TEXT AS fix_json, '' AS filename LIMIT 0"
-        if files := [_quoted(glob.escape(str(file))) for file in runs if file.is_file()]:
-            fixes = f"FROM read_json([{', '.join(files)}], {_FIXES_OPTIONS})"
-        cases = " ".join(f"WHEN {_quoted(str(file))} THEN {run}" for file, run in runs.items())
-        is_same_run = f"AND run = CASE filename {cases} END" * with_run
-        selects.append(f"""
-            SELECT results.* REPLACE (if(verdict = 'unique', {missed_grade_sql(require)}, message) AS message,
-                fixes.fix AS fix, fixes.fix_json AS fix_json)
-            FROM results LEFT JOIN ({fixes}) AS fixes ON results.position = fixes.position {is_same_run}
-            WHERE {where}""")
-    database.execute(f"CREATE MACRO flaws() AS TABLE {' UNION ALL '.join(selects)}")
+def _current(database: Database, collection: Collection, results: Any, prefix: str) -> Any:
+    """The collection says which rows are current and how they stand. DuckDB only reads the wide columns."""
+    standing = collection.table(columns=())
+    wide = [name for name in RESULT_COLUMNS if name not in standing.column_names]
+    added = [name for name in standing.column_names if name not in RESULT_COLUMNS]
+    database.from_arrow(standing).create(f"{prefix}_standing")
+    stored = results.select("*, 0 AS version").select(", ".join(["position", "version", *wide]))
+    if versions := [part.read(["position", *wide]) for part in collection.history.parts]:
+        database.from_arrow(pa.concat_tables(versions)).create(f"{prefix}_versions")
+        stored = stored.union(database.table(f"{prefix}_versions").select(*stored.columns))
+    joined = stored.join(database.table(f"{prefix}_standing"), "position, version")
+    return joined.select(*RESULT_COLUMNS, *added)
 
 
-def _quoted(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+def _combined(runs: Mapping[str, Any], with_run: bool) -> Any:
+    views = [
+        rows.select(duckdb.ConstantExpression(name).alias("run"), duckdb.StarExpression())
+        if with_run
+        else rows
+        for name, rows in runs.items()
+    ]
+    while len(views) > 1:  # in pairs, since DuckDB limits how deeply a query nests
+        views = [reduce(duckdb.DuckDBPyRelation.union, views[at : at + 2]) for at in range(0, len(views), 2)]
+    return views[0]
 
 
 def check_sql(database: Database, sql: str) -> None:
@@ -202,7 +202,8 @@ def _make_local(folder: Location, link: Path) -> None:
 
     try:
         with ThreadPoolExecutor(_DOWNLOADS_AT_ONCE) as pool:
-            for table in TABLES:
+            table: Any
+            for table in (*TABLES, VERSIONS):
                 (link / table).mkdir(parents=True)
                 list(pool.map(copy, list_parts(folder, table)))
         (link / MANIFEST).write_bytes((folder / MANIFEST).read_bytes())

@@ -1,34 +1,42 @@
-"""A page of a run's puzzles, sorted, filtered and counted over all of them."""
+"""A served run as it now stands: a page of its puzzles, sorted, filtered and counted over all of them."""
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nonobatch.collection.history import FORMAT_2_VERSIONS
+from nonobatch.collection.numbers import UploadNumbers
+from nonobatch.collection.rows import ChangeKind, CurrentRow, warnings_of
+from nonobatch.collection.verification import Verification, verification_of
+from nonobatch.collection.view import Collection, kept_collection
+from nonobatch.editorial.fix import Fix
 from nonobatch.formats.json_form import to_json
 from nonobatch.results import flaws
-from nonobatch.results.manifest import Unchecked, read_manifest
+from nonobatch.results.manifest import VERSIONS
+from nonobatch.results.parts import list_parts
 from nonobatch.results.rows import entry_of
-from nonobatch.results.schema import Row
-from nonobatch.results.versions import Change, Version
-from nonobatch.service.collection import RunCollection
 from nonobatch.verdict import Verdict
 
 Order = Literal["flaws", "position", "name", "verdict", "grade", "size", "cpu_seconds"]
 
 LARGEST_LISTED = 40_000  # cells; a larger puzzle is listed without its grids and clues
 
+_AS_IN_THE_ROW = (
+    *("position", "source", "name", "version", "change", "change_message", "verdict", "grade", "width"),
+    *("height", "colors", "cpu_seconds", "flawed", "palette", "background"),
+)
 _GRADES = [*flaws.REQUIRABLE, "search"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class OfferedFix:
-    """Rows and columns count from 1."""
+class ListedFix:
+    """What a list shows of a `Fix`, or the advice that stands in for one."""
 
     message: str
     can_accept: bool  # otherwise it is only advice
@@ -48,7 +56,7 @@ class ListedPuzzle:
     source: str
     name: str
     version: int  # 0 until it is changed
-    change: Change | None
+    change: ChangeKind | None
     change_message: str | None
     verdict: str
     grade: str | None
@@ -59,7 +67,7 @@ class ListedPuzzle:
     flawed: bool
     message: str  # why it has its verdict, or misses the required grade
     warnings: list[str]
-    fix: OfferedFix | None
+    fix: ListedFix | None
     palette: list[str] | None
     background: str | None
     solution: list[str] | None
@@ -92,9 +100,30 @@ class PuzzlePage:
     puzzles: list[ListedPuzzle]
 
 
+class Standing(NamedTuple):
+    passed: bool
+    flawed: int
+    counts: dict[str, int]
+
+
+def standing_of(collection: Collection) -> Standing:
+    table = collection.index
+    flawed = _count(table["flawed"])
+    return Standing(not (flawed or collection.findings.failure), flawed, _tally(table["verdict"]))
+
+
+def sign_of_changes(folder: Path) -> int:
+    """It grows with every change to the folder's puzzles, and is quick enough to ask at every request."""
+    return len(list_parts(folder, VERSIONS)) + (folder / FORMAT_2_VERSIONS).exists()
+
+
+def verification_of_upload(folder: Path) -> Verification:
+    return verification_of(collection := kept_collection(folder), UploadNumbers(collection))
+
+
 def page_of(
-    collection: RunCollection,
-    passes_if_mended: bool | None,
+    collection: Collection,
+    is_verified: bool,
     *,
     offset: int,
     limit: int,
@@ -107,17 +136,17 @@ def page_of(
     warned: bool | None,
     name: str | None,
 ) -> PuzzlePage:
-    """`ever_flawed` and the order `flaws` include mended puzzles, so that each keeps its place in a list."""
-    revision = collection.versions.revision()  # read first, so that the page is never older than it says
-    table = collection.summaries()
-    table = table.append_column("ever_flawed", pc.or_(table["flawed"], table["was_flawed"]))
+    """`ever_flawed` and the order `flaws` include repaired puzzles, so that each keeps its place."""
+    table = collection.index
     table = table.append_column("changed", pc.is_valid(table["change"]))
+    was_flawed = pc.and_(table["changed"], pc.is_in(table["position"], collection.flawed_as_run))
+    table = table.append_column("ever_flawed", pc.or_(table["flawed"], was_flawed))
     asked = {
         "verdict": verdict,
         "grade": grade,
         "ever_flawed": ever_flawed,
         "changed": changed,
-        "has_warning": warned,
+        "warned": warned,
     }
     conditions = [pc.equal(table[column], value) for column, value in asked.items() if value is not None]
     if name:
@@ -127,84 +156,64 @@ def page_of(
     if limit and offset < len(matching):
         chosen = matching.take(_order(matching, sort, descending).slice(offset, limit))
         positions = chosen["position"].to_pylist()
-        versions = collection.latest(positions, set(chosen["position"].filter(chosen["flawed"]).to_pylist()))
-        names = _names(table, [each.row["duplicate_of"] for each in versions.values()])
-        puzzles = [listed(versions[position], collection.require, names) for position in positions]
-    totals = _totals(collection, table)
+        rows = collection.at(
+            positions, with_clues=pc.any(pc.or_(chosen["flawed"], chosen["changed"])).as_py()
+        )
+        names = _names(table, [row["duplicate_of"] for row in rows.values()])
+        puzzles = [listed(rows[position], names) for position in positions]
     return PuzzlePage(
-        passed=passes_if_mended and not totals.flawed,
-        revision=revision,
+        passed=standing_of(collection).passed if is_verified else None,
+        revision=collection.history.revision,
         matching=len(matching),
-        totals=totals,
+        totals=_totals(collection, table),
         puzzles=puzzles,
     )
 
 
-def listed(
-    version: Version, require: str | None, names: dict[int, str], *, whole: bool = False
-) -> ListedPuzzle:
+def listed(row: CurrentRow, names: dict[int, str], *, whole: bool = False) -> ListedPuzzle:
     """`names` label the puzzles that it may repeat. Unless `whole`, one that needs no work has no clues."""
-    row, is_flawed = version.row, flaws.is_flawed(version.row, require)
     is_drawn = whole or (row["width"] or 0) * (row["height"] or 0) <= LARGEST_LISTED
-    puzzle = entry_of(row).puzzle if whole or (is_drawn and (is_flawed or version.change)) else None
+    puzzle = entry_of(row).puzzle if whole or (is_drawn and (row["flawed"] or row["change"])) else None
     original = row["duplicate_of"]
-    warnings = list(
-        flaws.warnings(row, None if original is None else names.get(original, f"puzzle {original + 1}"))
-    )
-    if version.fix and version.fix.message:
-        warnings.append(version.fix.message)
-    message = flaws.cause(row, require)
+    message = flaws.cause(row, row["require"])
     if ambiguous := flaws.ambiguous_cells(row):
         message += f"; {flaws.count_in_words(len(ambiguous), flaws.may_have_more_cells(row))}"
     return ListedPuzzle(
-        position=row["position"],
-        source=row["source"],
-        name=row["name"],
-        version=version.number,
-        change=version.change,
-        change_message=version.message,
-        verdict=row["verdict"],
-        grade=row["grade"],
-        width=row["width"],
-        height=row["height"],
-        colors=row["colors"],
-        cpu_seconds=row["cpu_seconds"],
-        flawed=is_flawed,
+        **{name: row[name] for name in _AS_IN_THE_ROW},  # type: ignore[literal-required]
         message=message,
-        warnings=warnings,
-        fix=_offered(version, is_drawn),
-        palette=list(row["palette"] or ()) or None,
-        background=row["background"],
+        warnings=list(
+            warnings_of(row, None if original is None else names.get(original, f"puzzle {original + 1}"))
+        ),
+        fix=_listed_fix(row, is_drawn),
         solution=list(row["solution"]) if row["solution"] and is_drawn else None,
-        open_cells=_open_cells(version, ambiguous) if is_drawn else None,
+        open_cells=_open_cells(row, ambiguous) if is_drawn else None,
         puzzle=to_json(puzzle) if puzzle else None,
     )
 
 
-def _offered(version: Version, is_drawn: bool) -> OfferedFix | None:
-    if not (version.fix and version.fix.fix):
+def _listed_fix(row: CurrentRow, is_drawn: bool) -> ListedFix | None:
+    if not row["fix"]:
         return None
-    keys = json.loads(version.fix.fix_json or "{}")
-    return OfferedFix(
-        message=version.fix.fix,
-        can_accept=version.has_fix,
-        kind=keys.get("kind"),
-        unique=keys.get("unique"),
-        proven_smallest=keys.get("proven_smallest"),
-        lines=keys.get("lines", []),
-        cells=keys.get("cells", []),
-        solution=keys.get("solution") if is_drawn else None,
+    fix = Fix.of(row) if row["fix_json"] else None
+    return ListedFix(
+        message=row["fix"],
+        can_accept=row["has_fix"],
+        kind=fix.kind if fix else None,
+        unique=fix.unique if fix else None,
+        proven_smallest=fix.proven_smallest if fix else None,
+        lines=fix.lines if fix else [],
+        cells=fix.cells if fix else [],
+        solution=list(fix.solution) if fix and is_drawn else None,
     )
 
 
-def _open_cells(version: Version, ambiguous: list[tuple[int, int]]) -> list[str] | None:
-    row: Row = version.row
+def _open_cells(row: CurrentRow, ambiguous: list[tuple[int, int]]) -> list[str] | None:
     if ambiguous and row["solution"]:
         cells = list(map(list, row["solution"]))
         for r, c in ambiguous:
             cells[r][c] = "?"
         return list(map("".join, cells))
-    if row["verdict"] == Verdict.UNIQUE and version.fix and (stalled := version.fix.stalled) and row["width"]:
+    if row["verdict"] == Verdict.UNIQUE and (stalled := row["stalled"]) and row["width"]:
         return [stalled[start : start + row["width"]] for start in range(0, len(stalled), row["width"])]
     return None
 
@@ -218,7 +227,7 @@ def _order(table: Any, sort: Order, descending: bool) -> Any:
     elif sort == "grade":
         keys = [pc.index_in(table["grade"], pa.array(_GRADES)), table["work"]]
     else:
-        keys = [table["cells" if sort == "size" else sort]]
+        keys = [pc.multiply(table["width"], table["height"]) if sort == "size" else table[sort]]
     columns = {str(number): key for number, key in enumerate(keys)}
     ways = [(name, "descending" if descending else "ascending") for name in columns]
     return pc.sort_indices(pa.table(columns | {"last": table["position"]}), [*ways, ("last", "ascending")])
@@ -230,24 +239,26 @@ def _names(table: Any, positions: list[int | None]) -> dict[int, str]:
     return {position: f"puzzle {position + 1} ({name})" for position, name in pairs}
 
 
-def _totals(collection: RunCollection, table: Any) -> Totals:
-    def count(column: Any) -> int:
-        return int(pc.sum(column).as_py() or 0)
-
-    def tally(name: str) -> dict[str, int]:
-        pairs = pc.value_counts(table[name].drop_null()).to_pylist()
-        return dict(sorted((pair["values"], pair["counts"]) for pair in pairs))
-
-    unchecked = Unchecked.from_json(read_manifest(collection.folder))
+def _totals(collection: Collection, table: Any) -> Totals:
     return Totals(
         puzzles=len(table),
-        flawed=count(table["flawed"]),
-        changed=count(table["changed"]),
-        accepted=count(pc.equal(table["change"], "fix")),
-        fixable=count(pc.and_(table["flawed"], table["has_fix"])),
-        warned=count(table["has_warning"]),
-        verdicts=tally("verdict"),
-        grades=tally("grade"),
-        unchecked=unchecked.files,
-        unrecognized=unchecked.unrecognized,
+        flawed=_count(table["flawed"]),
+        changed=_count(table["changed"]),
+        accepted=_count(pc.equal(table["change"], "fix")),
+        fixable=_count(pc.and_(table["flawed"], table["has_fix"])),
+        warned=_count(table["warned"]),
+        verdicts=_tally(table["verdict"]),
+        grades=_tally(table["grade"]),
+        unchecked=collection.unchecked.files,
+        unrecognized=collection.unchecked.unrecognized,
+    )
+
+
+def _count(mask: Any) -> int:
+    return int(pc.sum(mask).as_py() or 0)
+
+
+def _tally(column: Any) -> dict[str, int]:
+    return dict(
+        sorted((pair["values"], pair["counts"]) for pair in pc.value_counts(column.drop_null()).to_pylist())
     )

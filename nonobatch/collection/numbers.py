@@ -6,12 +6,15 @@ It is looked up in the file, since a row's position says nothing of it once a ru
 from __future__ import annotations
 
 import os
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, groupby, islice
 
+from nonobatch.collection.view import Collection
 from nonobatch.errors import NonobatchError
 from nonobatch.formats import Entry, archives, read_entries
+from nonobatch.formats.reading import Reading
 from nonobatch.results.schema import Row
 from nonobatch.text import encodable
 
@@ -19,17 +22,14 @@ from nonobatch.text import encodable
 class PackNumbers:
     """Ask for rows in order of position, and each file is read once."""
 
-    def __init__(self, format: str | None, columns_first: bool = False, *, is_upload: bool = False) -> None:
-        """The sources of an upload are only text, and are never looked for on disk."""
-        self._is_upload = is_upload
-        self._columns_first = columns_first
-        self._format = format
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
         self._file = ""
         self._entries: Iterator[tuple[int | None, Entry]] = iter(())
 
     def find(self, row: Row) -> tuple[bool, int | None]:
         """Whether the file still holds the puzzle, and its number unless it is alone there."""
-        if row["puzzle_id"] is None or self._is_upload:
+        if row["puzzle_id"] is None:
             return False, None
         if (file := archives.holding(row["source"]) or row["source"]) != self._file:
             self._file, self._entries = file, self._numbered(file)
@@ -42,10 +42,27 @@ class PackNumbers:
         if file == "-" or not os.path.isfile(file):  # a pipe cannot be read again
             return
         with suppress(NonobatchError):
-            yield from numbered(read_entries([file], format=self._format, columns_first=self._columns_first))
+            yield from _numbered(
+                read_entries([file], format=self._reading.format, columns_first=self._reading.columns_first)
+            )
 
 
-def numbered(read: Iterable[Entry]) -> Iterator[tuple[int | None, Entry]]:
+class UploadNumbers:
+    """As `PackNumbers`. An upload's names are only text, and it never changes, so its rows can tell."""
+
+    def __init__(self, collection: Collection) -> None:
+        self._starts = [0]  # where each file begins, and then where the last one ends
+        sources = collection.table(["source"]).sort_by("position")["source"].to_pylist()
+        for _, same in groupby(sources):
+            self._starts.append(self._starts[-1] + len(list(same)))
+
+    def find(self, row: Row) -> tuple[bool, int | None]:
+        after = bisect_right(self._starts, row["position"])
+        start, end = self._starts[after - 1 : after + 1]
+        return True, row["position"] - start + 1 if end - start > 1 else None
+
+
+def _numbered(read: Iterable[Entry]) -> Iterator[tuple[int | None, Entry]]:
     """Each entry, after its number in its file unless it is alone there."""
     for _, entries in groupby(read, lambda entry: entry.source):
         if len(head := list(islice(entries, 2))) == 1:

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from nonobatch.batch.intake import open_entries
+from nonobatch.causes import warning
+from nonobatch.collection.view import Collection
 from nonobatch.editorial.repeats import Likeness, RepeatIndex
 from nonobatch.errors import InputError
 from nonobatch.formats.entry import Entry
-from nonobatch.formats.reading import Reading
+from nonobatch.formats.reading import read_entries
 from nonobatch.puzzle import Puzzle
+from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.results.manifest import holds_results
-from nonobatch.results.reader import read_rows
 from nonobatch.results.rows import entry_of
-from nonobatch.service.inputs import OnMessage, PathName, tell, warn_of_unfinished_runs
 from nonobatch.text import counted
+
+PathName = str | os.PathLike[str]
 
 
 class _Origin(NamedTuple):
@@ -51,9 +53,8 @@ class EarlierPuzzles:
     def __init__(
         self,
         paths: PathName | Iterable[PathName],
-        on_message: OnMessage | None = None,
+        on_message: Callable[[str], None] = lambda _: None,
         own_results: PathName | None = None,
-        *,
         columns_first: bool = False,
     ) -> None:
         self._on_message, self._columns_first = on_message, columns_first
@@ -61,7 +62,7 @@ class EarlierPuzzles:
         names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         self._index = RepeatIndex(each for name in names for each in self._puzzles_in(name))
 
-    def repeat(self, puzzle: Puzzle, own_files: Container[str] = ()) -> str | None:
+    def repeat(self, puzzle: Puzzle, own_files: Container[str | None] = ()) -> str | None:
         """A warning, if the puzzle repeats an earlier one that is in none of `own_files`, as real paths."""
 
         def is_new(origin: _Origin) -> bool:
@@ -72,20 +73,21 @@ class EarlierPuzzles:
         origin, likeness = found
         return with_likeness(f"repeats the earlier {origin}", likeness)
 
-    def repeats_in(self, folder: PathName) -> dict[int, str]:
-        """The warning of each position in a results folder that has one.
+    def repeats_in(self, collection: Collection) -> dict[int, str]:
+        """The warning of each position that has one.
 
         The new issue may lie inside the archive. Its files then count as earlier only for those after them.
         """
-        real_path = cache(os.path.realpath)
-        unfinished, last = {real_path(row["source"]) for row in read_rows(folder)}, ""
+        real_path = cache(collection.file_of)
+        unfinished = set(map(real_path, collection.table(["source"])["source"].unique().to_pylist()))
+        last: str | None = ""
         repeats = {}
-        for row in read_rows(folder):
+        for row in collection.rows():
             if last != (file := real_path(row["source"])):
                 unfinished.discard(last)
                 unfinished.add(last := file)
-            if (puzzle := entry_of(row).puzzle) and (warning := self.repeat(puzzle, unfinished)):
-                repeats[row["position"]] = warning
+            if (puzzle := entry_of(row).puzzle) and (repeat := self.repeat(puzzle, unfinished)):
+                repeats[row["position"]] = repeat
         return repeats
 
     def _puzzles_in(self, path: str) -> Iterator[tuple[_Origin, Puzzle]]:
@@ -104,7 +106,7 @@ class EarlierPuzzles:
             raise InputError(f"no earlier puzzle could be read in {path}: {cause}")
         if unreadable:
             left_out = f"{counted(unreadable, 'earlier puzzle')} in {path} could not be read"
-            tell(self._on_message, f"warning: {left_out}, so a repeat may be missed. The first: {cause}")
+            self._on_message(warning(f"{left_out}, so a repeat may be missed. The first: {cause}"))
 
     def _entries(self, path: str) -> Iterator[tuple[str, Entry]]:
         """An archive of issues may hold their results folders, which reading a folder passes over."""
@@ -119,9 +121,9 @@ class EarlierPuzzles:
             skipped.append(path)
         else:
             try:
-                entries = open_entries(
+                entries = read_entries(
                     [path],
-                    Reading(None, self._columns_first),
+                    columns_first=self._columns_first,
                     on_skip=skipped.append,
                     on_unrecognized=unrecognized.append,
                 )
@@ -131,10 +133,7 @@ class EarlierPuzzles:
                     raise
         if others := [name for name in unrecognized if not holds_results(name)]:
             files = f"{counted(len(others), 'file')} in {path}"
-            tell(
-                self._on_message,
-                f"warning: skipped {files}, so a repeat may be missed. The first: {others[0]}",
-            )
-        warn_of_unfinished_runs(folders(), lambda line: tell(self._on_message, line))
+            self._on_message(warning(f"skipped {files}, so a repeat may be missed. The first: {others[0]}"))
+        warn_of_unfinished_runs(folders(), self._on_message)
         for folder in folders():
-            yield from ((folder, entry) for entry in open_entries([folder]))
+            yield from ((folder, entry_of(row)) for row in Collection(folder).rows())
