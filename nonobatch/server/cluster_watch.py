@@ -3,30 +3,30 @@
 from __future__ import annotations
 
 import asyncio
+from collections import Counter
 from pathlib import Path
 
-from nonobatch.cluster.collector import place_of
 from nonobatch.errors import BrokerError
-from nonobatch.server.tally import Counts, Tally
-from nonobatch.service.status import Monitor, Reading
+from nonobatch.server.storage import RunProgress
+from nonobatch.service.status import Monitor, Reading, WatchedRun
 
 READ_SECONDS = 1.0
 AWAY_SECONDS = 5.0  # after which a Redis that has not answered counts as away
 
 
+def events_of(run: WatchedRun | RunProgress) -> Counter[str]:
+    """What the metrics count. One counter less another has no falls, as a resumed run might show."""
+    return Counter(run.counts | {"crashes": run.crashes, "expired_leases": run.expired_leases})
+
+
 class ClusterWatch:
-    def __init__(self, broker: str, data: Path, tally: Tally) -> None:
+    def __init__(self, broker: str, data: Path, tally: Counter[str]) -> None:
         self.reading: Reading | None = None  # None while Redis is away
         self.problem: str | None = None
         self.broker = broker
-        self._monitor = Monitor(broker)
-        self._own_place = place_of(data) + "/"
+        self._monitor = Monitor(broker, data)
         self._tally = tally
-        self._counted: dict[str, Counts] | None = None
-
-    def is_own(self, folder: str | None) -> bool:
-        """Whether a cluster run that is collected into this folder is one of the server's."""
-        return (folder or "").startswith(self._own_place)
+        self._counted: dict[str, Counter[str]] | None = None
 
     async def keep_reading(self) -> None:
         while True:
@@ -46,12 +46,8 @@ class ClusterWatch:
 
     def _count(self, reading: Reading) -> None:
         """Count other programs' runs. `Runs` counts the server's own, which leave Redis as they end."""
-        counts = {
-            run.status.run_id: Counts(run.status.counts, run.crashes, run.expired_leases)
-            for run in reading.runs.values()
-            if not self.is_own(run.status.folder)
-        }
+        counts = {run.run_id: events_of(run) for run in reading.runs.values() if not run.is_own}
         if self._counted is not None:
             for run_id, now in counts.items():
-                self._tally.add(self._counted.get(run_id, Counts()), now)
+                self._tally += now - self._counted.get(run_id, Counter())
         self._counted = counts

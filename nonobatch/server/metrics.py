@@ -43,20 +43,20 @@ def _of_work(server: Server) -> Iterator[Metric]:
     runs: list[RunOverview] = [*status.of_server(server).runs]
     states = Counter[str](run.state for run in runs)
     if (cluster := server.cluster) and cluster.reading:
-        runs += [run.status for run in cluster.reading.runs.values() if not cluster.is_own(run.status.folder)]
+        runs += [run for run in cluster.reading.runs.values() if not run.is_own]
     going = [run for run in runs if not run.ended]
     backlog = sum(run.submitted - run.done for run in going)
     yield _gauge("backlog_puzzles", "Puzzles that have been read and have no result.", backlog)
     yield _gauge("hard_puzzles", "Those that a first try left undecided.", sum(run.hard for run in going))
     yield _gauge("puzzles_per_second", "The present rate.", sum(run.puzzles_per_second for run in going))
-    verdicts = {verdict.value: tally.verdicts[verdict] for verdict in Verdict}
+    verdicts = {verdict.value: tally[verdict] for verdict in Verdict}
     yield _labelled(CounterMetricFamily, "puzzles", "Puzzles of runs that got a result.", "verdict", verdicts)
     by_state = {state: states[state] for state in _STATES}
     yield _labelled(GaugeMetricFamily, "runs", "The server's own runs.", "state", by_state)
-    crashes = tally.crashes + server.launcher.crashes
+    crashes = tally["crashes"] + server.launcher.crashes
     yield CounterMetricFamily("nonobatch_crashes", "Processes that died at work.", crashes)
     yield CounterMetricFamily(
-        "nonobatch_expired_leases", "Units taken back from a silent worker.", tally.expired_leases
+        "nonobatch_expired_leases", "Units taken back from a silent worker.", tally["expired_leases"]
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import logging
 import time
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
@@ -13,11 +14,11 @@ from typing import Any
 
 from nonobatch.causes import cause_of
 from nonobatch.errors import NonobatchError
+from nonobatch.server.cluster_watch import events_of
 from nonobatch.server.errors import Refusal, with_parameter_names
 from nonobatch.server.limits import ACTIVE_RUNS, UNFINISHED_RUNS
 from nonobatch.server.processes import Launcher
 from nonobatch.server.storage import DataFolder, RunFolder, RunProgress, RunRequest, write_durably
-from nonobatch.server.tally import Counts, Tally
 from nonobatch.server.tasks import runs as tasks
 from nonobatch.service.cluster import purge_runs_of
 
@@ -50,7 +51,7 @@ class Runs:
         self,
         data: DataFolder,
         launcher: Launcher,
-        tally: Tally,
+        tally: Counter[str],
         broker: str | None,
         jobs: int | None,
         memory_limit: int,
@@ -184,7 +185,7 @@ class Runs:
         try:
             task = partial(tasks.work, run.folder, run.request, self._broker, self._jobs, self._memory_limit)
             async for progress in child.stream(task):
-                self._tally.add(Counts.of(run.progress), Counts.of(progress))
+                self._tally += events_of(progress) - events_of(run.progress)
                 run.progress, run.problem = progress, None
         finally:
             run.is_active = False

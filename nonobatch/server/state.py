@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
@@ -16,14 +17,13 @@ from nonobatch.server.cluster_watch import ClusterWatch
 from nonobatch.server.processes import Launcher, Pool
 from nonobatch.server.runs import Runs
 from nonobatch.server.storage import DataFolder
-from nonobatch.server.tally import Tally
 from nonobatch.server.tasks.puzzles import solve_trivial_puzzles
 from nonobatch.system import usable_cores
 
 
 class Server:
     def __init__(self, data: Path, broker: str | None, jobs: int | None) -> None:
-        self.tally = Tally()
+        self.tally = Counter[str]()  # the `events_of` all runs since the server started
         self.data = DataFolder(data)
         self.jobs = jobs or usable_cores()
         self.cluster = ClusterWatch(broker, self.data.path, self.tally) if broker else None

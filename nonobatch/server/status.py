@@ -68,8 +68,8 @@ def of_run(server: Server, run: Run) -> ServedRun:
         reading = server.cluster.reading
         watched = reading.runs.get(progress.cluster_run or "") if reading else None
         message = server.cluster.problem or message
-        if watched and isinstance(watched.status, Status):
-            message, longest = message or watched.status.message, watched.status.longest
+        if watched:
+            message, longest = message or watched.message, watched.longest
     return ServedRun(
         **_overview(run),
         settings=run.request.settings,

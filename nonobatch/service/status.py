@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import pathlib
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -149,8 +150,11 @@ def _json_object(fields: list[tuple[str, Any]]) -> dict[str, Any]:
     return {name: value.isoformat() if isinstance(value, datetime) else value for name, value in fields}
 
 
-class WatchedRun(NamedTuple):
-    status: RunOverview  # a whole `Status`, while the run goes on
+@dataclass(frozen=True, kw_only=True)
+class WatchedRun(RunOverview):
+    is_own: bool  # it is collected into the monitor's folder
+    message: str | None  # why no worker can do the run
+    longest: list[HardPuzzle]
     crashes: int
     expired_leases: int
 
@@ -164,8 +168,13 @@ class Reading(NamedTuple):
 
 
 class Monitor:
-    def __init__(self, broker: str) -> None:
+    """Reads the whole cluster, again and again, for a program that keeps its own runs in `folder`."""
+
+    def __init__(self, broker: str, folder: pathlib.Path) -> None:
+        from nonobatch.cluster.collector import place_of  # it loads Arrow, which `status` does not need
+
         self._ledger = Ledger(Store(Broker.parse(broker)))
+        self._own_place = place_of(folder) + "/"
 
     def read(self) -> Reading:
         store = self._ledger.store
@@ -180,11 +189,19 @@ class Monitor:
         )
 
     def _watched(self, run: RunStatus) -> WatchedRun:
-        status = _overview(run)
-        if run.readable and not status.ended:
+        message = None
+        if run.readable and not _overview(run).ended:
             with suppress(UnknownRun):
-                status = _of_run(self._ledger, run.run)
-        return WatchedRun(status, run.count("crashes"), run.count("expired_leases"))
+                run = self._ledger.status(run.run, longest=LONGEST_LISTED)
+                message = self._ledger.hindrance(run)
+        return WatchedRun(
+            **vars(_overview(run)),
+            is_own=(run.folder or "").startswith(self._own_place),
+            message=message,
+            longest=run.longest,
+            crashes=run.count("crashes"),
+            expired_leases=run.count("expired_leases"),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,8 @@
 """The routes that show the whole cluster, with the runs that other programs have given it."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import partial
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
@@ -13,7 +14,7 @@ from nonobatch.server.responses import json_response, while_connected
 from nonobatch.server.runs import Run
 from nonobatch.server.state import Server, State
 from nonobatch.service import cluster
-from nonobatch.service.status import BranchTree, HardPuzzle, RunOverview, Status, WorkerStatus, branch_tree
+from nonobatch.service.status import BranchTree, HardPuzzle, WatchedRun, WorkerStatus, branch_tree
 
 TREE_SECONDS = 10.0
 
@@ -57,7 +58,7 @@ class ClusterView:
 async def show_cluster(server: State) -> Response:
     """The workers, the backlog, the rate, and every run in Redis with its slowest open puzzles."""
     reading = server.cluster.reading if server.cluster else None
-    runs = [_described(server, run.status) for run in reading.runs.values()] if reading else []
+    runs = [_described(server, run) for run in reading.runs.values()] if reading else []
     unfinished = [run for run in runs if not run.ended]
     view = ClusterView(
         cluster=server.cluster is not None,
@@ -109,21 +110,9 @@ def _own_run(server: Server, cluster_run_id: str) -> Run | None:
     return next((run for run in server.runs.all() if run.progress.cluster_run == cluster_run_id), None)
 
 
-def _described(server: Server, run: RunOverview) -> ClusterRun:
-    own = _own_run(server, run.run_id)
-    return ClusterRun(
-        run_id=run.run_id,
-        served_as=own.id if own else None,
-        name=own.request.name if own else run.name,
-        state=run.state,
-        ended=run.ended,
-        submitting=run.submitting,
-        submitted=run.submitted,
-        done=run.done,
-        hard=run.hard,
-        counts=run.counts,
-        puzzles_per_second=run.puzzles_per_second,
-        seconds_left=run.seconds_left,
-        message=run.message if isinstance(run, Status) else None,
-        longest=run.longest if isinstance(run, Status) else [],
-    )
+def _described(server: Server, run: WatchedRun) -> ClusterRun:
+    """Not every key is passed on: `folder`, for one, would tell where the data is kept."""
+    keys: dict[str, Any] = vars(run) | {"served_as": None}
+    if own := _own_run(server, run.run_id):
+        keys |= {"served_as": own.id, "name": own.request.name}
+    return ClusterRun(**{field.name: keys[field.name] for field in fields(ClusterRun)})
