@@ -8,9 +8,8 @@ from pathlib import Path
 
 from starlette.requests import Request
 
-from nonobatch.formats.limits import MIB
 from nonobatch.server.errors import Refusal
-from nonobatch.server.limits import BODY_SILENCE
+from nonobatch.server.limits import BODY_SILENCE, MIB
 from nonobatch.server.storage import writing
 
 

@@ -1,8 +1,8 @@
 """How much the server takes on. docs/server.md states each of these."""
 
-from nonobatch.formats.limits import MAX_TEXT, MIB
+MIB = 1 << 20
 
-MAX_PUZZLE_BODY = MAX_TEXT
+MAX_PUZZLE_BODY = 16 * MIB
 MAX_RUN_BODY = 1024 * MIB
 MAX_REQUEST_HEAD = 2 * MIB  # the state of a hint travels in the query
 MAX_FILES = 200_000  # in a multipart upload

@@ -16,7 +16,6 @@ from nonobatch.batch.units import Settings
 from nonobatch.cluster.ledger import LONGEST_NAME
 from nonobatch.collection.view import kept_collection
 from nonobatch.formats.reading import Reading
-from nonobatch.formats.uploads import read_named
 from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import find_manifest
 from nonobatch.results.parts import Arrivals
@@ -25,6 +24,7 @@ from nonobatch.server.tasks import uploads
 from nonobatch.service.browse import sign_of_changes, standing_of
 from nonobatch.service.change import retry_puzzles
 from nonobatch.service.run import Cancel, Execution, Progress
+from nonobatch.service.uploads import Upload
 from nonobatch.service.verify import Standard, checking, seek_required_fixes
 from nonobatch.text import printable
 from nonobatch.verdict import Verdict
@@ -46,14 +46,13 @@ def prepare(
     """Refuse a run that could never start, or else make its upload durable. Returns a digest of the files."""
     known = checked(Settings(**settings), is_local=is_local)
     with writing(), draft.body.open("rb") as body, draft.upload.open("w+b") as contents:
-        listing = uploads.split(body, content_type, filename, contents)
+        upload = uploads.split(body, content_type, filename, contents)
         draft.body.unlink()
-        uploads.check_unpacked_size(contents, listing)
-        next(read_named(uploads.named_files(contents, listing), **reading))
+        next(uploads.within_limit(upload).entries(**reading))
         contents.seek(0)
         digest = hashlib.file_digest(contents, "sha256")
         sync(draft.upload)
-    write_durably(draft.listing, text := json.dumps(listing))
+    write_durably(draft.listing, text := json.dumps(upload.listing))
     digest.update(text.encode())
     with ResultsFolder(draft.path, known):  # so that its results can be read, as none, from the start
         return digest.hexdigest()
@@ -78,7 +77,7 @@ def work(
         return reporter.finish()
     settings, reading = Settings(**request.settings), Reading(**request.reading)
     with folder.upload.open("rb") as contents:
-        files = uploads.named_files(contents, json.loads(folder.listing.read_bytes()))
+        files = Upload(contents, json.loads(folder.listing.read_bytes())).files()
         standard = Standard(request.require, request.strict)
         with checking(files, standard, settings, reading, execution, folder.path) as checked:
             seek_required_fixes(checked.collection, settings, execution, is_locked=True)
