@@ -1,14 +1,13 @@
-"""The query parameters of each route. They have the names of the Python API's keywords."""
+"""The query parameters of each route. They have the names and the defaults of the Python API's keywords."""
 
-from typing import Annotated, Literal
+from collections.abc import Callable
+from inspect import signature
+from typing import Annotated, Any, Literal
 
 from fastapi import Path
 from pydantic import BaseModel, ConfigDict, Field
 
-from nonobatch.batch.units import Settings
-from nonobatch.editorial.fix import MAX_EDITS
-from nonobatch.rendering import DEFAULT_CELL
-from nonobatch.rendering.book import DEFAULT_TITLE
+from nonobatch import book, render, repair, run
 from nonobatch.server import limits
 from nonobatch.service.browse import Order
 from nonobatch.verdict import Verdict
@@ -20,6 +19,10 @@ LARGEST_COUNT = 10**12
 Position = Annotated[int, Path(ge=0, le=LARGEST_COUNT, description="In the input, from 0.")]
 
 _COORDINATE = r"-?[0-9]{1,6}(\.[0-9]{1,20})?"
+
+
+def _default(function: Callable[..., object], keyword: str) -> Any:
+    return signature(function).parameters[keyword].default
 
 
 class Parameters(BaseModel):
@@ -57,11 +60,11 @@ class OnePuzzle(Upload, Quick):
 
 
 class Solving(Parameters):
-    max_solutions: int = Field(Settings.max_solutions, ge=1, le=limits.MAX_SOLUTIONS)
-    engine: Word = Settings.engine
+    max_solutions: int = Field(_default(run, "max_solutions"), ge=1, le=limits.MAX_SOLUTIONS)
+    engine: Word = _default(run, "engine")
     cross_check: bool = False
     analyze: bool = Field(False, description="Grade, map ambiguous cells and suggest fixes.")
-    analysis_timeout: float = Field(Settings.analysis_timeout, gt=0, le=limits.MAX_RUN_TIMEOUT)
+    analysis_timeout: float = Field(_default(run, "analysis_timeout"), gt=0, le=limits.MAX_RUN_TIMEOUT)
 
 
 class Solve(OnePuzzle, Solving):
@@ -70,7 +73,9 @@ class Solve(OnePuzzle, Solving):
 
 class Repair(OnePuzzle):
     require: Grade | None = Field(None, description="Repair until this reasoning solves it.")
-    max_edits: int = Field(MAX_EDITS, ge=1, le=2000, description="Rewrite at most this many lines of clues.")
+    max_edits: int = Field(
+        _default(repair, "max_edits"), ge=1, le=2000, description="Rewrite at most this many lines of clues."
+    )
     pixels: bool = Field(False, description="Cure an ambiguity by changing the picture.")
 
 
@@ -82,7 +87,7 @@ class Hint(OnePuzzle):
 class Render(OnePuzzle):
     to: Literal["svg", "png", "pdf"] = "svg"
     solution: bool = False
-    scale: int = Field(DEFAULT_CELL, ge=1, le=1000, description="The side of a cell, in pixels.")
+    scale: int = Field(_default(render, "scale"), ge=1, le=1000, description="The side of a cell, in pixels.")
     clues: bool = True
     paper: Literal["a4", "letter"] = "a4"
 
@@ -122,10 +127,13 @@ class Scan(Quick):
 
 class NewRun(Upload, Solving):
     timeout: float = Field(
-        Settings.timeout, gt=0, le=limits.MAX_RUN_TIMEOUT, description="CPU seconds a puzzle."
+        _default(run, "timeout"), gt=0, le=limits.MAX_RUN_TIMEOUT, description="CPU seconds a puzzle."
     )
     fan_out: int = Field(
-        Settings.fan_out, ge=1, le=LARGEST_COUNT, description="At most this many processes on one puzzle."
+        _default(run, "fan_out"),
+        ge=1,
+        le=LARGEST_COUNT,
+        description="At most this many processes on one puzzle.",
     )
     require: Grade | None = Field(
         None, description="Pass only this grade or an easier one. Implies `analyze`."
@@ -180,6 +188,6 @@ class AcceptFixes(Parameters):
 
 
 class Book(Parameters):
-    title: str = Field(DEFAULT_TITLE, max_length=limits.MAX_NAME)
+    title: str = Field(_default(book, "title"), max_length=limits.MAX_NAME)
     count: int | None = Field(None, ge=1, le=LARGEST_COUNT, description="Pick so many, from easy to hard.")
     paper: Literal["a4", "a5", "letter", "6x9"] = "a4"
