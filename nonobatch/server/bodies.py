@@ -10,7 +10,7 @@ from starlette.requests import Request
 
 from nonobatch.server.errors import Refusal
 from nonobatch.server.limits import BODY_SILENCE, MIB
-from nonobatch.server.storage import writing
+from nonobatch.service.serve.storage import writing
 
 
 async def read_body(request: Request, limit: int) -> bytes:

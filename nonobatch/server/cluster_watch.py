@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from nonobatch.errors import BrokerError
-from nonobatch.server.storage import RunProgress
+from nonobatch.service.serve.storage import RunProgress
 from nonobatch.service.status import Monitor, Reading, WatchedRun
 
 READ_SECONDS = 1.0

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from nonobatch import book, render, repair, run
 from nonobatch.server import limits
-from nonobatch.service.browse import Order
+from nonobatch.service.serve.browse import Order
 from nonobatch.verdict import Verdict
 
 Grade = Literal["simple", "line", "lookahead"]

@@ -18,9 +18,9 @@ from nonobatch.server.cluster_watch import events_of
 from nonobatch.server.errors import Refusal, with_parameter_names
 from nonobatch.server.limits import ACTIVE_RUNS, UNFINISHED_RUNS
 from nonobatch.server.processes import Launcher
-from nonobatch.server.storage import DataFolder, RunFolder, RunProgress, RunRequest, write_durably
-from nonobatch.server.tasks import runs as tasks
 from nonobatch.service.cluster import purge_runs_of
+from nonobatch.service.serve import work
+from nonobatch.service.serve.storage import DataFolder, RunFolder, RunProgress, RunRequest, write_durably
 
 RETRY_SECONDS = (1.0, 30.0)  # the pause after a failure doubles, within these bounds
 
@@ -183,7 +183,9 @@ class Runs:
         child = await self._launcher.start_child(is_urgent=False)
         run.is_active = True
         try:
-            task = partial(tasks.work, run.folder, run.request, self._broker, self._jobs, self._memory_limit)
+            task = partial(
+                work.see_through, run.folder, run.request, self._broker, self._jobs, self._memory_limit
+            )
             async for progress in child.stream(task):
                 self._tally += events_of(progress) - events_of(run.progress)
                 run.progress, run.problem = progress, None

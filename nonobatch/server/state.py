@@ -16,8 +16,8 @@ from nonobatch.server import limits
 from nonobatch.server.cluster_watch import ClusterWatch
 from nonobatch.server.processes import Launcher, Pool
 from nonobatch.server.runs import Runs
-from nonobatch.server.storage import DataFolder
 from nonobatch.server.tasks.puzzles import solve_trivial_puzzles
+from nonobatch.service.serve.storage import DataFolder
 from nonobatch.system import usable_cores
 
 

@@ -17,8 +17,8 @@ from nonobatch.server.state import Server, State
 from nonobatch.server.tasks import collection as tasks
 from nonobatch.server.tasks.results import Emit
 from nonobatch.server.tasks.uploads import Body
-from nonobatch.service.browse import ListedPuzzle, PuzzlePage
 from nonobatch.service.change import Accepted
+from nonobatch.service.serve.browse import ListedPuzzle, PuzzlePage
 
 READING_SECONDS = 60.0
 

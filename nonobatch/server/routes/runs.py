@@ -5,13 +5,12 @@ import hashlib
 import json
 import shutil
 import time
-from dataclasses import asdict, fields, replace
+from dataclasses import replace
 from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Query, Request, Response
 
-from nonobatch.batch.units import Settings
 from nonobatch.errors import ResultsError
 from nonobatch.server import parameters, schemas, status
 from nonobatch.server.bodies import save_body
@@ -20,9 +19,10 @@ from nonobatch.server.limits import BULK_SECONDS, MAX_RUN_BODY
 from nonobatch.server.responses import json_response, while_connected
 from nonobatch.server.runs import Run
 from nonobatch.server.state import Server, State
-from nonobatch.server.storage import RunFolder, RunRequest
-from nonobatch.server.tasks import runs as tasks
-from nonobatch.service.browse import sign_of_changes
+from nonobatch.server.tasks.uploads import prepare_run
+from nonobatch.service.serve import work
+from nonobatch.service.serve.browse import sign_of_changes
+from nonobatch.service.serve.storage import RunFolder, RunRequest
 from nonobatch.version import VERSION
 
 router = APIRouter(prefix="/v1/runs")
@@ -89,7 +89,7 @@ async def remove(run_id: str, server: State) -> Response:
 async def _catch_up(server: Server, run: Run) -> None:
     """Any process may change a run's puzzles, so its status looks for changes before it says `passed`."""
     if (progress := run.progress).ended and progress.changes != sign_of_changes(run.folder.path):
-        task = partial(tasks.as_it_stands, run.folder, run.request, progress)
+        task = partial(work.as_it_stands, run.folder, run.request, progress)
         try:
             now = await server.puzzles.call(task, BULK_SECONDS)
         except ResultsError:  # the folder has been moved or damaged
@@ -101,13 +101,11 @@ async def _catch_up(server: Server, run: Run) -> None:
 async def _prepare(
     request: Request, server: Server, query: parameters.NewRun, key: str | None, draft: RunFolder
 ) -> RunRequest:
-    chosen = query.model_dump(include={field.name for field in fields(Settings)})
-    chosen["analyze"] |= query.strict or query.require is not None
-    settings = asdict(Settings(**chosen))
+    settings = work.settings_of(query.model_dump())
     reading = query.model_dump(include=parameters.READING)
     await save_body(request, MAX_RUN_BODY, draft.body)
     upload = (draft, request.headers.get("content-type", ""), query.filename)
-    task = partial(tasks.prepare, *upload, settings, reading, is_local=server.cluster is None)
+    task = partial(prepare_run, *upload, settings=settings, reading=reading, is_local=server.cluster is None)
     files = await while_connected(request, server.bulk.call(task, BULK_SECONDS))
     # Defaults are left out, so that a later release's new parameters do not change the digest.
     given = json.dumps([files, query.model_dump(exclude_defaults=True)], sort_keys=True)

@@ -17,8 +17,9 @@ from nonobatch.results.schema import RESULT_COLUMNS
 from nonobatch.server.limits import CHANGE_SECONDS
 from nonobatch.server.tasks.results import PIECE, Emit, Sink, check_row_count, emit_file
 from nonobatch.server.tasks.uploads import Body
-from nonobatch.service import browse, change
+from nonobatch.service import change
 from nonobatch.service.run import Execution
+from nonobatch.service.serve import browse
 
 
 def page(folder: Path, total: int | None, is_verified: bool, **options: Any) -> str:

@@ -14,7 +14,9 @@ from nonobatch import Entry
 from nonobatch.errors import InputError
 from nonobatch.server.errors import Refusal
 from nonobatch.server.limits import MAX_FILES, MAX_NAME, MIB, UNPACKED_BYTES, UNPACKED_RATIO
-from nonobatch.service.uploads import Upload
+from nonobatch.service.serve.storage import RunFolder, writing
+from nonobatch.service.serve.uploads import Upload
+from nonobatch.service.serve.work import keep_upload
 
 
 class Body(NamedTuple):
@@ -26,21 +28,30 @@ class Body(NamedTuple):
     reading: dict[str, Any]  # keywords of `Upload.entries`
 
     def entries(self) -> Iterator[Entry]:
-        return within_limit(self._split(), UNPACKED_BYTES).entries(**self.reading)
+        return _within(UNPACKED_BYTES, self._upload()).entries(**self.reading)
 
     def only_entry(self, number: int | None) -> Entry:
-        return within_limit(self._split(), UNPACKED_BYTES).only_entry(number, **self.reading)
+        return _within(UNPACKED_BYTES, self._upload()).only_entry(number, **self.reading)
 
     def only_file(self) -> bytes:
-        if len(files := (upload := self._split()).files()) > 1:
+        if len(files := (upload := self._upload()).files()) > 1:
             raise InputError(f"this route takes one file, and the form has {len(files):,}")
         return files[0].read(upload.size)
 
-    def _split(self) -> Upload:
-        return split(io.BytesIO(self.data), self.content_type, self.filename, io.BytesIO())
+    def _upload(self) -> Upload:
+        return _split(io.BytesIO(self.data), self.content_type, self.filename, io.BytesIO())
 
 
-def split(body: IO[bytes], content_type: str, filename: str, contents: IO[bytes]) -> Upload:
+def prepare_run(draft: RunFolder, content_type: str, filename: str, **options: Any) -> str:
+    """Split the body that was saved in `draft`, and `keep_upload` with these options."""
+    with writing(), draft.body.open("rb") as body, draft.upload.open("w+b") as contents:
+        upload = _split(body, content_type, filename, contents)
+        draft.body.unlink()
+        limit = max(UNPACKED_BYTES, UNPACKED_RATIO * upload.size)
+        return keep_upload(_within(limit, upload), draft, **options)
+
+
+def _split(body: IO[bytes], content_type: str, filename: str, contents: IO[bytes]) -> Upload:
     """Copy the body's files to `contents`. A body that is not multipart is one file."""
     upload = Upload(contents)
     kind, options = parse_options_header(content_type)
@@ -67,8 +78,7 @@ def split(body: IO[bytes], content_type: str, filename: str, contents: IO[bytes]
     return upload
 
 
-def within_limit(upload: Upload, limit: int | None = None) -> Upload:
-    limit = limit or max(UNPACKED_BYTES, UNPACKED_RATIO * upload.size)
+def _within(limit: int, upload: Upload) -> Upload:
     if upload.unpacks_to_more_than(limit):
         raise Refusal(413, f"the upload unpacks to more than its limit of {limit // MIB:,} MiB")
     return upload

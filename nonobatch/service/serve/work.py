@@ -1,4 +1,4 @@
-"""The tasks of a run: checking its upload, and working on it."""
+"""A served run: checking its upload, and working on it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import json
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 from nonobatch.atomic import sync
@@ -19,12 +19,11 @@ from nonobatch.formats.reading import Reading
 from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import find_manifest
 from nonobatch.results.parts import Arrivals
-from nonobatch.server.storage import RunFolder, RunProgress, RunRequest, write_durably, writing
-from nonobatch.server.tasks import uploads
-from nonobatch.service.browse import sign_of_changes, standing_of
 from nonobatch.service.change import retry_puzzles
 from nonobatch.service.run import Cancel, Execution, Progress
-from nonobatch.service.uploads import Upload
+from nonobatch.service.serve.browse import sign_of_changes, standing_of
+from nonobatch.service.serve.storage import RunFolder, RunProgress, RunRequest, write_durably
+from nonobatch.service.serve.uploads import Upload
 from nonobatch.service.verify import Standard, checking, seek_required_fixes
 from nonobatch.text import printable
 from nonobatch.verdict import Verdict
@@ -34,31 +33,30 @@ SAVE_SECONDS = 10.0
 RATE_REPORTS = 50  # the rate is measured over this many reports
 
 
-def prepare(
-    draft: RunFolder,
-    content_type: str,
-    filename: str,
-    settings: dict[str, Any],
-    reading: dict[str, Any],
-    *,
-    is_local: bool,
+def settings_of(parameters: dict[str, Any]) -> dict[str, Any]:
+    """A run's settings, as its request keeps them. One that is to be verified is analysed."""
+    chosen = {field.name: parameters[field.name] for field in fields(Settings) if field.name in parameters}
+    chosen["analyze"] |= parameters["strict"] or parameters["require"] is not None
+    return asdict(Settings(**chosen))
+
+
+def keep_upload(
+    upload: Upload, draft: RunFolder, settings: dict[str, Any], reading: dict[str, Any], *, is_local: bool
 ) -> str:
     """Refuse a run that could never start, or else make its upload durable. Returns a digest of the files."""
     known = checked(Settings(**settings), is_local=is_local)
-    with writing(), draft.body.open("rb") as body, draft.upload.open("w+b") as contents:
-        upload = uploads.split(body, content_type, filename, contents)
-        draft.body.unlink()
-        next(uploads.within_limit(upload).entries(**reading))
-        contents.seek(0)
+    next(upload.entries(**reading))
+    upload.contents.flush()
+    sync(draft.upload)
+    with draft.upload.open("rb") as contents:
         digest = hashlib.file_digest(contents, "sha256")
-        sync(draft.upload)
     write_durably(draft.listing, text := json.dumps(upload.listing))
     digest.update(text.encode())
     with ResultsFolder(draft.path, known):  # so that its results can be read, as none, from the start
         return digest.hexdigest()
 
 
-def work(
+def see_through(
     folder: RunFolder,
     request: RunRequest,
     broker: str | None,
