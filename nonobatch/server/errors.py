@@ -7,7 +7,7 @@ import re
 from nonobatch.causes import Cause, cause_of, flags_of, keyword, worded
 from nonobatch.errors import BrokerError, NonobatchError, ResultsError
 
-_STATUSES = {"no_row": 404, "no_fix": 409, "no_change": 409, "changed_meanwhile": 409}
+_STATUSES = {"no_row": 404, "no_fix": 409, "no_change": 409, "changed_meanwhile": 409, "gone": 410}
 # For an error whose message has no code of its own.
 _CODES = {
     404: "not_found",

@@ -128,7 +128,7 @@ class ForkedChild:
 
 def _load(empty_folder: Path) -> None:
     """In the fork server: load all that its children need."""
-    from nonobatch.server.tasks import collection, puzzles, results  # noqa: F401
+    from nonobatch.server.tasks import answers, puzzles  # noqa: F401
     from nonobatch.service.inputs import load_solver
 
     os.chdir(empty_folder)  # in case an uploaded file's name were ever taken for a path

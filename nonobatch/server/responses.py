@@ -5,7 +5,8 @@ from __future__ import annotations
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -14,6 +15,8 @@ from starlette.types import Receive, Scope, Send
 from nonobatch.server.errors import Refusal, error_json
 from nonobatch.server.limits import BODY_SILENCE, BULK_SECONDS
 from nonobatch.server.processes import Pool
+from nonobatch.server.tasks.answers import in_pieces
+from nonobatch.service.serve.folder import Download
 
 T = TypeVar("T")
 
@@ -49,19 +52,14 @@ async def while_connected(request: Request, work: Awaitable[T]) -> T:
 
 
 class TaskResponse(Response):
-    """A download from a task that emits a dict of headers, and then bytes. A failure midway cuts it short."""
+    """A download that a child makes. A failure midway cuts it short."""
 
-    def __init__(
-        self,
-        pool: Pool,
-        task: Callable[[Callable[[Any], None]], None],
-        media_type: str,
-        headers: dict[str, str],
-    ) -> None:
+    def __init__(self, pool: Pool, job: Callable[[], Download], media_type: str, name: str = "") -> None:
+        headers = {"Content-Disposition": f'attachment; filename="{name}"'} if name else {}
         super().__init__(None, 200, headers, media_type)
         del self.headers["content-length"]
         self._pool = pool
-        self._task = task
+        self._task: Callable[..., None] = partial(in_pieces, job)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         with self._pool.admission():

@@ -16,10 +16,11 @@ from nonobatch.causes import cause_of
 from nonobatch.errors import NonobatchError
 from nonobatch.server.cluster_watch import events_of
 from nonobatch.server.errors import Refusal, with_parameter_names
-from nonobatch.server.limits import ACTIVE_RUNS, UNFINISHED_RUNS
+from nonobatch.server.limits import ACTIVE_RUNS, CHANGE_SECONDS, UNFINISHED_RUNS
 from nonobatch.server.processes import Launcher
 from nonobatch.service.cluster import purge_runs_of
 from nonobatch.service.serve import work
+from nonobatch.service.serve.folder import ServedFolder
 from nonobatch.service.serve.storage import DataFolder, RunFolder, RunProgress, RunRequest, write_durably
 
 RETRY_SECONDS = (1.0, 30.0)  # the pause after a failure doubles, within these bounds
@@ -42,8 +43,9 @@ class Run:
         return self.folder.path.name
 
     @property
-    def final_rows(self) -> int | None:
-        return self.progress.total if self.progress.ended else None
+    def results(self) -> ServedFolder:
+        total = self.progress.total if self.progress.ended else None
+        return ServedFolder(self.folder.path, total, CHANGE_SECONDS)
 
 
 class Runs:
@@ -89,6 +91,11 @@ class Runs:
             raise Refusal(404, f"there is no run {run_id[:80]!r}; GET /v1/runs lists the runs")
         return self._by_id[run_id]
 
+    def ended(self, run_id: str) -> Run:
+        if not (run := self.get(run_id)).progress.ended:
+            raise Refusal(409, "this run has not ended yet")
+        return run
+
     def check_room(self, idempotency_key: str | None) -> None:
         unfinished = sum(not run.progress.ended for run in self.all())
         if unfinished >= UNFINISHED_RUNS and self._with_key(idempotency_key) is None:
@@ -119,8 +126,7 @@ class Runs:
 
     async def retry(self, run: Run, deadline: float | None, **parameters: Any) -> None:
         async with self._changing:
-            if not self.get(run.id).progress.ended:
-                raise Refusal(409, "this run has not ended yet")
+            self.ended(run.id)
             self.check_room(None)
             request = replace(run.request, retry=parameters, deadline=deadline and time.time() + deadline)
             progress = replace(run.progress, ended=False, stop=None, passed=None, flawed=None)

@@ -7,10 +7,9 @@ from fastapi import APIRouter, Query, Response
 
 from nonobatch.server import parameters, schemas
 from nonobatch.server.errors import Refusal
+from nonobatch.server.limits import MAX_PUZZLE_TIMEOUT
 from nonobatch.server.responses import TaskResponse
 from nonobatch.server.state import State
-from nonobatch.server.tasks import collection
-from nonobatch.server.tasks import results as tasks
 
 ROW_TYPES = {"jsonl": "application/x-ndjson", "csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 # The report's scripts run, but in an origin of their own, from which they cannot call the server.
@@ -27,17 +26,16 @@ async def results(run_id: str, server: State, query: Annotated[parameters.Result
     cursor, until its `Nonobatch-Complete` header is `true`.
     """
     run = server.runs.get(run_id)
-    task = partial(tasks.rows, run.folder.path, run.final_rows, **query.model_dump())
-    headers = {"Content-Disposition": f'attachment; filename="{run.id}.{query.to}"'}
-    return TaskResponse(server.bulk, task, ROW_TYPES[query.to], headers)
+    job = partial(run.results.rows, **query.model_dump())
+    return TaskResponse(server.bulk, job, ROW_TYPES[query.to], f"{run.id}.{query.to}")
 
 
 @router.get("/report", response_class=Response, responses=schemas.download("text/html"))
 async def report(run_id: str, server: State) -> Response:
     """The report on the puzzles so far, as they now stand, as one page."""
-    run = server.runs.get(run_id)
-    task = partial(tasks.report, run.folder.path, run.final_rows)
-    return TaskResponse(server.bulk, task, "text/html", {"Content-Security-Policy": REPORT_POLICY})
+    response = TaskResponse(server.bulk, server.runs.get(run_id).results.report, "text/html")
+    response.headers["Content-Security-Policy"] = REPORT_POLICY
+    return response
 
 
 @router.get("/verification", response_model=schemas.Verification)
@@ -46,7 +44,21 @@ async def verification(run_id: str, server: State) -> Response:
     run = server.runs.get(run_id)
     if not run.request.settings["analyze"]:
         raise Refusal(409, "this run is not verified: submit it with analyze=true, or with require")
-    if not run.progress.ended:
-        raise Refusal(409, "this run has not ended yet")
-    task = partial(collection.verification, run.folder.path, run.final_rows, run.progress.skipped)
-    return TaskResponse(server.bulk, task, "application/json", {})
+    job = partial(server.runs.ended(run_id).results.verification, run.progress.skipped)
+    return TaskResponse(server.bulk, job, "application/json")
+
+
+@router.get("/mended", response_class=Response, responses=schemas.download("application/zip"))
+async def mended(run_id: str, server: State) -> Response:
+    """Every puzzle in its latest version, a file each, with a list of changes and remaining flaws."""
+    run = server.runs.ended(run_id)
+    return TaskResponse(server.bulk, run.results.mended, "application/zip", f"{run.id}-mended.zip")
+
+
+@router.get("/book", response_class=Response, responses=schemas.download("application/pdf"))
+async def book(run_id: str, server: State, query: Annotated[parameters.Book, Query()]) -> Response:
+    """The puzzles that pass in their latest version, typeset from easy to hard."""
+    run = server.runs.ended(run_id)
+    timeout = min(run.request.settings["timeout"], MAX_PUZZLE_TIMEOUT)  # if the run was not analysed
+    job = partial(run.results.book, **query.model_dump(), timeout=timeout)
+    return TaskResponse(server.bulk, job, "application/pdf", f"{run.id}.pdf")

@@ -11,10 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nonobatch.collection.history import FORMAT_2_VERSIONS
-from nonobatch.collection.numbers import UploadNumbers
 from nonobatch.collection.rows import ChangeKind, CurrentRow, warnings_of
-from nonobatch.collection.verification import Verification, verification_of
-from nonobatch.collection.view import Collection, kept_collection
+from nonobatch.collection.view import Collection
 from nonobatch.editorial.fix import Fix
 from nonobatch.formats.json_form import to_json
 from nonobatch.results import flaws
@@ -115,10 +113,6 @@ def standing_of(collection: Collection) -> Standing:
 def sign_of_changes(folder: Path) -> int:
     """It grows with every change to the folder's puzzles, and is quick enough to ask at every request."""
     return len(list_parts(folder, VERSIONS)) + (folder / FORMAT_2_VERSIONS).exists()
-
-
-def verification_of_upload(folder: Path) -> Verification:
-    return verification_of(collection := kept_collection(folder), UploadNumbers(collection))
 
 
 def page_of(
