@@ -18,7 +18,6 @@ MAX_PUZZLE_TIMEOUT = 60.0
 MAX_RUN_TIMEOUT = 86_400.0
 MAX_SOLUTIONS = 100_000
 STOP_GRACE = 5.0  # seconds past twice its timeout, by the clock, after which a request's process is killed
-CHANGE_SECONDS = 120.0  # by the clock, to verify a changed puzzle and find its fix
 BULK_SECONDS = 600.0  # for checking an upload or making a report
 
 PUZZLE_PROCESSES = 4

@@ -8,7 +8,7 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,36 +16,16 @@ from nonobatch.causes import cause_of
 from nonobatch.errors import NonobatchError
 from nonobatch.server.cluster_watch import events_of
 from nonobatch.server.errors import Refusal, with_parameter_names
-from nonobatch.server.limits import ACTIVE_RUNS, CHANGE_SECONDS, UNFINISHED_RUNS
+from nonobatch.server.limits import ACTIVE_RUNS, UNFINISHED_RUNS
 from nonobatch.server.processes import Launcher
 from nonobatch.service.cluster import purge_runs_of
 from nonobatch.service.serve import work
-from nonobatch.service.serve.folder import ServedFolder
+from nonobatch.service.serve.status import Run
 from nonobatch.service.serve.storage import DataFolder, RunFolder, RunProgress, RunRequest, write_durably
 
 RETRY_SECONDS = (1.0, 30.0)  # the pause after a failure doubles, within these bounds
 
 _log = logging.getLogger("nonobatch.server")
-
-
-@dataclass
-class Run:
-    folder: RunFolder
-    request: RunRequest
-    progress: RunProgress
-    is_cancelled: bool = False
-    is_active: bool = False  # it has a process
-    problem: str | None = None  # why its last process failed
-    task: asyncio.Task[None] | None = None
-
-    @property
-    def id(self) -> str:
-        return self.folder.path.name
-
-    @property
-    def results(self) -> ServedFolder:
-        total = self.progress.total if self.progress.ended else None
-        return ServedFolder(self.folder.path, total, CHANGE_SECONDS)
 
 
 class Runs:
@@ -65,6 +45,7 @@ class Runs:
         self._jobs = jobs
         self._memory_limit = memory_limit
         self._by_id: dict[str, Run] = {}
+        self._tasks: dict[Run, asyncio.Task[None]] = {}
         self._turns = asyncio.Semaphore(ACTIVE_RUNS)
         self._changing = asyncio.Lock()
 
@@ -80,7 +61,7 @@ class Runs:
             self._add(run)
 
     async def close(self) -> None:
-        await asyncio.gather(*map(_stop, self.all()))
+        await asyncio.gather(*map(self._stop, self.all()))
 
     def all(self) -> list[Run]:
         """Oldest first."""
@@ -121,7 +102,7 @@ class Runs:
                 await asyncio.to_thread(write_durably, run.folder.cancelled, "")
                 run.is_cancelled = True
                 if not run.is_active:  # a cancelled run does not wait for its turn
-                    await _stop(run)
+                    await self._stop(run)
                     self._start(run)
 
     async def retry(self, run: Run, deadline: float | None, **parameters: Any) -> None:
@@ -136,7 +117,7 @@ class Runs:
 
     async def remove(self, run: Run) -> None:
         async with self._changing:
-            await _stop(self.get(run.id))
+            await self._stop(self.get(run.id))
             try:
                 if self._broker and not run.progress.ended:
                     await asyncio.to_thread(purge_runs_of, run.folder.path, self._broker)
@@ -155,7 +136,7 @@ class Runs:
 
     def _start(self, run: Run) -> None:
         if not run.progress.ended:
-            run.task = asyncio.create_task(self._carry_on(run))
+            self._tasks[run] = asyncio.create_task(self._carry_on(run))
 
     async def _carry_on(self, run: Run) -> None:
         """An accepted run is never given up: a full disk or an absent Redis may well be mended."""
@@ -199,9 +180,8 @@ class Runs:
             run.is_active = False
             await child.end()
 
-
-async def _stop(run: Run) -> None:
-    if run.task is not None:
-        run.task.cancel()
-        with suppress(asyncio.CancelledError):
-            await run.task
+    async def _stop(self, run: Run) -> None:
+        if task := self._tasks.pop(run, None):
+            task.cancel()
+            with suppress(asyncio.CancelledError):
+                await task

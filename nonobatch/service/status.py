@@ -125,8 +125,8 @@ def _overview(run: RunStatus) -> RunOverview:
         submitting=run.submitting,
         ended=run.drained and not run.submitting,
         stop=run.stop,
-        created=_datetime(run.time("created_at")),
-        deadline=_datetime(run.time("deadline")),
+        created=as_datetime(run.time("created_at")),
+        deadline=as_datetime(run.time("deadline")),
         version=run.version,
         format_version=run.count("format"),
         submitted=run.count("submitted"),
@@ -141,7 +141,7 @@ def _overview(run: RunStatus) -> RunOverview:
     )
 
 
-def _datetime(seconds: float | None) -> datetime | None:
+def as_datetime(seconds: float | None) -> datetime | None:
     """To the second, and short of the year 9999, where a datetime ends."""
     return None if seconds is None else datetime.fromtimestamp(int(min(seconds, 2e11)), UTC)
 

@@ -11,9 +11,9 @@ from nonobatch.server.errors import Refusal
 from nonobatch.server.limits import BULK_SECONDS
 from nonobatch.server.parameters import Position
 from nonobatch.server.responses import json_response, while_connected
-from nonobatch.server.runs import Run
 from nonobatch.server.state import Server, State
 from nonobatch.service import cluster
+from nonobatch.service.serve.status import Run
 from nonobatch.service.status import BranchTree, HardPuzzle, WatchedRun, WorkerStatus, branch_tree
 
 TREE_SECONDS = 10.0

@@ -16,9 +16,10 @@ from nonobatch.server.tasks.answers import as_json
 from nonobatch.server.tasks.uploads import Body
 from nonobatch.service.change import Accepted
 from nonobatch.service.serve.browse import ListedPuzzle, PuzzlePage
+from nonobatch.service.serve.folder import CHANGE_SECONDS
 
 READING_SECONDS = 60.0
-CHANGING_SECONDS = limits.CHANGE_SECONDS + READING_SECONDS
+CHANGING_SECONDS = CHANGE_SECONDS + READING_SECONDS
 
 ChangeQuery = Annotated[parameters.Change, Query()]
 

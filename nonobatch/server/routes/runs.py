@@ -17,11 +17,11 @@ from nonobatch.server.bodies import save_body
 from nonobatch.server.errors import Refusal
 from nonobatch.server.limits import BULK_SECONDS, MAX_RUN_BODY
 from nonobatch.server.responses import json_response, while_connected
-from nonobatch.server.runs import Run
 from nonobatch.server.state import Server, State
 from nonobatch.server.tasks.uploads import prepare_run
 from nonobatch.service.serve import work
 from nonobatch.service.serve.browse import sign_of_changes
+from nonobatch.service.serve.status import Run
 from nonobatch.service.serve.storage import RunFolder, RunRequest
 from nonobatch.version import VERSION
 

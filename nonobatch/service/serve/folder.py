@@ -29,6 +29,9 @@ from nonobatch.service.inputs import one_puzzle
 from nonobatch.service.run import Execution
 from nonobatch.service.serve import browse
 
+# By the clock, to verify a changed puzzle and find its fix. Past it, the puzzle is kept as `timeout`.
+CHANGE_SECONDS = 120.0
+
 
 @dataclass(frozen=True)
 class Download:
@@ -40,7 +43,6 @@ class Download:
 class ServedFolder:
     path: Path
     total: int | None  # None unless the run had ended before this was made, and so before rows are counted
-    change_seconds: float  # a changed puzzle that takes longer is kept as `timeout`, and can be retried
 
     def page(self, is_verified: bool, **options: Any) -> browse.PuzzlePage:
         self._check_rows(lambda: kept_collection(self.path).count_as_run())
@@ -54,11 +56,11 @@ class ServedFolder:
     def edit(self, position: int, version: int, read: Callable[[], Entry]) -> dict[str, Any]:
         change.as_seen(collection := kept_collection(self.path), position, version)
         puzzle = one_puzzle(read(), Reading(), None)
-        change.edit_puzzle(collection, position, version, puzzle, self._execution())
+        change.edit_puzzle(collection, position, version, puzzle, _execution())
         return self.show(position)
 
     def accept(self, position: int, version: int) -> dict[str, Any]:
-        change.accept_fix(kept_collection(self.path), position, version, self._execution())
+        change.accept_fix(kept_collection(self.path), position, version, _execution())
         return self.show(position)
 
     def undo(self, position: int, version: int) -> dict[str, Any]:
@@ -66,7 +68,7 @@ class ServedFolder:
         return self.show(position)
 
     def accept_all(self, start: int) -> change.Accepted:
-        return change.accept_some(kept_collection(self.path), start, self._execution())
+        return change.accept_some(kept_collection(self.path), start, _execution())
 
     def undo_all(self) -> dict[str, int]:
         return {"undone": change.undo(self.path)}
@@ -116,9 +118,6 @@ class ServedFolder:
         counts = {"pages": made.pages, "puzzles": len(made.puzzles), "left_out": len(made.left_out)}
         return Download(made.data, {"book": counts})
 
-    def _execution(self) -> Execution:
-        return Execution(jobs=1, deadline=time.time() + self.change_seconds)
-
     def _check_rows(self, count: Callable[[], int] | None = None) -> int:
         """How many rows it has. Refuses a folder that was moved or has lost rows, and so perhaps flaws."""
         if not self.path.is_dir():
@@ -128,6 +127,10 @@ class ServedFolder:
             lost = "this run ended with {total} rows, but its folder now has {stored}"
             raise ResultsError(Cause("gone", lost, total=f"{self.total:,}", stored=f"{stored:,}"))
         return stored
+
+
+def _execution() -> Execution:
+    return Execution(jobs=1, deadline=time.time() + CHANGE_SECONDS)
 
 
 def _text(pieces: Iterable[str], facts: dict[str, Any]) -> Download:
