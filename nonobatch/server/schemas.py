@@ -67,6 +67,7 @@ class Changes(BaseModel):
     lines_changed: int
     lines: list[ChangedLine]
     cells: list[CellValues]
+    solution: list[str]
 
 
 class Alternative(Changes):
@@ -75,7 +76,6 @@ class Alternative(Changes):
 
 class Repair(Changes):
     kind: str
-    solution: list[str]
     unique: bool | None
     proven_smallest: bool
     require: str | None
