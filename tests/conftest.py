@@ -38,8 +38,9 @@ def reference_puzzles():
 def cli():
     """Run the real command line in a process of its own."""
 
-    def run(*arguments, timeout=180, text=True, **options):
-        command = [sys.executable, "-m", "nonobatch", *map(str, arguments)]
+    def run(*arguments, timeout=180, text=True, sabotaged=False, **options):
+        program = "tests.faults.sabotage" if sabotaged else "nonobatch"
+        command = [sys.executable, "-m", program, *map(str, arguments)]
         return subprocess.run(command, capture_output=True, text=text, timeout=timeout, **options)
 
     return run

@@ -7,9 +7,9 @@ from nonobatch.generation import random_puzzle
 from nonobatch.puzzle import Puzzle
 
 
-def endless(title="endless", seed=0):
-    """Random, at the hardest density, and far too large for any engine to find a solution."""
-    return replace(random_puzzle(80, 80, 0.35, 1, Random(seed)), title=title, goal=None)
+def endless(seed=0):
+    """The solver of `faults.sabotage` never decides it. The real one needs a few seconds."""
+    return replace(random_puzzle(80, 80, 0.35, 1, Random(seed)), title="endless", goal=None)
 
 
 def mistyped(seed):

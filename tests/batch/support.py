@@ -21,6 +21,7 @@ UNSOLVABLE = Puzzle([[2], [2]], [[1], [1], [1]])
 NEEDS_GUESSING = Puzzle([[2], [2, 1], [1, 1]], [[1], [2], [1], [1], [2]])
 SIX_WAYS = Puzzle([[1], [1], [1]], [[1], [1], [1], []])
 ENDLESS = endless()
+SABOTAGED = [sys.executable, "-m", "tests.faults.sabotage"]
 
 
 def bar(length):
@@ -50,7 +51,8 @@ def write_files(folder, puzzles):
     for number, puzzle in enumerate(puzzles):
         clues = [",".join(map(str, clue)) or "0" for clue in puzzle.clues]
         size = [f"width {puzzle.width}", f"height {puzzle.height}"]
-        lines = [*size, "rows", *clues[: puzzle.height], "columns", *clues[puzzle.height :]]
+        title = [f'title "{puzzle.title}"'] if puzzle.title == ENDLESS.title else []
+        lines = [*title, *size, "rows", *clues[: puzzle.height], "columns", *clues[puzzle.height :]]
         (folder / f"{number:03}.non").write_text("\n".join(lines))
     return folder
 
@@ -76,8 +78,8 @@ def wait_until(condition, seconds=180):
 
 
 @contextmanager
-def started(*arguments):
-    command = [sys.executable, "-m", "nonobatch", *map(str, arguments)]
+def started(*arguments, sabotaged=False):
+    command = [*(SABOTAGED if sabotaged else [sys.executable, "-m", "nonobatch"]), *map(str, arguments)]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         try:
             yield process

@@ -25,6 +25,7 @@ from tests.batch.support import (
     ENDLESS,
     MULTIPLE,
     NEEDS_GUESSING,
+    SABOTAGED,
     SIX_WAYS,
     UNIQUE,
     UNSOLVABLE,
@@ -101,7 +102,7 @@ def test_require_line_fails_a_puzzle_that_needs_more_even_on_resuming(cli, tmp_p
 
 
 def test_verify_does_not_pass_what_it_has_not_proven(cli, tmp_path):
-    done = cli("verify", write_files(tmp_path, [ENDLESS]), "--timeout", 0.2)
+    done = cli("verify", write_files(tmp_path, [ENDLESS]), "--timeout", 0.2, sabotaged=True)
     assert done.returncode == 1 and "timeout" in done.stdout
 
 
@@ -129,13 +130,13 @@ def test_solve_prints_the_whole_row_as_json(cli, tmp_path):
 def test_a_terminal_gets_a_live_bar_and_a_pipe_gets_plain_lines(cli, tmp_path):
     command = ["run", str(write_files(tmp_path / "in", [ENDLESS, UNIQUE])), "--timeout", "2.5", "--jobs", "1"]
     screen, terminal = pty.openpty()
-    live = [sys.executable, "-m", "nonobatch", *command, "-o", tmp_path / "live"]
+    live = [*SABOTAGED, *command, "-o", tmp_path / "live"]
     with (
         subprocess.Popen(live, stderr=terminal, env=os.environ | {"TERM": "xterm"}),
         open(screen, "rb", 0) as file,
     ):
         os.close(terminal)
-        piped = cli(*command, "-o", tmp_path / "piped").stderr
+        piped = cli(*command, "-o", tmp_path / "piped", sabotaged=True).stderr
         shown = b""
         with suppress(OSError):
             while data := file.read(4096):

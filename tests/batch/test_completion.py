@@ -27,7 +27,7 @@ def test_the_mark_is_withdrawn_as_soon_as_the_input_has_grown(cli, tmp_path):
     assert cli(*command).returncode == 0 and mark(out) == 4
     assert cli("query", out, "flawed").stderr == ""
     write_files(tmp_path / "in", [*BARS, ENDLESS])
-    with started(*command):
+    with started(*command, sabotaged=True):
         wait_until(lambda: mark(out) is None)
         assert "still in progress" in cli("query", out, "flawed").stderr
     done = cli("query", out, "SELECT count(*) AS n FROM results", "--csv")

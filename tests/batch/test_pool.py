@@ -19,6 +19,7 @@ from nonobatch.local.pool import solve_locally
 from nonobatch.solver.learning import Learner
 from nonobatch.system import usable_cores
 from tests.batch.support import ENDLESS, MULTIPLE, UNIQUE, UNSOLVABLE, bar, jobs_of
+from tests.faults.sabotage import sabotaged_start
 
 pytestmark = pytest.mark.usefixtures("warm")
 
@@ -180,6 +181,7 @@ def test_a_cpu_quota_limits_the_processes(monkeypatch, tmp_path, membership, fil
 def test_easy_puzzles_do_not_wait_for_a_hard_one(monkeypatch):
     monkeypatch.setattr(chunks, "FIRST_TRY", 0.05)
     monkeypatch.setattr(spool, "IN_MEMORY", 100)
+    monkeypatch.setattr(solver, "start", sabotaged_start)
     rows, _ = solve_all([ENDLESS, *BARS * 30, MULTIPLE, UNSOLVABLE], processes=1, timeout=1.5)
     assert not_unique(rows) == {0: "timeout", 601: "multiple", 602: "unsolvable"}
     assert rows[-1]["position"] == 0 and rows[-1]["cpu_seconds"] >= 1.5
@@ -189,6 +191,7 @@ def test_a_hard_puzzle_makes_way_for_one_that_has_had_no_turn(monkeypatch):
     monkeypatch.setattr(chunks, "FIRST_TRY", 1e-4)
     monkeypatch.setattr("nonobatch.batch.branches.YOUNGEST_SPLIT", 0.0)
     monkeypatch.setattr(schedule, "TURN", 0.1)
+    monkeypatch.setattr(solver, "start", sabotaged_start)
     rows, _ = solve_all([ENDLESS, domino(8)], processes=1, timeout=2.5)
     assert [(row["position"], row["verdict"]) for row in rows] == [(1, "unique"), (0, "timeout")]
 

@@ -41,7 +41,7 @@ def out(tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_leaves_no_process_and_repeats_only_unfinished_puzzles(cli, tmp_path, out, stop):
     command = ["run", write_files(tmp_path / "in", [ENDLESS, *BARS]), "-o", out, "--timeout", 40, "--jobs", 2]
-    with started(*command) as process:
+    with started(*command, sabotaged=True) as process:
         wait_until(lambda: process.poll() is not None or stored(out) == len(BARS))
         assert len(living_members(process.pid)) > 1
         (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
@@ -50,7 +50,7 @@ def test_a_stopped_run_leaves_no_process_and_repeats_only_unfinished_puzzles(cli
     if stop != signal.SIGKILL:
         assert process.returncode == 128 + stop and "resume" in messages and "Traceback" not in messages
     before = snapshot(out / "results")
-    again = cli(*command, "--deadline", "1s")
+    again = cli(*command, "--deadline", "1s", sabotaged=True)
     assert again.returncode == 0 and "5 already done" in again.stderr
     assert verdicts(out) == ["timeout"] + ["unique"] * 5 and before.items() <= snapshot(out).items()
 

@@ -43,7 +43,7 @@ def test_an_attached_run_marks_its_folder_each_time_that_it_grows(rig):
 
 
 def test_an_attached_run_says_how_many_hard_puzzles_remain(rig):
-    rig.start_workers()
+    rig.start_workers(sabotaged=True)
     pack = write_pack(rig.folder / "in.nonpack", [*noise(5), endless(), endless(seed=1)])
     command = rig.spawn("run", pack, "-o", rig.out, "--timeout", 900)
     wait_for(lambda: re.search(r"5 of 7, [^\n]*2 hard to go", command.output()), "the count of hard puzzles")
@@ -51,7 +51,7 @@ def test_an_attached_run_says_how_many_hard_puzzles_remain(rig):
 
 def test_status_gives_no_estimate_from_the_pace_of_easy_puzzles_when_only_hard_ones_are_left(rig):
     run = rig.submit([*noise(50), *[endless()] * 3], timeout=900)
-    rig.start_workers()
+    rig.start_workers(sabotaged=True)
     rig.wait(run, lambda status: (status.count("done"), status.hard) == (50, 3))
     assert json.loads(rig.cli("status", run, "--json").stdout)["seconds_left"] is None
     shown = rig.cli("status", run).stdout

@@ -204,7 +204,6 @@ DYING_COLLECTOR = """
 import itertools, os, sys
 from nonobatch.cli import main
 from nonobatch.cluster.store import Store
-from tests.hard_puzzles import endless
 
 last, steps = int(sys.argv.pop(1)), itertools.count()
 

@@ -77,7 +77,7 @@ def test_celery_starts_a_worker_too(rig):
 
 
 def test_a_small_run_passes_a_busy_one_whose_hard_puzzle_status_names(rig, easy, easy_verdicts):
-    rig.start_workers()
+    rig.start_workers(sabotaged=True)
     busy = rig.submit([ENDLESS, *easy])
     rig.wait(busy, lambda status: status.count("done") == 300 and status.longest[0].cpu_seconds > 0)
     assert ENDLESS.title in rig.cli("status", busy).stdout
@@ -88,7 +88,7 @@ def test_a_small_run_passes_a_busy_one_whose_hard_puzzle_status_names(rig, easy,
 
 
 def test_timeout_covers_all_branches_and_keeps_the_run_going(rig):
-    rig.start_workers(processes=2)
+    rig.start_workers(sabotaged=True, processes=2)
     hard, simple = rig.results(rig.submit([ENDLESS, titled("easy")], timeout=2.5))
     assert (hard["verdict"], hard["exhausted"], simple["verdict"]) == ("timeout", False, "unique")
     assert hard["cpu_seconds"] >= 2.5
@@ -107,7 +107,7 @@ def test_a_worker_that_spares_redis_in_a_large_cluster_gives_the_same_rows(rig):
 
 
 def test_cancel_gives_every_puzzle_a_row_when_the_only_worker_is_dead(rig, easy):
-    (worker,) = rig.start_workers(lease=600)
+    (worker,) = rig.start_workers(sabotaged=True, lease=600)
     started = rig.submit([ENDLESS])
     rig.wait(started, lambda status: status.longest and status.longest[0].cpu_seconds > 0)
     worker.kill()
@@ -127,7 +127,7 @@ def test_a_deadline_gives_every_puzzle_a_row_with_no_worker(rig):
 
 
 def test_a_deadline_stops_the_workers_with_no_client_present(rig):
-    rig.start_workers()
+    rig.start_workers(sabotaged=True)
     run = rig.submit([ENDLESS])
     rig.wait(run, lambda status: status.longest and status.longest[0].cpu_seconds > 0)
     rig.ledger.resume(run, time.time())

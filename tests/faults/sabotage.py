@@ -17,6 +17,7 @@ from pathlib import Path
 from nonobatch import solver
 from nonobatch.batch import chunks, execute, memory, solver_cache, timers
 from nonobatch.editorial import analysis
+from nonobatch.solver.attempt import Attempt, Decision
 from nonobatch.solver.cross_check import CrossCheck, Opinion
 
 start, solve_by_lines, analyze = solver.start, chunks.solve_by_lines, analysis.analyze
@@ -59,7 +60,27 @@ def is_first_time(marker):
     return not existed
 
 
+class EndlessAttempt(Attempt):
+    """Uses up its slices and splits when asked, but never finds anything."""
+
+    method = "search"
+
+    def __init__(self, puzzle, max_solutions, decisions=(), **_):
+        super().__init__(puzzle, max_solutions)
+        self._depth = len(decisions)
+
+    def split(self):
+        self._depth += 1
+        return Decision("cell", *divmod(self._depth, self.puzzle.width), 1, True)
+
+    def _work(self, until):
+        play(f"burn:{until - time.process_time()}")
+        return False
+
+
 def sabotaged_start(puzzle, **options):
+    if puzzle.title == "endless":
+        return EndlessAttempt(puzzle, **options)
     play(puzzle.title)
     if "decisions" in options:
         play(puzzle.title, "branch ")
