@@ -39,6 +39,7 @@ class Version(NamedTuple):
     number: int = 0
     change: ChangeKind | None = None
     message: str | None = None  # the fix, in words
+    retried: tuple[int, ...] = ()  # the earlier numbers of the same puzzle
 
 
 class History:
@@ -64,7 +65,8 @@ class History:
         self.revision = max(self.revision, number)
         stack = self.stacks.setdefault(position, [])
         if change == "retry":
-            stack.append((stack.pop() if stack else Version())._replace(number=number))
+            same = stack.pop() if stack else Version()
+            stack.append(same._replace(number=number, retried=(*same.retried, same.number)))
         elif change != "undo":
             stack.append(Version(number, change, message))
         elif stack:

@@ -29,7 +29,7 @@ class PackNumbers:
 
     def find(self, row: Row) -> tuple[bool, int | None]:
         """Whether the file still holds the puzzle, and its number unless it is alone there."""
-        if row["puzzle_id"] is None:
+        if row["puzzle_id"] is None or row.get("change"):  # a search for it would pass over all the others
             return False, None
         if (file := archives.holding(row["source"]) or row["source"]) != self._file:
             self._file, self._entries = file, self._numbered(file)

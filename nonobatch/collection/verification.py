@@ -56,6 +56,12 @@ class Flaw:
     _bits: int = field(default=0, repr=False)
     _stalled_bits: int = field(default=0, repr=False)
     _width: int = field(default=1, repr=False)
+    _require: str | None = field(default=None, repr=False)
+
+    @property
+    def require(self) -> str | None:
+        """The grade that the puzzle is held to, which may be its results folder's."""
+        return self._require
 
     @property
     def cells(self) -> list[tuple[int, int]]:
@@ -196,4 +202,5 @@ def _flaw(row: CurrentRow, place: dict[str, Any], is_in_file: bool, warnings: tu
         _stalled_bits=int("".join("01"[symbol == UNKNOWN] for symbol in reversed(row["stalled"] or ".")), 2),
         _bits=int(bits[::-1], 2),
         _width=width,
+        _require=row["require"],
     )

@@ -185,10 +185,14 @@ class Collection:
     @cached_property
     def _current_fixes(self) -> Any:
         found = {}
-        for (position, version, grade), line in self.fixes.items():
-            if (version, grade) == (self.history.latest(position).number, self.findings.grade_at(position)):
+        for position in {key[0] for key in self.fixes}:
+            latest, grade = self.history.latest(position), self.findings.grade_at(position)
+            keys = [(position, number, grade) for number in (latest.number, *reversed(latest.retried))]
+            if lines := [self.fixes[key] for key in keys if key in self.fixes]:
+                # A retry that finds nothing, or is stopped, does not take away the fix that was known.
+                line = next((each for each in lines if each["fix_json"]), lines[0])
                 has_fix = bool(line["fix_json"]) and not line["fix_json"].startswith(NO_CHANGE)
-                found[position] = [*map(line.get, _FIX_COLUMNS.values()), has_fix, True]
+                found[position] = [*map(line.get, _FIX_COLUMNS.values()), has_fix, keys[0] in self.fixes]
         texts = dict.fromkeys(_FIX_COLUMNS, pa.string())
         return _by_position(found, **texts, has_fix=pa.bool_(), fix_sought=pa.bool_())
 

@@ -116,7 +116,9 @@ def open_input(
         paths, reading, on_skip=skips.add, on_unrecognized=skips.add_unrecognized, on_row=inheritance.expect
     )
     if (excluded := reading.excluded) and any(is_within(excluded, path) for path in paths):
-        entries = (entry for entry in entries if not is_within(entry.source, excluded))
+        entries = (
+            each for each in entries if inheritance.is_expecting or not is_within(each.source, excluded)
+        )
     if folders := list(filter(holds_results, paths)):
         entries = inheritance.following(entries)
     for folder in folders:

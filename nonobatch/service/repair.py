@@ -244,6 +244,8 @@ def _changes(collection: Collection, folder: Path) -> dict[int, Change]:
         outcome: Any
         if row["verdict"] == Verdict.INVALID:
             outcome, message = "invalid", without_source(row["message"] or "", row["source"])
+        elif row["cross_check"] == "disagreed":  # one more answer from the same engine would prove nothing
+            outcome, message = "beyond_repair", flaws.cause(row)
         elif row["fix_json"] and not row["has_fix"]:
             continue  # with more time, it passes as it is
         elif row["has_fix"] and (fix := Fix.of(row)).unique:

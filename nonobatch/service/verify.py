@@ -121,8 +121,10 @@ def verify(
     ) as (collection, summary, _, is_own):
         seek_required_fixes(collection, settings, execution, is_locked=is_own, stores=is_own)
         found = verification_of(collection, PackNumbers(reading))
+        failure = found.failure or (_left_in_input(collection) if is_own else None)
     return replace(
         found,
+        failure=failure,
         folder=None if output is None else summary.folder,
         input_unfinished=summary.input_unfinished,
         resumed=summary.resumed,
@@ -130,6 +132,17 @@ def verify(
         skipped=summary.skipped,
         strict=strict,
     )
+
+
+def _left_in_input(collection: Collection) -> str | None:
+    """A resumed folder may hold fixes and edits, which do not make the input pass."""
+
+    def is_changed_flaw(table: Any) -> Any:
+        return pc.and_(pc.is_valid(table["change"]), pc.is_in(table["position"], collection.flawed_as_run))
+
+    if not (collection.history.stacks and (changed := collection.count(is_changed_flaw))):
+        return None
+    return f"the input still has {counted(changed, 'flawed puzzle')} that only the results folder has changed"
 
 
 def is_analysed(collection: Collection) -> bool:

@@ -1,11 +1,14 @@
 """What `verify` found of a folder holds for every command that is given it."""
 
+import json
 import shutil
 from datetime import timedelta
 
 import pytest
 
 import nonobatch
+from nonobatch.collection.store import add_versions
+from nonobatch.collection.view import Collection
 from nonobatch.service import verify as service
 from tests.collection.puzzles import BOTH, HARD, HOOK, LETTER, RING, SWITCH, mirrored
 
@@ -117,3 +120,54 @@ def test_progress_tells_verdicts_from_fixes():
     many = [SWITCH] * 40
     verified("c2", many, require="line", progress=seen.append)
     assert any(0 < each.fixes <= 40 == each.done for each in seen)
+
+
+def test_changes_in_a_folder_do_not_make_its_input_pass():
+    verified("c1", [RING, SWITCH])
+    nonobatch.accept("c1")
+    again = nonobatch.verify("c1.jsonl", "c1", jobs=1)
+    assert not again.passed and "input still has 1 flawed puzzle" in again.failure
+    assert nonobatch.verify("c1").passed
+
+
+def test_an_edit_leaves_the_other_puzzles_their_numbers():
+    verified("c1", [RING, SWITCH])
+    nonobatch.edit("c1", 0, BOTH)
+    found = [(flaw.number, flaw.repairable) for flaw in nonobatch.verify("c1").flaws]
+    assert found == [(None, False), (2, True)]
+
+
+def test_the_advice_to_repair_names_the_folders_grade(command):
+    verified("c1", [HARD], require="line")
+    assert "repair c1.jsonl --require line -o" in command("verify", "c1").stderr
+
+
+def test_a_row_whose_file_is_in_the_output_is_kept_and_given_to_no_other_puzzle():
+    nonobatch.write([RING], "june/fixed/a.jsonl")
+    nonobatch.write([SWITCH], "june/b.jsonl")
+    nonobatch.verify("june/fixed", "c1", jobs=1)
+    done = nonobatch.repair_all(["c1", "june"], "june/fixed", overwrite=True, jobs=1)
+    assert done.written == 2 and [change.name for change in done.changes] == ["Switch"]
+
+
+def test_repair_does_not_pass_a_puzzle_that_engines_disagreed_on():
+    verified("c1", [RING], cross_check=True)
+    disagreement = {"verdict": "error", "cross_check": "disagreed", "message": "sat disagrees"}
+    (row,) = (collection := Collection("c1")).rows()
+    add_versions(collection, [row | disagreement | {"change": "retry"}])
+    (failure,) = nonobatch.repair_all("c1", "fixed", jobs=1).failures
+    assert failure.message == "sat disagrees"
+
+
+def test_a_retry_that_finds_no_fix_keeps_the_one_that_was_known(tmp_path, monkeypatch):
+    (flaw,) = verified("c1", [HARD], require="line").flaws
+    log = tmp_path / "c1/fixes.jsonl"
+    log.write_text(json.dumps(json.loads(log.read_text()) | {"message": "time ran out"}) + "\n")
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(service, "seek_fixes", lambda *_, **__: 1 / 0)
+        nonobatch.retry("c1", jobs=1)
+    (row,) = Collection("c1").rows()
+    assert (row["version"], row["fix"], row["fix_sought"]) == (1, flaw.fix, False)
+    nonobatch.retry("c1", jobs=1)
+    (row,) = Collection("c1").rows()
+    assert (row["fix"], row["fix_message"], row["fix_sought"]) == (flaw.fix, None, True)

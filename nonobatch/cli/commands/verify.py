@@ -89,10 +89,10 @@ def verify(
     say_summary(result.counts, output, seconds=result.seconds, resumed=result.resumed, command="verify")
     if first := next((flaw for flaw in result.flaws if flaw.repairable), None):
         options_given = f" --format {batch['format']}" if "format" in batch else ""
-        options_given += " --columns-first" * batch["columns_first"] + (
-            f" --require {require}" if require else ""
-        )
+        options_given += " --columns-first" * batch["columns_first"]
         arguments = verification.arguments(first.source, first.number) + options_given
+        arguments += f" --require {first.require}" if first.require else ""
+        options_given += f" --require {require}" if require else ""
         say(f"To repair the first: nonobatch repair {arguments} -o fixed.json")
         if len(result.flaws) > 1 and (output or "-" not in paths):
             everything = shlex.join([str(output)] if output else paths)
