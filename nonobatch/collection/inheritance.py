@@ -24,7 +24,7 @@ class Inheritance:
         self.fixes: list[FixLine] = []
         self.row: CurrentRow | None = None  # of the entry that was read last, if that row can stand
         self.folders: dict[str, dict[str, Any]] = {}  # the manifest of each, by its name
-        self.has_disagreement = False  # between engines, in a row that does not stand
+        self.keeps_disagreements = False  # whether a row that two engines disagreed on always stands
         self._can_stand = can_stand
         self._working_folders: set[str | None] = set()
         self._collection: Collection | None = None
@@ -55,7 +55,8 @@ class Inheritance:
         here = os.getcwd()
         for position, entry in enumerate(entries):
             row, self._coming = self._coming, None
-            self.row = row if self._stands else None
+            is_disputed = self.keeps_disagreements and row is not None and row["cross_check"] == "disagreed"
+            self.row = row if self._stands or is_disputed else None
             self.findings.hold_to(position, row["require"] if row else None)
             if row is None:
                 self._working_folders.add(here)
@@ -68,4 +69,3 @@ class Inheritance:
             self.findings.repeats[position] = row["repeat"]
         if row["fix_sought"]:
             self.fixes.append(fix_line(row) | {"position": position, "version": 0})
-        self.has_disagreement |= row["cross_check"] == "disagreed" and not self._stands

@@ -188,6 +188,7 @@ def checking(
     """
     source = open_input(inputs, reading, execution.say, output, can_stand)
     inherited, name = source.inheritance, sole_results_folder(inputs)
+    inherited.keeps_disagreements = not settings.cross_check  # one engine alone would only repeat its claim
     own_settings = [manifest["settings"] for manifest in inherited.folders.values()]
     for folder, manifest in inherited.folders.items():
         if standard.require is None and (grade := manifest.get("require")):
@@ -217,10 +218,6 @@ def checking(
         summary = run.fill(source)
         if standard.earlier:
             run.folder.record(failure=_INTERRUPTED)
-        if inherited.has_disagreement and not settings.cross_check:
-            inherited.findings.failure = (
-                "two engines disagreed on one of them, which --cross-check would repeat"
-            )
         record_findings(
             run.folder, _findings(Collection(path), inherited.findings, standard, source.is_unfinished)
         )

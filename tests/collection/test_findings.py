@@ -150,13 +150,16 @@ def test_a_row_whose_file_is_in_the_output_is_kept_and_given_to_no_other_puzzle(
     assert done.written == 2 and [change.name for change in done.changes] == ["Switch"]
 
 
-def test_repair_does_not_pass_a_puzzle_that_engines_disagreed_on():
-    verified("c1", [RING], cross_check=True)
+def test_only_a_cross_check_can_pass_a_puzzle_that_engines_disagreed_on():
+    nonobatch.run([RING, HOOK], "c1", cross_check=True, jobs=1)
     disagreement = {"verdict": "error", "cross_check": "disagreed", "message": "sat disagrees"}
-    (row,) = (collection := Collection("c1")).rows()
+    row, _ = (collection := Collection("c1")).rows()
     add_versions(collection, [row | disagreement | {"change": "retry"}])
     (failure,) = nonobatch.repair_all("c1", "fixed", jobs=1).failures
     assert failure.message == "sat disagrees"
+    assert [each.name for each in nonobatch.book("c1", jobs=1).left_out] == ["Ring"]
+    assert [flaw.name for flaw in nonobatch.verify("c1", "c2", jobs=1).flaws] == ["Ring"]
+    assert nonobatch.verify("c1", cross_check=True, jobs=1).passed
 
 
 def test_a_retry_that_finds_no_fix_keeps_the_one_that_was_known(tmp_path, monkeypatch):
