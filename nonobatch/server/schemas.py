@@ -67,15 +67,17 @@ class Changes(BaseModel):
     lines_changed: int
     lines: list[ChangedLine]
     cells: list[CellValues]
-    solution: list[str]
+    drawn_over: list[str] | None = Field(None, description="The earlier picture, if pixels were changed.")
 
 
 class Alternative(Changes):
     difference: str
+    solution: list[str] | None = Field(None, description="Left out if it is the same as the fix's.")
 
 
 class Repair(Changes):
     kind: str
+    solution: list[str]
     unique: bool | None
     proven_smallest: bool
     require: str | None

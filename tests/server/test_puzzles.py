@@ -104,7 +104,7 @@ def test_running_out_of_time_is_a_verdict_on_the_row(server):
 @pytest.mark.parametrize(("content", "kind"), [(MULTIPLE, "givens"), (UNSOLVABLE, "lines"), (UNIQUE, "none")])
 def test_a_repaired_puzzle_is_unique(server, content, kind):
     fix = post(server, "repair", content).json()
-    assert schemas.Repair(**fix).model_dump() == fix
+    assert schemas.Repair(**fix).model_dump(exclude_unset=True) == fix
     assert fix["kind"] == kind
     assert post(server, "solve", json.dumps(fix["puzzle"])).json()["verdict"] == "unique"
 
