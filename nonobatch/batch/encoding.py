@@ -1,7 +1,8 @@
-"""How units, outcomes and settings are stored: as compact JSON, field by field.
+"""How units, outcomes and settings are stored: as compact JSON.
 
-Nothing here follows the order or the names of Python's fields, so changing those cannot break a stored
-run. Only the latest format is written. Each one adds fields at the end, so the loaders read them all.
+Settings are stored under the names of their fields, and outcomes, decisions, efforts, lemmas and reviews
+in the order of theirs. `tests/batch/test_encoding.py` pins both, since a change would break stored runs.
+Only the latest format is written. Each one adds fields at the end, so the loaders read them all.
 
     2   adds the settings `analysis_timeout` and `fan_out`, review units, outcomes that omit solutions,
         puzzles' metadata, and lemmas
@@ -30,30 +31,11 @@ _json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def dump_settings(settings: Settings) -> str:
-    return _json(
-        {
-            "timeout": settings.timeout,
-            "max_solutions": settings.max_solutions,
-            "engine": settings.engine,
-            "cross_check": settings.cross_check,
-            "analyze": settings.analyze,
-            "analysis_timeout": settings.analysis_timeout,
-            "fan_out": settings.fan_out,
-        }
-    )
+    return _json(vars(settings))
 
 
 def load_settings(data: Data) -> Settings:
-    stored = json.loads(data)
-    return Settings(
-        timeout=stored["timeout"],
-        max_solutions=stored["max_solutions"],
-        engine=stored["engine"],
-        cross_check=stored["cross_check"],
-        analyze=stored["analyze"],
-        analysis_timeout=stored.get("analysis_timeout", Settings.analysis_timeout),
-        fan_out=stored.get("fan_out", Settings.fan_out),
-    )
+    return Settings(**json.loads(data))
 
 
 def dump_chunk(chunk: Chunk) -> bytes:
@@ -74,7 +56,7 @@ def load_job(data: bytes) -> Job:
 
 
 def dump_outcome(outcome: Outcome) -> str:
-    return _json(_outcome_fields(outcome))
+    return _json(_with_few_grids(outcome))
 
 
 def load_outcome(data: Data) -> Outcome:
@@ -82,21 +64,21 @@ def load_outcome(data: Data) -> Outcome:
 
 
 def dump_path(path: Path) -> str:
-    return _json(list(map(_decision_fields, path)))
+    return _json(path)
 
 
 def load_path(data: Data) -> Path:
-    return tuple(map(_decision, json.loads(data)))
+    return _path(json.loads(data))
 
 
 def dump_lemmas(lemmas: Lemmas) -> bytes:
     """The numbering of facts in `solver.lemmas` is part of the format."""
-    return _compress([lemmas.clauses, list(map(_decision_fields, lemmas.path)), lemmas.solutions])
+    return _compress(lemmas)
 
 
 def load_lemmas(data: bytes) -> Lemmas:
     clauses, path, solutions = _decompress(data)
-    return Lemmas(clauses=clauses, path=tuple(map(_decision, path)), solutions=tuple(map(tuple, solutions)))
+    return Lemmas(clauses=clauses, path=_path(path), solutions=tuple(map(tuple, solutions)))
 
 
 def dump_rows(rows: Sequence[Row], branch_rows: Sequence[BranchRow]) -> bytes:
@@ -110,7 +92,7 @@ def load_rows(data: bytes) -> tuple[list[Row], list[BranchRow]]:
 
 
 def dump_review(review: Review) -> bytes:
-    return _compress([review.row, review.branch_rows, review.seconds])
+    return _compress(review)
 
 
 def load_review(data: bytes) -> Review:
@@ -132,7 +114,7 @@ def _job_fields(job: Job) -> list[object]:
         job.position,
         [entry.source, entry.name, entry.puzzle and _puzzle_fields(entry.puzzle), entry.message],
         job.duplicate_of,
-        job.first_try and _outcome_fields(job.first_try),
+        job.first_try and _with_few_grids(job.first_try),
         None if entry.puzzle else metadata_of(entry),
         job.row,
     ]
@@ -142,19 +124,14 @@ def _job(fields: list[Any]) -> Job:
     position, (source, name, puzzle, message), duplicate_of, first_try, *added = fields
     metadata, row = (*added, None, None)[:2]
     if puzzle:
-        entry = Entry(source=source, name=name, puzzle=_puzzle(puzzle), message=message)
+        entry = Entry(source=source, name=name, puzzle=Puzzle(*puzzle), message=message)
     else:
         entry = unreadable_entry(source, name, message, metadata)
-    return Job(
-        position=position,
-        entry=entry,
-        duplicate_of=duplicate_of,
-        first_try=first_try and _outcome(first_try),
-        row=row,
-    )
+    return Job(position, entry, duplicate_of, first_try and _outcome(first_try), row)
 
 
 def _puzzle_fields(puzzle: Puzzle) -> list[object]:
+    """In the order of its arguments, which is public, and so never changes."""
     return [
         *(puzzle.rows, puzzle.columns, puzzle.row_colors, puzzle.column_colors),
         *(puzzle.palette, puzzle.background, puzzle.givens, puzzle.goal),
@@ -163,49 +140,16 @@ def _puzzle_fields(puzzle: Puzzle) -> list[object]:
     ]
 
 
-def _puzzle(fields: list[Any]) -> Puzzle:
-    return Puzzle(*fields)  # the order of its arguments is public, and so never changes
-
-
-def _outcome_fields(outcome: Outcome) -> list[object]:
-    effort, kept = outcome.effort, outcome.solutions[:GRIDS_KEPT]
-    return [
-        list(map(_decision_fields, outcome.path)),
-        outcome.state,
-        outcome.split_on and _decision_fields(outcome.split_on),
-        kept,
-        outcome.method,
-        [effort.line_solves, effort.probes, effort.guesses, effort.conflicts, effort.max_depth],
-        outcome.cpu_seconds,
-        outcome.worker,
-        outcome.message,
-        outcome.omitted + len(outcome.solutions) - len(kept),
-    ]
+def _with_few_grids(outcome: Outcome) -> Outcome:
+    kept = outcome.solutions[:GRIDS_KEPT]
+    return outcome._replace(solutions=kept, omitted=outcome.omitted + len(outcome.solutions) - len(kept))
 
 
 def _outcome(fields: list[Any]) -> Outcome:
-    path, state, split_on, solutions, method, effort, cpu_seconds, worker, message, *added = fields
-    line_solves, probes, guesses, conflicts, depth = effort
-    return Outcome(
-        path=tuple(map(_decision, path)),
-        state=state,
-        split_on=split_on and _decision(split_on),
-        solutions=tuple(map(tuple, solutions)),
-        method=method,
-        effort=Effort(
-            line_solves=line_solves, probes=probes, guesses=guesses, conflicts=conflicts, max_depth=depth
-        ),
-        cpu_seconds=cpu_seconds,
-        worker=worker,
-        message=message,
-        omitted=added[0] if added else 0,
-    )
+    path, state, split_on, solutions, method, effort, *others = fields
+    decision, grids = split_on and Decision(*split_on), tuple(map(tuple, solutions))
+    return Outcome(_path(path), state, decision, grids, method, Effort(*effort), *others)
 
 
-def _decision_fields(decision: Decision) -> list[object]:
-    return [decision.kind, decision.line, decision.item, decision.value, decision.holds]
-
-
-def _decision(fields: list[Any]) -> Decision:
-    kind, line, item, value, holds = fields
-    return Decision(kind=kind, line=line, item=item, value=value, holds=holds)
+def _path(decisions: list[Any]) -> Path:
+    return tuple(map(Decision._make, decisions))

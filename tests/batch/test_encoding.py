@@ -42,6 +42,22 @@ def test_every_setting_is_stored_and_one_that_a_run_lacks_takes_its_default():
     assert encoding.load_settings(json.dumps(stored)) == Settings(1.5, 9, "sat", True, True)
 
 
+def test_the_names_and_the_order_of_stored_fields_never_change():
+    assert encoding.dump_settings(Settings(1.5, 9, "sat", True, False, 0.5, 3)) == (
+        '{"timeout":1.5,"max_solutions":9,"engine":"sat","cross_check":true,"analyze":false,'
+        '"analysis_timeout":0.5,"fan_out":3}'
+    )
+    assert {
+        kind.__name__: " ".join(kind._fields) for kind in (Outcome, Decision, Effort, Lemmas, Review)
+    } == {
+        "Outcome": "path state split_on solutions method effort cpu_seconds worker message omitted",
+        "Decision": "kind line item value holds",
+        "Effort": "line_solves probes guesses conflicts max_depth",
+        "Lemmas": "clauses path solutions",
+        "Review": "row branch_rows seconds",
+    }
+
+
 def test_an_outcome_of_format_1_loads():
     decision = '["start",3,1,7,false]'
     stored = f'[[{decision}],"split",{decision},[["aab","..b"]],"sat",[1,2,3,4,5],0.25,"w","note"]'
