@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 import os
+import signal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 
 from nonobatch import solver
-from nonobatch.batch import memory, solver_cache, timers
+from nonobatch.batch import memory, solver_cache
 from nonobatch.batch.branches import work_branch
 from nonobatch.batch.chunks import FIRST_TRY, work_chunk
 from nonobatch.batch.failures import conclude
@@ -35,6 +36,10 @@ from nonobatch.solver.attempt import ENGINES
 GRACE = 15.0  # CPU seconds past a unit's limit, after which the system ends its process
 CHECKPOINT = 60.0  # CPU seconds; see `Host.checkpoint`
 SHORTEST_CHECKPOINT = 1.0
+HUNG_AFTER = 60.0  # seconds by the clock, beyond four times the limit, for a process that uses no CPU
+
+_LONGEST_TIMER = 1e7  # seconds; a timer refuses much more
+_TIMER_SIGNALS = (signal.SIGPROF, signal.SIGALRM)
 
 
 def warm_up(announce: Callable[[], None] | None = None, *, analyze: bool = True) -> None:
@@ -117,7 +122,11 @@ def _seconds_allowed(unit: Unit, settings: Settings) -> float:
 
 
 class _GuardedHost:
-    """A host, the memory limit, and timers that end this process if its unit stops checking in."""
+    """A host, the memory limit, and timers that end this process if its unit stops checking in.
+
+    Native code cannot be interrupted, but the default action of a timer's signal works even there.
+    `failures` reads which signal it was.
+    """
 
     def __init__(self, host: Host, seconds: float, strikes: int) -> None:
         self.name = host.name
@@ -126,11 +135,15 @@ class _GuardedHost:
             self.checkpoint = max(SHORTEST_CHECKPOINT, CHECKPOINT / 4**strikes)
         self._host = host
         self._allowed = self._left = seconds
-        timers.make_fatal()
+        for number in _TIMER_SIGNALS:  # undo any handler or mask that this process has inherited
+            signal.signal(number, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, _TIMER_SIGNALS)
 
     def impose_limits(self) -> None:
         memory.enforce()
-        timers.start(self._left + GRACE)
+        seconds = min(self._left + GRACE, _LONGEST_TIMER)
+        signal.setitimer(signal.ITIMER_PROF, seconds)
+        signal.setitimer(signal.ITIMER_REAL, 4 * seconds + HUNG_AFTER)
 
     def check_in(self, cpu_seconds: float) -> Instructions:
         with self._without_limits():
@@ -156,7 +169,8 @@ class _GuardedHost:
 
 def _lift_limits() -> None:
     memory.relax()
-    timers.stop()
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 class NoTransport:

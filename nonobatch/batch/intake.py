@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from itertools import chain, groupby
 from typing import TYPE_CHECKING, Any
 
+from nonobatch.batch.spool import Spool
 from nonobatch.batch.units import Chunk, Job, Settings
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import read_entries
 from nonobatch.formats.entry import Entry
 from nonobatch.formats.reading import Reading
 from nonobatch.results.manifest import holds_results
+from nonobatch.results.positions import is_stored_as
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import RESULT_COLUMNS
 from nonobatch.verdict import Verdict
@@ -21,6 +23,7 @@ from nonobatch.verdict import Verdict
 if TYPE_CHECKING:
     from nonobatch.collection.rows import CurrentRow
     from nonobatch.collection.view import Collection
+    from nonobatch.results.folder import ResultsFolder
 
 FIRST_CHUNK = 8
 LARGEST_CHUNK = 256
@@ -135,6 +138,33 @@ def number_entries(entries: Iterable[Entry], settings: Settings) -> Iterator[Job
                 yield Job(position, entry)
             else:
                 yield Job(position, entry, index.first_equal(entry.puzzle, position))
+
+
+def unfinished_jobs(jobs: Iterator[Job], folder: ResultsFolder) -> Iterator[Job]:
+    """The jobs that have no row in the folder.
+
+    The first comes only after every stored row has matched its job, so a refused folder has gained
+    nothing. Puzzles added after the last stored one are welcome.
+    """
+    stored = folder.fingerprints()
+    checked = 0
+    with closing(Spool[Job]()) as gaps:
+        while checked < len(stored):
+            if (job := next(jobs, None)) is None:
+                raise folder.other_input(
+                    f"it has a row for puzzle {len(stored):,}, but the input ends at {checked:,}"
+                )
+            checked = job.position + 1
+            if job.position not in folder:
+                gaps.push(job)
+            elif not is_stored_as(job.entry, stored[job.position]):
+                what = job.entry.source or f"puzzle {job.entry.name}"
+                raise folder.other_input(
+                    f"{what} has changed, or is not the one stored at position {job.position}"
+                )
+        del stored
+        yield from gaps.drain()
+    yield from jobs
 
 
 def chunks(jobs: Iterable[Job]) -> Iterator[Chunk]:

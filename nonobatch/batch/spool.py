@@ -5,16 +5,13 @@ from __future__ import annotations
 import os
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Generic, TypeVar
 
-from nonobatch.batch.intake import chunks
-from nonobatch.batch.units import Job
 from nonobatch.errors import ResultsError
 
 IN_MEMORY = 4 << 20
-READ_AHEAD = 256 << 20  # bytes: about 200,000 puzzles of 25x25
 
 T = TypeVar("T")
 
@@ -58,40 +55,3 @@ class Spool(Generic[T]):
     def close(self) -> None:
         with suppress(OSError):  # on a full disk, closing tries the failed write again
             self._file.close()
-
-
-class Backlog:
-    """The chunks still to do, pickled. Reading ahead in idle moments tells a run its length early."""
-
-    def __init__(self, jobs: Iterable[Job]) -> None:
-        self._chunks = chunks(jobs)
-        self._ahead: Spool[tuple[int, bytes]] = Spool()
-        self._is_read = False
-        self.waiting = 0  # jobs read ahead
-
-    def read_ahead(self) -> bool:
-        """Read one more chunk, if there is one and there is room for it."""
-        if self._is_read or self._ahead.size > READ_AHEAD:
-            return False
-        if (chunk := next(self._chunks, None)) is None:
-            self._is_read = True
-            return False
-        self._ahead.push((len(chunk.jobs), pickle.dumps(chunk, pickle.HIGHEST_PROTOCOL)))
-        self.waiting += len(chunk.jobs)
-        return True
-
-    def take(self) -> bytes | None:
-        if not self._ahead and not self.read_ahead():
-            return None
-        jobs, chunk = self._ahead.pop()
-        self.waiting -= jobs
-        return chunk
-
-    def drain(self) -> Iterator[Job]:
-        for _, chunk in self._ahead.drain():
-            yield from pickle.loads(chunk).jobs
-        for (jobs,) in self._chunks:
-            yield from jobs
-
-    def close(self) -> None:
-        self._ahead.close()

@@ -12,8 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from nonobatch.batch.encoding import FORMAT
-from nonobatch.cluster.feeder import Feeder, repeating
-from nonobatch.cluster.following import Follower
+from nonobatch.cluster.feeder import Feeder, Follower, repeating
 from nonobatch.cluster.ledger import Ledger, UnknownRun
 from nonobatch.cluster.migration import LateCheck, mark_unknown_metadata
 from nonobatch.cluster.status import RunStatus

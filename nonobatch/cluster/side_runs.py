@@ -11,8 +11,7 @@ from itertools import chain
 
 from nonobatch.batch.spool import Spool
 from nonobatch.batch.units import Job, Row, Settings
-from nonobatch.cluster.feeder import Feeder, feeder_heartbeat
-from nonobatch.cluster.following import Follower
+from nonobatch.cluster.feeder import Feeder, Follower, feeder_heartbeat
 from nonobatch.cluster.ledger import Ledger, check_limits, new_run_id
 from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError

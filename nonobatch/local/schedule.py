@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from nonobatch.batch.failures import Failure, after_failure, after_stop, conclude
 from nonobatch.batch.intake import chunks
 from nonobatch.batch.sharing import LOG_BYTES, charge_for, has_room
-from nonobatch.batch.spool import Backlog, Spool
+from nonobatch.batch.spool import Spool
 from nonobatch.batch.units import (
     Branch,
     Chunk,
@@ -38,6 +38,7 @@ if TYPE_CHECKING:  # it loads Arrow, which `solve` does not need
 
 TURN = 60.0  # CPU seconds after which a branch makes way for a hard puzzle that has had none
 MOST_WAITING_BRANCHES = 512
+READ_AHEAD = 256 << 20  # bytes: about 200,000 puzzles of 25x25
 
 
 @dataclass(eq=False)
@@ -67,6 +68,43 @@ class Task:
     seconds: float = 0.0  # in all
     seconds_at_stake: float = 0.0  # since the last split
     charged: float = 0.0  # to its puzzle, for those
+
+
+class Backlog:
+    """The chunks still to do, pickled. Reading ahead in idle moments tells a run its length early."""
+
+    def __init__(self, jobs: Iterable[Job]) -> None:
+        self._chunks = chunks(jobs)
+        self._ahead: Spool[tuple[int, bytes]] = Spool()
+        self._is_read = False
+        self.waiting = 0  # jobs read ahead
+
+    def read_ahead(self) -> bool:
+        """Read one more chunk, if there is one and there is room for it."""
+        if self._is_read or self._ahead.size > READ_AHEAD:
+            return False
+        if (chunk := next(self._chunks, None)) is None:
+            self._is_read = True
+            return False
+        self._ahead.push((len(chunk.jobs), pickle.dumps(chunk, pickle.HIGHEST_PROTOCOL)))
+        self.waiting += len(chunk.jobs)
+        return True
+
+    def take(self) -> bytes | None:
+        if not self._ahead and not self.read_ahead():
+            return None
+        jobs, chunk = self._ahead.pop()
+        self.waiting -= jobs
+        return chunk
+
+    def drain(self) -> Iterator[Job]:
+        for _, chunk in self._ahead.drain():
+            yield from pickle.loads(chunk).jobs
+        for (jobs,) in self._chunks:
+            yield from jobs
+
+    def close(self) -> None:
+        self._ahead.close()
 
 
 class Schedule:

@@ -13,9 +13,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nonobatch.batch.execute import checked
-from nonobatch.batch.intake import number_entries
+from nonobatch.batch.intake import number_entries, unfinished_jobs
 from nonobatch.batch.memory import limit_for
-from nonobatch.batch.resume import unfinished_jobs
 from nonobatch.batch.units import Job, Row, Settings, UnitResult
 from nonobatch.causes import Cause
 from nonobatch.errors import InputError, ResultsError

@@ -78,7 +78,7 @@ def test_rows_stay_in_redis_until_more_are_asked_for_and_closing_purges(rig):
 
 
 def test_it_says_that_no_worker_is_alive(rig, monkeypatch):
-    monkeypatch.setattr("nonobatch.cluster.following.WORKER_PATIENCE", 0)
+    monkeypatch.setattr("nonobatch.cluster.feeder.WORKER_PATIENCE", 0)
     said = []
     list(start(rig, sparse(noise(1)), on_message=said.append, is_cancelled=lambda: bool(said)))
     assert said == [NO_WORKER]

@@ -15,7 +15,7 @@ import time
 from pathlib import Path
 
 from nonobatch import solver
-from nonobatch.batch import chunks, execute, memory, solver_cache, timers
+from nonobatch.batch import chunks, execute, memory, solver_cache
 from nonobatch.editorial import analysis
 from nonobatch.solver.attempt import Attempt, Decision
 from nonobatch.solver.cross_check import CrossCheck, Opinion
@@ -121,7 +121,7 @@ if __name__ == "__main__":
     chunks.solve_by_lines = lambda puzzle: None if puzzle.title.startswith(TRICKS) else solve_by_lines(puzzle)
     CrossCheck.__init__, CrossCheck.advance = sabotaged_begin_check, sabotaged_advance_check
     if os.environ.get("IMPATIENT"):
-        execute.GRACE, timers.HUNG_AFTER = 0.5, 0.0
+        execute.GRACE, execute.HUNG_AFTER = 0.5, 0.0
     if os.environ.get("IMPATIENT_WHEN_IDLE"):
         memory.IDLE_SECONDS = 1.0
     if sys.argv[1] == "worker":
