@@ -121,14 +121,7 @@ def _work(claim: Claim, host: LedgerHost, state: ProcessState) -> None:
     keys = {"run_id": claim.run, "unit": claim.unit_id, "worker": host.name}  # of a line in JSON
     if isinstance(unit, Branch):
         name = printable(unit.job.entry.name)
-        log.info(
-            "%s of run %s: searching %s at depth %d",
-            claim.unit_id,
-            claim.run,
-            name,
-            len(unit.path),
-            extra=keys,
-        )
+        log.info("%s: searching %s at depth %d", claim, name, len(unit.path), extra=keys)
     result = execute(unit, claim.settings, host, claim.failure.strikes)
     if isinstance(result, UnitResult):
         # While other processes have plenty to do, go on with the rest of a chunk rather than hand it back.
@@ -141,18 +134,10 @@ def _work(claim: Claim, host: LedgerHost, state: ProcessState) -> None:
         return
     if claim.commit(result):
         seconds = time.process_time() - began
-        log.info(
-            "%s of run %s: %s, %.2f s",
-            claim.unit_id,
-            claim.run,
-            _summary(result),
-            seconds,
-            extra=keys | {"cpu_seconds": round(seconds, 3)},
-        )
+        timed = keys | {"cpu_seconds": round(seconds, 3)}
+        log.info("%s: %s, %.2f s", claim, _summary(result), seconds, extra=timed)
     else:
-        log.warning(
-            "%s of run %s is no longer ours; its result is dropped", claim.unit_id, claim.run, extra=keys
-        )
+        log.warning("%s is no longer ours; its result is dropped", claim, extra=keys)
 
 
 def _summary(result: UnitResult | Outcome) -> str:

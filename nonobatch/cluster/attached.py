@@ -11,7 +11,7 @@ from nonobatch.batch.spool import Spool
 from nonobatch.batch.units import Job, Settings
 from nonobatch.cluster.closing import end_stopped_run
 from nonobatch.cluster.collector import Collector, collector_lease, place_of
-from nonobatch.cluster.feeder import ID_SIZE, Feeder, feeder_heartbeat, short_id
+from nonobatch.cluster.feeder import ID_SIZE, short_id
 from nonobatch.cluster.ledger import Ledger, UnknownRun, new_run_id
 from nonobatch.cluster.migration import LateCheck
 from nonobatch.cluster.status import RunStatus
@@ -46,7 +46,7 @@ def run_on_cluster(
                 collector = Collector(ledger, run, folder, on_message, on_status, late_check)
                 if not status.stop and folder.counts.total() >= status.count("collected"):
                     on_message(f"Picking up run {run} again.")
-                    return _follow(ledger, run, jobs, collector, on_message, unchecked)
+                    return collector.feed_and_collect(jobs, unchecked)
                 # A stopped run takes no more work, and no run makes a collected row twice.
                 cut_short_from = status.time("stopped_at")
                 if status.stop and deadline is not None and deadline <= time.time():
@@ -67,34 +67,7 @@ def run_on_cluster(
         on_message(f"Started run {run} on the cluster.")
         with collector_lease(ledger, run, folder):
             collector = Collector(ledger, run, folder, on_message, on_status)
-            return _follow(ledger, run, chain([first], jobs), collector, on_message, unchecked)
-
-
-def _follow(
-    ledger: Ledger,
-    run: str,
-    jobs: Iterator[Job],
-    collector: Collector,
-    on_message: Callable[[str], None],
-    unchecked: Unchecked,
-) -> None:
-    try:
-        feeder = Feeder(ledger, run, jobs, ledger.status(run).count("submitted"), unchecked)
-        with feeder_heartbeat(ledger, run):
-            _feed_and_collect(ledger, run, feeder, collector)
-    except KeyboardInterrupt:
-        on_message(f"The workers carry on with what they have. To stop them: nonobatch cancel {run}")
-        raise
-    ledger.purge(run)
-
-
-def _feed_and_collect(ledger: Ledger, run: str, feeder: Feeder, collector: Collector) -> None:
-    while True:
-        status = ledger.status(run)
-        if feeder.is_done and status.finished and not collector.has_more_coming():
-            return collector.check_nothing_is_missing(status)
-        if not (collector.step(status, feeder) or (feeder.is_done and status.finished)):
-            collector.pause()
+            return collector.feed_and_collect(chain([first], jobs), unchecked)
 
 
 def _earlier_run(ledger: Ledger, folder: ResultsFolder) -> RunStatus | None:

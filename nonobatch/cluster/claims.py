@@ -103,6 +103,9 @@ class Claim:
             lacks=lacks,
         )
 
+    def __str__(self) -> str:
+        return f"{self.unit_id} of run {self.run}"
+
     def check_in(self, cpu_seconds: float) -> Reply:
         return Reply(**json.loads(self._script("check_in", cpu_seconds=cpu_seconds, lacks=self.lacks)))
 

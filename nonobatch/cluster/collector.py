@@ -12,7 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from nonobatch.batch.encoding import FORMAT
-from nonobatch.cluster.feeder import Feeder, Follower, repeating
+from nonobatch.batch.units import Job
+from nonobatch.cluster.feeder import Feeder, Follower, feeder_heartbeat, repeating
 from nonobatch.cluster.ledger import Ledger, UnknownRun
 from nonobatch.cluster.migration import LateCheck, mark_unknown_metadata
 from nonobatch.cluster.status import RunStatus
@@ -20,7 +21,7 @@ from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError, ResultsError
 from nonobatch.results.folder import PART_ROWS, PartBuffer, ResultsFolder
 from nonobatch.results.location import Location
-from nonobatch.results.manifest import find_manifest
+from nonobatch.results.manifest import Unchecked, find_manifest
 from nonobatch.results.schema import Row
 
 COLLECTOR_LEASE = 15.0  # seconds for which a silent collector keeps a copy of its folder out
@@ -44,7 +45,55 @@ class Collector(Follower):
         self._buffer = PartBuffer(folder.write_part)
         self._is_behind = False  # the last part was full, so more rows may be waiting
 
-    def step(self, status: RunStatus, feeder: Feeder | None = None, *, urgent: bool = False) -> bool:
+    def feed_and_collect(self, jobs: Iterator[Job], unchecked: Unchecked) -> None:
+        """Give the run the rest of its input, store all its rows, and purge it."""
+        ledger, run = self._ledger, self._run
+        try:
+            feeder = Feeder(ledger, run, jobs, ledger.status(run).count("submitted"), unchecked)
+            with feeder_heartbeat(ledger, run):
+                while True:
+                    status = ledger.status(run)
+                    if feeder.is_done and status.finished and not self.has_more_coming():
+                        break
+                    if not (self._step(status, feeder) or (feeder.is_done and status.finished)):
+                        self.pause()
+        except KeyboardInterrupt:
+            self._on_message(
+                f"The workers carry on with what they have. To stop them: nonobatch cancel {run}"
+            )
+            raise
+        self._check_nothing_is_missing(status)
+        ledger.purge(run)
+
+    def collect(self, *, wait: bool) -> RunStatus:
+        """Store the results so far, or with `wait` all of them. Returns how the run stood just before."""
+        ledger, run, folder = self._ledger, self._run, self._folder
+        if wait:
+            ledger.store.outlast_outages(self._on_message)
+        while True:
+            status = ledger.status(run)
+            is_settled = status.drained and not status.submitting
+            # A stopped run is ended here and now, workers or not.
+            is_last_round = is_settled or not (wait or (status.stop and not status.drained))
+            more = self._step(status, urgent=is_last_round)
+            if is_last_round and not (is_settled and self.has_more_coming()):
+                break
+            if not more:
+                self.pause()
+        self._check_nothing_is_missing(status)
+        if wait and not status.finished:
+            raise BrokerError(
+                f"run {run} is incomplete: its submission stopped after {status.count('submitted'):,} "
+                f"puzzles, whose results are in {folder.path}; `nonobatch run --broker` with the same input, "
+                "settings and folder finishes it"
+            )
+        if status.finished:  # a resumed run was given only the puzzles that its folder lacked
+            folder.finish(max(status.count("next_position"), folder.counts.total()), status.unchecked)
+            with suppress(UnknownRun):
+                ledger.note_delivered(run, status.count("submitted"))
+        return status
+
+    def _step(self, status: RunStatus, feeder: Feeder | None = None, *, urgent: bool = False) -> bool:
         """One round of following a run. True if there is more to do at once."""
         more = self.tend(status, feeder)
         urgent |= feeder is not None and feeder.is_blocked
@@ -57,7 +106,7 @@ class Collector(Follower):
         self._on_status(status)
         return more
 
-    def check_nothing_is_missing(self, status: RunStatus) -> None:
+    def _check_nothing_is_missing(self, status: RunStatus) -> None:
         expected = max(status.count("collected"), status.count("done") if status.drained else 0)
         if (missing := expected - self._folder.counts.total()) > 0:
             raise ResultsError(
@@ -92,43 +141,6 @@ class Collector(Follower):
             if self._late_check and self._late_check.has_changed(row):
                 what = row["source"] or f"puzzle {row['name']}"
                 raise self._folder.refusal(f"{what} has changed since it was submitted")
-
-
-def collect(
-    ledger: Ledger,
-    run: str,
-    folder: ResultsFolder,
-    *,
-    wait: bool,
-    on_status: Callable[[RunStatus], None],
-    on_message: Callable[[str], None],
-) -> RunStatus:
-    """Store the results so far, or with `wait` all of them. Returns how the run stood just before."""
-    collector = Collector(ledger, run, folder, on_message, on_status)
-    if wait:
-        ledger.store.outlast_outages(on_message)
-    while True:
-        status = ledger.status(run)
-        is_settled = status.drained and not status.submitting
-        # A stopped run is ended here and now, workers or not.
-        is_last_round = is_settled or not (wait or (status.stop and not status.drained))
-        more = collector.step(status, urgent=is_last_round)
-        if is_last_round and not (is_settled and collector.has_more_coming()):
-            break
-        if not more:
-            collector.pause()
-    collector.check_nothing_is_missing(status)
-    if wait and not status.finished:
-        raise BrokerError(
-            f"run {run} is incomplete: its submission stopped after {status.count('submitted'):,} puzzles, "
-            f"whose results are in {folder.path}; `nonobatch run --broker` with the same input, "
-            "settings and folder finishes it"
-        )
-    if status.finished:  # a resumed run was given only the puzzles that its folder lacked
-        folder.finish(max(status.count("next_position"), folder.counts.total()), status.unchecked)
-        with suppress(UnknownRun):
-            ledger.note_delivered(run, status.count("submitted"))
-    return status
 
 
 @contextmanager

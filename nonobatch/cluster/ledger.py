@@ -42,7 +42,7 @@ from nonobatch.batch import encoding
 from nonobatch.batch.units import BranchRow, Row, Settings
 from nonobatch.causes import Cause
 from nonobatch.cluster.broker import Broker
-from nonobatch.cluster.status import RunStatus, WorkerStatus, hindrance
+from nonobatch.cluster.status import INSTALL_ENGINE, NO_WORKER, RunStatus, WorkerStatus
 from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError, InputError
 from nonobatch.results.manifest import Unchecked
@@ -221,7 +221,14 @@ class Ledger:
         """Why a run with puzzles left to solve has no worker that can, if that is so."""
         if status.stop or status.drained:
             return None
-        return hindrance(self.workers(), status.settings.engine, status.count("format"))
+        if not (workers := self.workers()):
+            return NO_WORKER
+        readers = [worker for worker in workers if worker.format_version >= status.count("format")]
+        if not readers:
+            return "Every worker is too old for this run, which waits until one is upgraded."
+        if all(status.settings.engine in worker.missing_engines for worker in readers):
+            return f"No worker has the engine {status.settings.engine}, so the run waits: {INSTALL_ENGINE}."
+        return None
 
     def results(
         self, run: str, after: str | None, limit: int

@@ -59,7 +59,7 @@ def solve_on_cluster(
             ledger.create(run, settings, deadline, name, folder=place)
             feeder = Feeder(ledger, run, chain([first], remaining), with_ids=False)
             with feeder_heartbeat(ledger, run):
-                yield from _follow(ledger, run, place, feeder, is_cancelled, on_message)
+                yield from _SideRun(ledger, run, on_message).batches(place, feeder, is_cancelled)
         except BaseException:
             # On a new connection, so that Ctrl-C does not wait for a Redis that is away.
             with Ledger(Store(ledger.store.broker)) as own, suppress(BrokerError):
@@ -68,43 +68,33 @@ def solve_on_cluster(
         ledger.purge(run)
 
 
-def _follow(
-    ledger: Ledger,
-    run: str,
-    place: str,
-    feeder: Feeder,
-    is_cancelled: Callable[[], bool],
-    on_message: Callable[[str], None],
-) -> Iterator[list[Row]]:
-    follower, collected, due_at = Follower(ledger, run, on_message), 0, 0.0
-    while True:
-        if is_cancelled():
-            ledger.cancel(run)
-        status = ledger.status(run)
-        is_over = feeder.is_done and status.finished
-        if is_over and not follower.has_more_coming():
-            return
-        more = follower.tend(status, feeder)
-        waiting = status.count("done") - collected
-        is_due = is_over or waiting >= PART_ROWS or time.monotonic() >= due_at
-        receipts, rows = _next_batch(ledger, run) if is_due else ([], [])
-        yield rows
-        if receipts:
-            collected = min(collected + len(rows), status.count("submitted"))
-            ledger.trim(run, receipts, place, collected)
-            due_at = time.monotonic() + BATCH_SECONDS
-        if not (more or is_over or len(rows) >= PART_ROWS):
-            follower.pause(BATCH_SECONDS)
-
-
-def _next_batch(ledger: Ledger, run: str) -> tuple[list[str], list[Row]]:
-    receipts, batch = [], []
-    for receipt, rows, _ in ledger.uncollected(run):
-        receipts.append(receipt)
-        batch += rows
-        if len(batch) >= PART_ROWS:
-            break
-    return receipts, batch
+class _SideRun(Follower):
+    def batches(self, place: str, feeder: Feeder, is_cancelled: Callable[[], bool]) -> Iterator[list[Row]]:
+        ledger, run = self._ledger, self._run
+        collected, due_at = 0, 0.0
+        while True:
+            if is_cancelled():
+                ledger.cancel(run)
+            status = ledger.status(run)
+            is_over = feeder.is_done and status.finished
+            if is_over and not self.has_more_coming():
+                return
+            more = self.tend(status, feeder)
+            waiting = status.count("done") - collected
+            is_due = is_over or waiting >= PART_ROWS or time.monotonic() >= due_at
+            receipts, rows = [], []
+            for receipt, committed, _ in ledger.uncollected(run) if is_due else ():
+                receipts.append(receipt)
+                rows += committed
+                if len(rows) >= PART_ROWS:
+                    break
+            yield rows
+            if receipts:
+                collected = min(collected + len(rows), status.count("submitted"))
+                ledger.trim(run, receipts, place, collected)
+                due_at = time.monotonic() + BATCH_SECONDS
+            if not (more or is_over or len(rows) >= PART_ROWS):
+                self.pause(BATCH_SECONDS)
 
 
 def _use_earlier_runs(

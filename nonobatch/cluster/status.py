@@ -45,18 +45,6 @@ class WorkerStatus:
         )
 
 
-def hindrance(workers: list[WorkerStatus], engine: str, format: int) -> str | None:
-    """Why none of these workers can work on a run, if that is so."""
-    if not workers:
-        return NO_WORKER
-    readers = [worker for worker in workers if worker.format_version >= format]
-    if not readers:
-        return "Every worker is too old for this run, which waits until one is upgraded."
-    if all(engine in worker.missing_engines for worker in readers):
-        return f"No worker has the engine {engine}, so the run waits: {INSTALL_ENGINE}."
-    return None
-
-
 @dataclass(frozen=True, kw_only=True)
 class HardPuzzle:
     """An unfinished puzzle that a first try left undecided."""

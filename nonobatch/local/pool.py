@@ -8,6 +8,7 @@ import pickle
 import time
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
+from dataclasses import dataclass, field
 from functools import partial
 from multiprocessing.connection import Connection, wait
 from typing import TYPE_CHECKING, Any
@@ -70,24 +71,16 @@ def solve_locally(
         yield from schedule.abandon(unfinished, "timeout" if cancelled_by == math.inf else "cancelled")
 
 
+@dataclass
 class _Pool:
-    def __init__(
-        self,
-        schedule: Schedule,
-        settings: Settings,
-        size: int,
-        on_compile: Callable[[], None] | None,
-        memory_limit: int,
-        on_crash: Callable[[], None],
-    ) -> None:
-        self.running: dict[Child, Task] = {}
-        self._idle: list[Child] = []
-        self._schedule = schedule
-        self._settings = settings
-        self._size = size
-        self._on_compile = on_compile
-        self._memory_limit = memory_limit
-        self._on_crash = on_crash
+    _schedule: Schedule
+    _settings: Settings
+    _size: int
+    _on_compile: Callable[[], None] | None
+    _memory_limit: int
+    _on_crash: Callable[[], None]
+    running: dict[Child, Task] = field(default_factory=dict)
+    _idle: list[Child] = field(default_factory=list)
 
     def dispatch(self) -> None:
         while len(self.running) < self._size and (task := self._schedule.next_task()) is not None:

@@ -10,7 +10,7 @@ import io
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
 from functools import cached_property
@@ -134,11 +134,8 @@ class ObjectPath:
             client.put(self.key, content, use_multipart=False)
 
     def unlink(self, missing_ok: Literal[True]) -> None:
-        try:
-            with self.requesting() as client:
-                client.delete(self.key)
-        except FileNotFoundError:
-            pass
+        with suppress(FileNotFoundError), self.requesting() as client:
+            client.delete(self.key)
 
     @contextmanager
     def requesting(self, action: Literal["read", "write to"] = "read") -> Iterator[S3Store]:

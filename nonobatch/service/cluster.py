@@ -109,7 +109,7 @@ def collect(
         collector.folder_of_run(ledger, run_id, path, overwrite, say) as folder,
     ):
         resumed = ledger.status(run_id).count("done")
-        status = collector.collect(ledger, run_id, folder, wait=wait, on_status=report, on_message=say)
+        status = collector.Collector(ledger, run_id, folder, say, report).collect(wait=wait)
     return CollectSummary(
         folder=public_name(path),
         counts=dict(folder.counts),

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from deploy.local_cluster import NONOBATCH, RedisServer, Service, Worker, wait_for, wait_for_workers
 from nonobatch.batch.units import Chunk, Settings
-from nonobatch.cluster.collector import collect, folder_of_run
+from nonobatch.cluster.collector import Collector, folder_of_run
 from nonobatch.cluster.feeder import pack_chunk, submit_run
 from nonobatch.cluster.ledger import Ledger
 from nonobatch.results.reader import read_table
@@ -111,7 +111,7 @@ class Rig(ExitStack):
         """Every row of the run, collected as `collect` does, but without the cost of a process."""
         self.wait(run)
         with folder_of_run(self.ledger, run, self.out) as folder:
-            collect(self.ledger, run, folder, wait=False, on_status=lambda _: None, on_message=print)
+            Collector(self.ledger, run, folder, print, lambda _: None).collect(wait=False)
         return rows_in(self.out)
 
     def redis_keys(self):
