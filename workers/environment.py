@@ -9,7 +9,7 @@ from nonobatch.cluster.broker import BROKER_VARIABLE, Broker
 from nonobatch.cluster.claims import LEASE, LEASE_VARIABLE
 from nonobatch.errors import InputError
 from nonobatch.logs import LogFormat
-from nonobatch.solver.engines import NEED_OR_TOOLS
+from nonobatch.solver import NEED_OR_TOOLS
 
 
 @cache

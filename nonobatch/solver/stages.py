@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import time
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
 
 from nonobatch.errors import EngineError
 from nonobatch.kernels import call
@@ -16,9 +18,11 @@ from nonobatch.solver.propagation import propagate
 from nonobatch.solver.reasons import plain_fault
 from nonobatch.solver.search import EXHAUSTED, SOLVED, SWEPT, Searcher
 from nonobatch.solver.splitting import impose
-from nonobatch.solver.stage import Stage, StagedAttempt
 from nonobatch.solver.sweeps import first_solution
 from nonobatch.solver.weighing import ROUND, Weigher, can_weigh, step_work
+
+if TYPE_CHECKING:
+    from nonobatch.solver.strategy import Strategy
 
 # Sweeps come first where line logic leaves this many cells, and this share, and blocks are no longer than
 # this on average. Elsewhere, as in most drawn pictures, probing is quicker.
@@ -44,13 +48,31 @@ _LINE_SOLVES_BEFORE_WEIGHING = 20_000
 _GAIN_WORTH_A_RESTART = 0.05  # of the undecided cells
 
 
+class Stage(ABC):
+    """One technique, with its budget. Every attempt makes its own, so it should allocate only in `step`.
+
+    It must keep no reference to the attempt: a cycle would hold a finished attempt's memory.
+    """
+
+    @abstractmethod
+    def is_due(self, attempt: Strategy) -> bool:
+        """Whether it has work to do, and budget left for it."""
+
+    @abstractmethod
+    def step(self, attempt: Strategy, until: float) -> bool:
+        """Work briefly, or at most until this CPU time. True if the branch holds no further solution.
+
+        Between steps the attempt may be split, which adds to its `decisions`.
+        """
+
+
 class LineLogic(Stage):
     """Once, to a fixpoint."""
 
-    def is_due(self, attempt: StagedAttempt) -> bool:
+    def is_due(self, attempt: Strategy) -> bool:
         return attempt.board is None
 
-    def step(self, attempt: StagedAttempt, until: float) -> bool:
+    def step(self, attempt: Strategy, until: float) -> bool:
         board = attempt.board = Board.of(attempt.puzzle)
         attempt.narrowed = len(attempt.decisions)
         if all(impose(board, one) for one in attempt.decisions) and call(propagate, board):
@@ -69,7 +91,7 @@ class Sweeps(Stage):
 
     _is_done = False
 
-    def is_due(self, attempt: StagedAttempt) -> bool:
+    def is_due(self, attempt: Strategy) -> bool:
         board = attempt.board
         if self._is_done or attempt.found or attempt.decisions or board is None:
             return False
@@ -79,7 +101,7 @@ class Sweeps(Stage):
             and sum(board.length) <= _LONGEST_BLOCKS_TO_SWEEP * len(board.length)
         )
 
-    def step(self, attempt: StagedAttempt, until: float) -> bool:
+    def step(self, attempt: Strategy, until: float) -> bool:
         board, self._is_done = attempt.board, True
         assert board is not None
         board.prepare_for_trials(few=True)
@@ -97,10 +119,10 @@ class Sweeps(Stage):
 class Search(Stage):
     """Probing and search, without end. The two stages below give the same search a budget."""
 
-    def is_due(self, attempt: StagedAttempt) -> bool:
+    def is_due(self, attempt: Strategy) -> bool:
         return True
 
-    def step(self, attempt: StagedAttempt, until: float) -> bool:
+    def step(self, attempt: Strategy, until: float) -> bool:
         began, searcher = time.process_time(), attempt.searcher or self._start(attempt)
         while attempt.narrowed < len(attempt.decisions) and not self._covers_whole_puzzle(attempt):
             searcher.narrow(attempt.decisions[attempt.narrowed])
@@ -115,7 +137,7 @@ class Search(Stage):
         # With no guess open there is nothing to go back to.
         return outcome == EXHAUSTED or (outcome == SOLVED and searcher.tree.depth == 0)
 
-    def _start(self, attempt: StagedAttempt) -> Searcher:
+    def _start(self, attempt: Strategy) -> Searcher:
         board, decisions = attempt.board, attempt.decisions
         assert board is not None
         if decisions and self._covers_whole_puzzle(attempt) and (whole := attempt.root(())):
@@ -128,7 +150,7 @@ class Search(Stage):
         return attempt.searcher
 
     @staticmethod
-    def _covers_whole_puzzle(attempt: StagedAttempt) -> bool:
+    def _covers_whole_puzzle(attempt: Strategy) -> bool:
         """Whether search ignores the decisions, and leaves covering the branch to clause learning.
 
         A branch may well hold no solution, so until one is found and its neighbourhood tried, each branch
@@ -141,14 +163,14 @@ class Search(Stage):
 class SearchAlone(Search):
     """For a budget of line solves: at the start, and after each solution."""
 
-    def is_due(self, attempt: StagedAttempt) -> bool:
+    def is_due(self, attempt: Strategy) -> bool:
         return attempt.searcher is None or attempt.searcher.board.line_solves < attempt.search_until
 
 
 class SearchByTurns(Search):
     """For its share of the time that clause learning takes."""
 
-    def is_due(self, attempt: StagedAttempt) -> bool:
+    def is_due(self, attempt: Strategy) -> bool:
         return attempt.search_credit > 0 or not attempt.may_learn
 
 
@@ -164,7 +186,7 @@ class Weighing(Stage):
     _narrowed = 0  # how many of the decisions the weigher keeps to
     _undecided_at_first = _undecided_when_shared = 0
 
-    def is_due(self, attempt: StagedAttempt) -> bool:
+    def is_due(self, attempt: Strategy) -> bool:
         if attempt.searcher is None or attempt.searcher.board.line_solves < _LINE_SOLVES_BEFORE_WEIGHING:
             return False
         if weigher := self._weigher:
@@ -173,7 +195,7 @@ class Weighing(Stage):
         self._round = self._round or ROUND * step_work(attempt.puzzle)
         return self._budget(attempt) >= self._round and can_weigh(attempt.puzzle, attempt.undecided)
 
-    def step(self, attempt: StagedAttempt, until: float) -> bool:
+    def step(self, attempt: Strategy, until: float) -> bool:
         if self._weigher is None:
             if (board := attempt.root(attempt.decisions)) is None:
                 return True
@@ -194,7 +216,7 @@ class Weighing(Stage):
             self._share(attempt, weigher)
         return weigher.is_finished
 
-    def _budget(self, attempt: StagedAttempt) -> int:
+    def _budget(self, attempt: Strategy) -> int:
         assert attempt.searcher is not None
         board, rounds = attempt.searcher.board, 0.0
         is_open = attempt.undecided >= 0.9 * board.height * board.width
@@ -207,7 +229,7 @@ class Weighing(Stage):
         earned = _WEIGHING_PER_LINE_SOLVE * board.line_solves + _WEIGHING_PER_CONFLICT * conflicts
         return int(earned + rounds * self._round)
 
-    def _share(self, attempt: StagedAttempt, weigher: Weigher) -> None:
+    def _share(self, attempt: Strategy, weigher: Weigher) -> None:
         """Tell search what is ruled out. That holds in this branch only, so search must keep to it."""
         is_worth_it = weigher.undecided <= (1 - _GAIN_WORTH_A_RESTART) * self._undecided_when_shared
         if attempt.searcher and attempt.narrowed >= self._narrowed and is_worth_it:
@@ -219,10 +241,10 @@ class Weighing(Stage):
 class Nearby(Stage):
     """One look for another solution next to each of the first few."""
 
-    def is_due(self, attempt: StagedAttempt) -> bool:
+    def is_due(self, attempt: Strategy) -> bool:
         return bool(attempt.unexplored)
 
-    def step(self, attempt: StagedAttempt, until: float) -> bool:
+    def step(self, attempt: Strategy, until: float) -> bool:
         solution = attempt.unexplored.pop()
         if (board := attempt.root(())) and (other := neighbour(board, solution)):
             attempt.keep(other)
@@ -232,10 +254,10 @@ class Nearby(Stage):
 class ClauseLearning(Stage):
     """Whatever time is left, unless the formula is too large."""
 
-    def is_due(self, attempt: StagedAttempt) -> bool:
+    def is_due(self, attempt: Strategy) -> bool:
         return attempt.may_learn
 
-    def step(self, attempt: StagedAttempt, until: float) -> bool:
+    def step(self, attempt: Strategy, until: float) -> bool:
         began = time.process_time()
         if attempt.learner is None:
             # The fewer decisions a formula is built for, the more branches can use what it teaches.
@@ -256,7 +278,7 @@ class ClauseLearning(Stage):
         return answer is False
 
     @staticmethod
-    def _new_learner(attempt: StagedAttempt, board: Board, path: list[Decision]) -> Learner | None:
+    def _new_learner(attempt: Strategy, board: Board, path: list[Decision]) -> Learner | None:
         formula = Formula(board)
         if formula.size <= _LARGEST_FORMULA:
             return Learner(formula, path, attempt.symmetries)
