@@ -24,9 +24,10 @@ from nonobatch.rendering.report.pictures import (
     thumbnail,
 )
 from nonobatch.rendering.report.survey import Survey
-from nonobatch.rendering.report.words import amount, missed_grade, sentence, shown, size_of
+from nonobatch.rendering.report.words import missed_grade, sentence, shown, size_of
 from nonobatch.results import flaws
 from nonobatch.results.schema import Row
+from nonobatch.text import counted
 
 MOST_CARDS = 200
 MOST_CARD_BYTES = 6_000_000
@@ -114,7 +115,7 @@ def _card(row: CurrentRow, warnings: list[str]) -> Card:
     open_cells = (row["stalled"] or "").count(UNKNOWN)
     stall = ""
     if row["stalled"] and open_cells > len(ambiguous):
-        stall = f"The reasoning stalls with {amount(open_cells, 'cell')} open."
+        stall = f"The reasoning stalls with {counted(open_cells, 'cell')} open."
         pictures += _stall(row, row["stalled"])
     if not pictures and row["row_clues"] is not None:
         pictures += _clues(row, fix)

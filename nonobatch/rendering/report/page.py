@@ -25,6 +25,7 @@ from nonobatch.rendering.report.trees import FANNED_OUT, make_trees
 from nonobatch.results.completion import shortfall
 from nonobatch.results.location import Location
 from nonobatch.results.manifest import Unchecked, read_manifest, unchecked_in_words
+from nonobatch.text import counted
 from nonobatch.verdict import Verdict
 from nonobatch.version import VERSION
 
@@ -130,7 +131,7 @@ def _byline(author: Author | None) -> str:
 
 
 def _headline(survey: Survey, require: str | None, flawed: int, is_unfinished: bool, has_failed: bool) -> str:
-    puzzles = words.amount(survey.total, "puzzle") + " so far" * is_unfinished
+    puzzles = counted(survey.total, "puzzle") + " so far" * is_unfinished
     if not survey.total:
         return "No results yet"
     if flawed:
@@ -181,7 +182,7 @@ def _template() -> Template:
         autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.filters.update(
-        amount=words.amount, brief=words.brief, duration=words.duration, number="{:,}".format
+        counted=counted, brief=words.brief, duration=words.duration, number="{:,}".format
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.from_string(_asset("page.html"))

@@ -12,10 +12,6 @@ def shown(text: str | None) -> str:
     return printable(text[:LONGEST_TEXT]) + ("\N{HORIZONTAL ELLIPSIS}" if len(text) > LONGEST_TEXT else "")
 
 
-def amount(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def brief(number: int) -> str:
     """Short enough to stand on a bar, such as `17k`."""
     if number < 1000:
