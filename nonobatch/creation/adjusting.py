@@ -13,11 +13,11 @@ import numpy as np
 
 from nonobatch.causes import Cause
 from nonobatch.creation.framing import Array, Rendering
-from nonobatch.editorial.board import grid_of
+from nonobatch.editorial.board import open_in
 from nonobatch.editorial.clock import Clock
-from nonobatch.editorial.stall import Reasoner, open_in
+from nonobatch.editorial.stall import Reasoner
 from nonobatch.errors import InputError
-from nonobatch.puzzle import Puzzle, symbols_for
+from nonobatch.puzzle import Puzzle, rows_of, symbols_for
 
 MOST_CHANGED = 0.2  # of the cells; past this it is another picture
 
@@ -43,7 +43,7 @@ class _Trial(NamedTuple):
 def puzzle_of(picture: Array, shades: list[str]) -> Puzzle:
     """The puzzle whose goal is these values. `shades` starts with the background's."""
     symbols = np.frombuffer(symbols_for(len(shades) - 1).encode(), np.uint8)
-    grid = grid_of(symbols[picture].tobytes().decode(), picture.shape[1])
+    grid = rows_of(symbols[picture].tobytes().decode(), picture.shape[1])
     return Puzzle.from_grid(grid, palette=shades[1:], background=shades[0])
 
 

@@ -1,7 +1,7 @@
 """Which cells differ between any two solutions, without listing the solutions.
 
 A cell differs between some two exactly if some solution differs there from the first. So ask for one:
-an answer marks every cell on which it differs, and a refutation fixes the cell and helps the rest.
+an answer marks every cell on which it differs, and a refutation settles the cell and helps the rest.
 
 Sampled solutions, probing and weighing answer for most cells. Sweeps, search and CaDiCaL then take turns
 at the rest, on rising budgets: easy cells go first, so that a partial map shows the most.
@@ -13,14 +13,13 @@ from itertools import islice
 from random import Random
 from typing import NamedTuple
 
-from nonobatch.editorial.board import DeductionBoard, grid_of
+from nonobatch.editorial.board import DeductionBoard, with_symbols
 from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.regions import Region, find_regions
 from nonobatch.editorial.trials import FEWEST_OPEN, Trials, probe_and_weigh
 from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
-from nonobatch.solver.sampling import sample_solutions
 
-_SAMPLING_SWEEPS = 2000
+_SAMPLING_SWEEPS = 2000  # a solution of a random puzzle takes about 40
 _PROBING_BUDGET = 1.5
 _FIRST_SWEEPS, _FIRST_LINE_SOLVES, _FIRST_CONFLICTS = 180, 40_000, 300  # a cell
 _PATIENCE = 12  # cells in a row that a pass may fail to decide
@@ -45,14 +44,7 @@ def map_ambiguity(puzzle: Puzzle, solutions: Sequence[Grid], clock: Clock) -> Am
         _Questions(board, solutions[0], varying).answer_all()
     except OutOfTimeError:
         partial = True
-    return AmbiguityMap(marked(solutions[0], varying), partial)
-
-
-def marked(grid: Grid, cells: set[int]) -> Grid:
-    symbols = list("".join(grid))
-    for cell in cells:
-        symbols[cell] = UNKNOWN
-    return grid_of("".join(symbols), len(grid[0]))
+    return AmbiguityMap(with_symbols(solutions[0], dict.fromkeys(varying, UNKNOWN)), partial)
 
 
 class _Questions:
@@ -67,11 +59,11 @@ class _Questions:
     def answer_all(self) -> None:
         board, effort = self._board, 1
         if len(self._order) >= FEWEST_OPEN:
-            for grid in sample_solutions(board.puzzle, _SAMPLING_SWEEPS):
+            trials = Trials(board.puzzle, board.cells)
+            for grid in trials.sweep((), _SAMPLING_SWEEPS, board.clock):
                 self._mark(grid)
-                board.clock.check()
             with suppress(OutOfTimeError):
-                probe_and_weigh(board, board.clock.budget(_PROBING_BUDGET))
+                probe_and_weigh(board, trials, board.clock.budget(_PROBING_BUDGET))
             board.clock.check()
         regions: list[Region] = []
         while self._undecided():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, chain, groupby
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from nonobatch.editorial import kernels
 from nonobatch.editorial.clock import Clock
 from nonobatch.editorial.kernels import EXACT, NO_LINE, LineBuffers
 from nonobatch.kernels import call, ints, load
-from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
+from nonobatch.puzzle import UNKNOWN, Grid, Puzzle, rows_of
 
 Masks = NDArray[np.int64]
 
@@ -75,14 +75,13 @@ class DeductionBoard:
         return "".join(symbol for value, symbol in enumerate(self.puzzle.symbols) if mask >> value & 1)
 
     def open_cells(self) -> list[int]:
-        cells: list[int] = np.flatnonzero(self.cells & (self.cells - 1)).tolist()
-        return cells
+        return open_in(self.cells)
 
     def grid(self, masks: Sequence[int] | None = None) -> Grid:
         """The cells, or others in their form, as text with `?` on those still open."""
         settled = {1 << value: symbol for value, symbol in enumerate(self.puzzle.symbols)}
         symbols = [settled.get(mask, UNKNOWN) for mask in masks or self.cells.tolist()]
-        return grid_of("".join(symbols), self.puzzle.width)
+        return rows_of("".join(symbols), self.puzzle.width)
 
     def restart(self, cells: Masks, lines: Iterable[int] | None = None) -> None:
         """Go on from other cells, of which only `lines` may have something to yield, unless that is None."""
@@ -202,8 +201,21 @@ def bits(mask: int) -> list[int]:
     return [1 << value for value in range(mask.bit_length()) if mask >> value & 1]
 
 
-def grid_of(cells: str, width: int) -> Grid:
-    return tuple([cells[start : start + width] for start in range(0, len(cells), width)])
+def open_in(state: Masks) -> list[int]:
+    cells: list[int] = np.flatnonzero(state & (state - 1)).tolist()
+    return cells
+
+
+def count_open(state: Masks) -> int:
+    return int(np.count_nonzero(state & (state - 1)))
+
+
+def with_symbols(grid: Grid, changes: Mapping[int, str]) -> Grid:
+    """The grid with a new symbol in each of these cells, which are numbered row by row."""
+    symbols = list("".join(grid))
+    for cell, symbol in changes.items():
+        symbols[cell] = symbol
+    return rows_of("".join(symbols), len(grid[0]))
 
 
 def cells_of(puzzle: Puzzle, line: int) -> range:

@@ -56,6 +56,12 @@ class Region(ClueFormula):
             self.add([[-self._unlike[filling], *(-literal for literal in self.literals(filling))]])
         return self._unlike[filling]
 
+    def more_fillings(self, seen: list[Filling], clock: Clock) -> Iterator[Filling]:
+        """Each filling that is not among `seen`, to which it is added."""
+        while self.solve(list(map(self.unlike, seen)), clock):
+            seen.append(self.values())
+            yield seen[-1]
+
     def has_rival(
         self,
         filling: Filling,

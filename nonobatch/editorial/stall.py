@@ -9,9 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-import numpy as np
-
-from nonobatch.editorial.board import DeductionBoard, Masks, lines_through
+from nonobatch.editorial.board import DeductionBoard, Masks, count_open, lines_through, open_in
 from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.kernels import EXACT, SIMPLE
 from nonobatch.puzzle import Grid, Puzzle
@@ -76,12 +74,3 @@ def stalled_picture(puzzle: Puzzle, solution: Grid, grade: str, clock: Clock) ->
     except OutOfTimeError:
         return None
     return reasoner.board.grid()
-
-
-def open_in(state: Masks) -> list[int]:
-    cells: list[int] = np.flatnonzero(state & (state - 1)).tolist()
-    return cells
-
-
-def count_open(state: Masks) -> int:
-    return int(np.count_nonzero(state & (state - 1)))

@@ -44,7 +44,10 @@ class Trials:
         _narrow(self._root, masks)
 
     def sweep(self, masks: Iterable[tuple[int, int]], sweeps: int, clock: Clock) -> Iterator[Grid]:
-        """The solutions with these cells and masks that so many sweeps reach, perhaps with repeats."""
+        """The solutions with these cells and masks that so many sweeps reach, perhaps with repeats.
+
+        Finding none says nothing about the puzzle: sweeps fail on some, and take no colours or long lines.
+        """
         if self.can_sweep and (board := self._board(masks, clock)):
             board.prepare_for_trials(few=True)
             lanes = Lanes.of(board, self._seed)
@@ -104,9 +107,9 @@ class Trials:
         return grid
 
 
-def probe_and_weigh(board: DeductionBoard, clock: Clock) -> None:
-    """Narrow a settled board that has a solution, within the budget of `clock`."""
-    board.restart(board.cells & Trials(board.puzzle, board.cells).probe(clock), ())
+def probe_and_weigh(board: DeductionBoard, trials: Trials, clock: Clock) -> None:
+    """Narrow a settled board that has a solution, within the budget of `clock`. `trials` are of its cells."""
+    board.restart(board.cells & trials.probe(clock), ())
     work = min(_WEIGHING_STEPS * step_work(board.puzzle), _MOST_WEIGHING)
     while (before := len(board.open_cells())) >= FEWEST_OPEN:
         clock.check()

@@ -9,12 +9,11 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from nonobatch.editorial.ambiguity import marked
-from nonobatch.editorial.board import DeductionBoard, cells_of
+from nonobatch.editorial.board import DeductionBoard, cells_of, with_symbols
 from nonobatch.editorial.clock import Clock
-from nonobatch.editorial.repair.result import Repair, line_changes
+from nonobatch.editorial.repair.result import Repair, line_changes, places_of
 from nonobatch.formats import Entry
-from nonobatch.puzzle import Grid, Puzzle
+from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
 from nonobatch.rendering.svg import to_svg
 from nonobatch.text import printable
 from nonobatch.version import VERSION
@@ -63,45 +62,45 @@ def change_log(entries: Sequence[LogEntry], written: int, require: str | None) -
 
 
 def _figures(entry: LogEntry) -> list[_Figure]:
-    if fix := entry.repair:
+    if repair := entry.repair:
         return [
-            _before(fix),
-            _figure("After, with the change marked", fix.puzzle, fix.solution, _changed(fix)),
+            _before(repair),
+            _figure("After, with the change marked", repair.puzzle, repair.solution, _changed(repair)),
         ]
     stages = (("Before", entry.input.puzzle), ("After", entry.edited)) if entry.edited else ()
     return [_figure(caption, puzzle, puzzle.goal) for caption, puzzle in stages if puzzle]
 
 
-def _before(fix: Repair) -> _Figure:
-    if fix.kind == "lines":
-        return _figure("Before: no solution", fix.original, fix.original.goal, _changed(fix))
-    if fix.kind == "pixels":
-        return _figure("Before", fix.original, fix._drawn_over, fix.cells)
-    places, width = fix.stalled, fix.original.width
+def _before(repair: Repair) -> _Figure:
+    if repair.kind == "lines":
+        return _figure("Before: no solution", repair.original, repair.original.goal, _changed(repair))
+    if repair.kind == "pixels":
+        return _figure("Before", repair.original, repair._drawn_over, repair.cells)
+    places, width = repair.stalled, repair.original.width
     if not places:
-        board = DeductionBoard(fix.original, Clock(float("inf")))
+        board = DeductionBoard(repair.original, Clock(float("inf")))
         board.settle()
-        places = tuple(divmod(cell, width) for cell in board.open_cells())
-    picture = marked(fix.solution, {row * width + column for row, column in places})
-    return _figure("Before: the marked cells stay open", fix.original, picture, places)
+        places = places_of(board.open_cells(), repair.original)
+    picture = with_symbols(repair.solution, {row * width + column: UNKNOWN for row, column in places})
+    return _figure("Before: the marked cells stay open", repair.original, picture, places)
 
 
-def _alternatives(fix: Repair | None, is_drawn: bool) -> list[_Figure]:
-    if fix is None:
+def _alternatives(repair: Repair | None, is_drawn: bool) -> list[_Figure]:
+    if repair is None:
         return []
     return [
-        _figure(other.instead_of(fix), other.puzzle, other.solution, _changed(other), is_small=True)
+        _figure(other.instead_of(repair), other.puzzle, other.solution, _changed(other), is_small=True)
         if is_drawn
-        else _Figure(other.instead_of(fix), Markup())
-        for other in fix.alternatives
+        else _Figure(other.instead_of(repair), Markup())
+        for other in repair.alternatives
     ]
 
 
-def _changed(fix: Repair) -> Places:
-    lines = fix.lines if fix.kind == "lines" else ()
+def _changed(repair: Repair) -> Places:
+    lines = repair.lines if repair.kind == "lines" else ()
     return {
-        *fix.cells,
-        *(divmod(c, fix.original.width) for line in lines for c in cells_of(fix.original, line)),
+        *repair.cells,
+        *(divmod(c, repair.original.width) for line in lines for c in cells_of(repair.original, line)),
     }
 
 

@@ -119,7 +119,8 @@ def find_stall(
     on_message: OnMessage | None = None,
 ) -> Stall:
     """Take the reasoning of one grade as far as it goes, and say which cells it leaves open."""
-    from nonobatch.editorial.stall import Reasoner, open_in
+    from nonobatch.editorial.board import open_in
+    from nonobatch.editorial.stall import Reasoner
 
     check_require(require or "")
     chosen = one_puzzle(puzzle, Reading(format, columns_first, number), on_message)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from nonobatch.editorial.board import grid_of, lines_through
+from nonobatch.editorial.board import lines_through, with_symbols
 from nonobatch.editorial.clock import Clock
 from nonobatch.editorial.explain import Explainer, Step
 from nonobatch.editorial.regions import wrong_marks
 from nonobatch.editorial.solving import find_solutions
 from nonobatch.errors import InputError, PuzzleError
-from nonobatch.puzzle import FILLED, UNKNOWN, Grid, Puzzle
+from nonobatch.puzzle import FILLED, UNKNOWN, Grid, Puzzle, rows_of
 
 
 class Hint(NamedTuple):
@@ -23,19 +23,20 @@ class Hint(NamedTuple):
 def hint(puzzle: Puzzle, state: Grid, clock: Clock, only: range | None = None) -> Hint:
     """With `only`, the step must come from these lines. There is none if they offer none."""
     pairs = list(zip("".join(state), "".join(puzzle.givens or state), strict=True))
-    merged = grid_of("".join(given if mark == UNKNOWN else mark for mark, given in pairs), puzzle.width)
+    merged = rows_of("".join(given if mark == UNKNOWN else mark for mark, given in pairs), puzzle.width)
     current = replace(puzzle, givens=merged)
     keeps_givens = all(UNKNOWN in (mark, given) or mark == given for mark, given in pairs)
     if not (keeps_givens and (solutions := find_solutions(current, 1, clock))):
         if not find_solutions(puzzle, 1, clock):
             raise PuzzleError("the puzzle has no solution, so there is no hint; try `nonobatch repair`")
         wrong = wrong_marks(puzzle, state, clock)
-        return Hint(_with(state, dict.fromkeys(wrong, UNKNOWN)), wrong=tuple(wrong))
+        erased = {row * puzzle.width + column: UNKNOWN for row, column in wrong}
+        return Hint(with_symbols(state, erased), wrong=tuple(wrong))
     steps = []
     for step in Explainer(current, clock, solutions[0]).steps(only):
         steps.append(step)
-        if settled := {(row, column): values for row, column, values in step.cells if len(values) == 1}:
-            return Hint(_with(merged, settled), _needed(puzzle, steps))
+        if settled := {r * puzzle.width + c: values for r, c, values in step.cells if len(values) == 1}:
+            return Hint(with_symbols(merged, settled), _needed(puzzle, steps))
     return Hint(merged)
 
 
@@ -55,13 +56,6 @@ def parse_state(text: str, puzzle: Puzzle) -> Grid:
                 f"row {number} of the state has {len(row)} cells, but the puzzle has {puzzle.width}"
             )
     return rows
-
-
-def _with(grid: Grid, symbols: dict[tuple[int, int], str]) -> Grid:
-    return tuple(
-        "".join(symbols.get((row, column), symbol) for column, symbol in enumerate(line))
-        for row, line in enumerate(grid)
-    )
 
 
 def _needed(puzzle: Puzzle, steps: list[Step]) -> tuple[Step, ...]:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from nonobatch.checker import is_solution
+from nonobatch.editorial.board import open_in
 from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.fix import MAX_EDITS
 from nonobatch.editorial.regions import wrong_marks
@@ -18,7 +19,7 @@ from nonobatch.editorial.repair.result import MOST_ALTERNATIVES, Repair, places_
 from nonobatch.editorial.repair.rewrite import rewrite_lines
 from nonobatch.editorial.repair.stalled_givens import give_until_solved
 from nonobatch.editorial.solving import find_repeatably, find_solutions
-from nonobatch.editorial.stall import Reasoner, open_in
+from nonobatch.editorial.stall import Reasoner
 from nonobatch.editorial.wording import cell_text
 from nonobatch.puzzle import Grid, Puzzle
 

@@ -18,11 +18,11 @@ from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.regions import Filling, Region, find_regions
 from nonobatch.editorial.repair.result import MOST_ALTERNATIVES, Repair, places_of
 from nonobatch.editorial.sat import Sat
-from nonobatch.editorial.trials import FEWEST_OPEN, probe_and_weigh
+from nonobatch.editorial.trials import FEWEST_OPEN, Trials, probe_and_weigh
 from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
 
 _RIVAL_BUDGET = 2000  # conflicts; if a rival is neither found nor refuted by then, another cell is given
-_MOST_FILLINGS = 100  # of one region, to try as its picture
+MOST_FILLINGS = 100  # of one region, to try as its picture
 _MOST_RIVALS = 300
 # A region this large that needs more cells than this has too many fillings to list, and hitting sets seldom
 # shrink its choice. They get short turns there, for as long as each gains a cell.
@@ -51,7 +51,7 @@ def give_cells(puzzle: Puzzle, picture: Grid, keep_picture: bool, clock: Clock, 
     board.settle()
     with suppress(OutOfTimeError):  # only to break regions up
         if len(board.open_cells()) >= FEWEST_OPEN:
-            probe_and_weigh(board, clock.budget(patience))
+            probe_and_weigh(board, Trials(puzzle, board.cells), clock.budget(patience))
         else:
             board.clock = clock.budget(patience)
             board.look_ahead(picture)
@@ -121,7 +121,7 @@ class _Choice:
         return Given(self.region.cells, self.filling, self.cells)
 
     def alternatives(self, clock: Clock) -> Iterator[Given]:
-        """Other fillings that the same cells fix, and then the choices that differ in one cell."""
+        """Other fillings that the same cells force, and then the choices that differ in one cell."""
         region = self.region
         for filling in () if self._keep_picture else self._seen[:MOST_ALTERNATIVES]:
             if filling != self.filling and region.has_rival(filling, self.cells, clock) is False:
@@ -180,14 +180,14 @@ class _Choice:
 
     def _list_fillings(self, clock: Clock) -> bool:
         """True if `_seen` now holds them all."""
-        while len(self._seen) <= _MOST_FILLINGS:
-            if not self.region.solve(list(map(self.region.unlike, self._seen)), clock):
+        more = self.region.more_fillings(self._seen, clock)
+        while len(self._seen) <= MOST_FILLINGS:
+            if not next(more, None):
                 return True
-            self._seen.append(self.region.values())
         return False
 
     def _hit_rivals(self, filling: Filling, clock: Clock) -> bool:
-        """Take this filling if fewer cells fix it. True if it is proven that fewer still would not."""
+        """Take this filling if fewer cells force it. True if it is proven that fewer still would not."""
         region, sat = self.region, Sat()
         given = dict(zip(region.cells, sat.variables(len(region.cells)), strict=True))
         limits = sat.limits(list(given.values()), len(self.cells))

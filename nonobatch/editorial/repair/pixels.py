@@ -9,11 +9,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 
 from nonobatch.editorial.clock import Clock, OutOfTimeError
-from nonobatch.editorial.repair.drawing import Changes, least_harmful
-from nonobatch.editorial.repair.obstacles import Canvas
+from nonobatch.editorial.repair.canvas import Canvas, Changes
 from nonobatch.editorial.repair.result import MOST_ALTERNATIVES, Repair
 from nonobatch.editorial.solving import find_repeatably
 from nonobatch.errors import PuzzleError
@@ -56,22 +56,31 @@ def change_pixels(
             ties.append((canvas, swapped))
         for other in canvases if len(changes) == 1 else ():
             ties += [(other, found) for found in islice(other.finishing({}), 1)]
+    return _least_harmful(ties, proven)
+
+
+def _least_harmful(ties: Sequence[tuple[Canvas, Changes]], is_proven: bool) -> Repair:
+    """Of the smallest fixes, the one that shows least, with the next as its alternatives."""
     fewest = min(len(changes) for _, changes in ties)
-    return least_harmful([tie for tie in ties if len(tie[1]) == fewest], proven, MOST_ALTERNATIVES)
+    smallest = [(canvas, changes) for canvas, changes in ties if len(changes) == fewest]
+    distinct = {canvas.painted(changes): (canvas, changes) for canvas, changes in smallest}
+    ranked = sorted(distinct.values(), key=lambda tie: tie[0].harm(tie[1]))[: MOST_ALTERNATIVES + 1]
+    best, *others = [canvas.repair(changes, is_proven) for canvas, changes in ranked]
+    return replace(best, alternatives=tuple(others))
 
 
 def _change_greedily(canvas: Canvas) -> Changes:
     changes: Changes = {}
-    while not canvas.is_fixed(changes):
+    while not canvas.passes(changes):
         if (better := canvas.most_helpful(changes)) is None:
-            raise PuzzleError("found no pixels whose change mends this puzzle; give cells away instead")
+            raise PuzzleError("found no pixels whose change repairs this puzzle; give cells away instead")
         changes = better
     return changes
 
 
 def _without_needless(canvas: Canvas, changes: Changes) -> Iterator[Changes]:
     for cell in list(changes):
-        if canvas.is_fixed(others := _without(changes, cell)):
+        if canvas.passes(others := _without(changes, cell)):
             yield (changes := others)
 
 
@@ -101,7 +110,7 @@ def _extend(canvas: Canvas, changes: Changes, more: int) -> Changes | None:
 def _swaps(canvas: Canvas, changes: Changes) -> Iterator[Changes]:
     """Fixes that differ in one pixel from the least harmful so far. The worst pixel is swapped first."""
     for cell in sorted(changes, key=lambda cell: -canvas.harm({cell: changes[cell]})):
-        if canvas.is_fixed(kept := _without(changes, cell)):
+        if canvas.passes(kept := _without(changes, cell)):
             yield (changes := kept)
             continue
         most = MOST_ALTERNATIVES + 1 if len(changes) == 1 else 3

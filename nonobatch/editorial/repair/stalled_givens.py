@@ -13,16 +13,14 @@ from itertools import islice
 
 import numpy as np
 
-from nonobatch.editorial.board import Masks
+from nonobatch.editorial.board import Masks, count_open, open_in
 from nonobatch.editorial.clock import Clock, OutOfTimeError
-from nonobatch.editorial.regions import Filling, Region, find_regions
-from nonobatch.editorial.repair.givens import Given, fix_of_givens
+from nonobatch.editorial.regions import Region, find_regions
+from nonobatch.editorial.repair.givens import MOST_FILLINGS, Given, fix_of_givens
 from nonobatch.editorial.repair.result import Repair
 from nonobatch.editorial.sat import Sat
-from nonobatch.editorial.stall import Reasoner, count_open, open_in
+from nonobatch.editorial.stall import Reasoner
 from nonobatch.puzzle import Grid
-
-_MOST_FILLINGS = 100  # of one region, to try as its picture
 
 
 def give_until_solved(
@@ -142,16 +140,9 @@ class _Choice:
         """The solution with each other filling of the region, and then None if there are too many."""
         board, solution = self._reasoner.board, self._solution
         board.cells[:] = self._state
-        region = Region(board, self._region)
-
-        def fillings() -> Iterator[Filling]:
-            seen = [tuple(solution[self._region].tolist())]
-            while region.solve(list(map(region.unlike, seen)), board.clock):
-                seen.append(region.values())
-                yield seen[-1]
-
-        others = fillings()
-        for filling in islice(others, _MOST_FILLINGS):
+        seen = [tuple(solution[self._region].tolist())]
+        others = Region(board, self._region).more_fillings(seen, board.clock)
+        for filling in islice(others, MOST_FILLINGS):
             other = solution.copy()
             other[self._region] = filling
             yield other

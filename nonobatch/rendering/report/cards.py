@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nonobatch.collection.rows import CurrentRow, warnings_of
-from nonobatch.editorial.board import grid_of
 from nonobatch.editorial.fix import Fix
 from nonobatch.editorial.wording import outcome_text
-from nonobatch.puzzle import UNKNOWN
+from nonobatch.puzzle import UNKNOWN, rows_of
 from nonobatch.rendering.report.pictures import (
     LARGEST_WHOLE,
     Cells,
@@ -165,7 +164,7 @@ def _ambiguity(row: Row, cells: list[tuple[int, int]]) -> list[Picture]:
 
 
 def _stall(row: Row, stalled: str) -> list[Picture]:
-    grid = grid_of(stalled, _shape(row)[1])
+    grid = rows_of(stalled, _shape(row)[1])
     left_open = codes(grid) == ord(UNKNOWN)
     painter, caption = Painter(row, left_open), "Where the reasoning stalls"
     pictures = painter.sheet(caption, grid, left_open, tone="stall")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from nonobatch.errors import EngineError
-from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
+from nonobatch.puzzle import UNKNOWN, Grid, Puzzle, rows_of
 from nonobatch.solver.attempt import Attempt, Effort
 from nonobatch.solver.reasons import plain_fault
 
@@ -94,8 +94,7 @@ def crossing_line(puzzle: Puzzle, line: int, position: int) -> tuple[int, int]:
 
 
 def grid_of(puzzle: Puzzle, values: Iterable[int]) -> Grid:
-    cells = "".join(map(puzzle.symbols.__getitem__, values))
-    return tuple(cells[first : first + puzzle.width] for first in range(0, len(cells), puzzle.width))
+    return rows_of("".join(map(puzzle.symbols.__getitem__, values)), puzzle.width)
 
 
 def bits_of(mask: int) -> list[int]:

@@ -1,23 +1,27 @@
-"""What still keeps a changed picture from being unique, or from being solved by a grade's reasoning."""
+"""A picture whose pixels may be changed: what still keeps it from passing, and how much a change shows."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from nonobatch.editorial.board import Masks, cells_of
+from nonobatch.editorial.board import Masks, cells_of, count_open, open_in, with_symbols
 from nonobatch.editorial.clock import Clock
 from nonobatch.editorial.regions import find_regions
-from nonobatch.editorial.repair.drawing import Changes, Drawing
-from nonobatch.editorial.repair.result import redrawn
+from nonobatch.editorial.repair.result import Repair, places_of, redrawn
 from nonobatch.editorial.solving import find_repeatably
-from nonobatch.editorial.stall import Reasoner, count_open, open_in
-from nonobatch.puzzle import BLANK, Grid, Puzzle
+from nonobatch.editorial.stall import Reasoner
+from nonobatch.puzzle import BLANK, UNKNOWN, Grid, Puzzle
 
 # To choose a pixel, the greedy search estimates the gain from many changes, both in an obstacle's lines and
 # on open cells. It then compares the best few exactly, by solving the puzzle from the start.
 _MOST_ESTIMATED = 200
 _MOST_COMPARED = 12
+
+_AROUND = ((-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1))  # clockwise
+_RESHAPING = 8
+
+Changes = dict[int, str]  # a new symbol for each of some cells
 
 
 class _Outcome(NamedTuple):
@@ -26,13 +30,16 @@ class _Outcome(NamedTuple):
     rival: Masks | None
 
 
-class Canvas(Drawing):
+class Canvas:
     """One board serves for every set of changes: only the clues of changed lines are replaced."""
 
     def __init__(self, puzzle: Puzzle, picture: Grid, require: str | None, clock: Clock) -> None:
         clock.check()
         clock.spend(puzzle.width * puzzle.height)
-        super().__init__(puzzle, picture)
+        self.puzzle, self._picture = puzzle, picture
+        self.pixels = "".join(picture)
+        self._given = {cell for cell, symbol in enumerate("".join(puzzle.givens or ())) if symbol != UNKNOWN}
+        self._harms: dict[tuple[int, str], int] = {}
         self._require = require
         self._reasoner = Reasoner(puzzle, require or "line", clock, is_redrawn=True)
         self._board = self._reasoner.board
@@ -40,15 +47,18 @@ class Canvas(Drawing):
         self._drawn: Changes = {}
         self._last: _Outcome | None = None
 
+    def painted(self, changes: Changes) -> Grid:
+        return with_symbols(self._picture, changes)
+
     def use(self, clock: Clock) -> None:
         self._board.clock = clock
 
-    def is_fixed(self, changes: Changes) -> bool:
+    def passes(self, changes: Changes) -> bool:
         outcome = self._outcome(changes)
         return not count_open(outcome.state) if self._require else outcome.rival is None
 
     def obstacles(self, changes: Changes) -> list[set[int]]:
-        """Some obstacles of a picture that is not fixed, the smallest first."""
+        """Some obstacles of a picture that does not pass, the smallest first."""
         reasoner, (_, state, rival) = self._reasoner, self._outcome(changes)
         self._board.cells[:] = state
         found = []
@@ -69,7 +79,7 @@ class Canvas(Drawing):
         for option in self._options(cells, changes):
             if self._require and self._estimate(stalled, changes | option, look_ahead=True):
                 continue
-            if self.is_fixed(changes | option):
+            if self.passes(changes | option):
                 yield changes | option
 
     def most_promising_first(self, lines: set[int], changes: Changes) -> list[Changes]:
@@ -95,9 +105,47 @@ class Canvas(Drawing):
 
         return changes | min(options[:_MOST_COMPARED], key=left_open) if options else None
 
+    def cells_in(self, lines: Iterable[int]) -> set[int]:
+        return {cell for line in lines for cell in cells_of(self.puzzle, line)}
+
+    def harm(self, changes: Changes) -> int:
+        for change in changes.items():
+            if change not in self._harms:
+                self._harms[change] = self._harm(*change)
+        return sum(map(self._harms.__getitem__, changes.items()))
+
+    def _harm(self, cell: int, new: str) -> int:
+        """Least on an outline, where as many neighbours have the new colour as the old one.
+
+        A change that makes or removes a speck or a hole, or cuts or joins strokes, shows far more. It is
+        one around which the old or the new colour does not lie in exactly one arc.
+        """
+        width, height = self.puzzle.width, self.puzzle.height
+        row, column = divmod(cell, width)
+        places = [(row + down, column + right) for down, right in _AROUND]
+        ring = [
+            self.pixels[r * width + c] if 0 <= r < height and 0 <= c < width else BLANK for r, c in places
+        ]
+        old = self.pixels[cell]
+        arcs = [sum(ring[at] == each != ring[at - 1] for at in range(len(ring))) for each in (old, new)]
+        return abs(ring.count(old) - ring.count(new)) + _RESHAPING * (arcs != [1, 1])
+
+    def repair(self, changes: Changes, is_proven: bool) -> Repair:
+        return Repair(
+            kind="pixels",
+            puzzle=redrawn(self.puzzle, self.painted(changes)),
+            original=self.puzzle,
+            cells=places_of(changes, self.puzzle),
+            proven_smallest=is_proven or len(changes) == 1,
+            _drawn_over=self._picture,
+        )
+
     def _options(self, cells: set[int], changes: Changes) -> list[Changes]:
+        """Every change of one of `cells` that is neither given nor changed yet, the least harmful first."""
         self._board.clock.spend(4 * len(cells) * self.puzzle.colors)
-        return self.options(cells, changes)
+        free, symbols = sorted(cells - changes.keys() - self._given), self.puzzle.symbols
+        options = [{cell: symbol} for cell in free for symbol in symbols if symbol != self.pixels[cell]]
+        return sorted(options, key=self.harm)
 
     def _estimate(self, stalled: _Outcome, changes: Changes, *, look_ahead: bool = False) -> int:
         """A lower bound on the cells left open after one more change: it goes on from the old stall."""
