@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t nonobatch:1.1.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t nonobatch:1.2.0 .
 FROM python:3.12-slim
 
 # The kernels are compiled for this processor. `generic` runs anywhere; x86-64-v3 suits most servers.

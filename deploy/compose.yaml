@@ -33,7 +33,7 @@ services:
     restart: unless-stopped
 
   worker:
-    image: nonobatch:1.1.0
+    image: nonobatch:1.2.0
     build:
       context: ..
       dockerfile: deploy/Dockerfile
@@ -55,7 +55,7 @@ services:
   # Started only with --profile server. It refuses to listen until NONOBATCH_TOKEN is set.
   server:
     profiles: [server]
-    image: nonobatch:1.1.0
+    image: nonobatch:1.2.0
     command: [serve, --data, /data, --host, 0.0.0.0, --port, "8000"]
     environment:
       NONOBATCH_BROKER: redis://:${REDIS_PASSWORD}@redis:6379/0

@@ -23,7 +23,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: server
-          image: nonobatch:1.1.0 # built from deploy/Dockerfile; put your registry in front
+          image: nonobatch:1.2.0 # built from deploy/Dockerfile; put your registry in front
           args: [serve, --data, /data, --host, 0.0.0.0, --port, "8000", --log-format, json]
           env:
             - name: REDIS_PASSWORD

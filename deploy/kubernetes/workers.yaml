@@ -19,7 +19,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: worker
-          image: nonobatch:1.1.0 # built from deploy/Dockerfile; put your registry in front
+          image: nonobatch:1.2.0 # built from deploy/Dockerfile; put your registry in front
           args: [worker, --concurrency, "4", --log-format, json, --health-file, /tmp/health]
           env:
             - name: REDIS_PASSWORD
