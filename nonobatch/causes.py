@@ -3,7 +3,7 @@
 A plain `str` will do for a message that names no option and that nothing needs to recognise.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from string import Formatter
 from typing import Any, Self
 
@@ -39,6 +39,11 @@ def worded(message: str, spell: Spelling) -> str:
     return message
 
 
+def with_parameter_names(message: str) -> str:
+    """For HTTP, where what the command calls a flag is a query parameter."""
+    return worded(message, _as_parameter)
+
+
 def flags_of(message: str) -> list[str]:
     flags: dict[str, str] = {}
     worded(message, flags.setdefault)
@@ -66,6 +71,12 @@ def warning(message: str) -> Cause:
     return Cause("warning", "warning: {message}", message=message)
 
 
+def warnings_among(lines: Iterable[str]) -> tuple[str, ...]:
+    return tuple(
+        line.values["message"] for line in lines if isinstance(line, Cause) and line.code == "warning"
+    )
+
+
 def _pieces(template: str, values: dict[str, Any], spell: Spelling) -> Iterator[str]:
     for text, field, spec, _ in Formatter().parse(template):
         yield text
@@ -78,3 +89,8 @@ def _pieces(template: str, values: dict[str, Any], spell: Spelling) -> Iterator[
 
 def _as_flag(flag: str, argument: str) -> str:
     return f"{flag} {argument}" if argument else flag
+
+
+def _as_parameter(flag: str, argument: str) -> str:
+    value = "false" if flag.startswith("--no-") else argument
+    return f"{keyword(flag)}={value}" if value else keyword(flag)

@@ -1,4 +1,7 @@
+import ast
 import pickle
+import re
+from pathlib import Path
 
 import pytest
 
@@ -34,3 +37,20 @@ def test_the_advice_of_a_reader_reaches_the_entry_as_a_cause(tmp_path):
     (entry,) = nonobatch.read(path)
     assert entry.message.code == "swapped_sizes"
     assert flags_of(entry.message) == ["--format", "--columns-first"]
+
+
+def test_below_the_command_line_only_a_cause_names_a_flag():
+    """Or Python and HTTP could not spell it. Stored text, and commands to type, have no other spelling."""
+    stored = {"batch/failures", "batch/memory", "service/verify", "solver/stages"}
+    stored |= {"solver/engines/cp_sat", "solver/engines/patterns"}
+    to_type = {"cluster/collector", "cluster/feeder", "collection/verification", "server/serving"}
+    top, naming = Path(nonobatch.__file__).parent, set()
+    for file in top.rglob("*.py"):
+        nodes = list(ast.walk(ast.parse(file.read_text())))
+        docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+        texts = [
+            str(node.value) for node in nodes if isinstance(node, ast.Constant) and node not in docstrings
+        ]
+        if any(" " in text and re.search(r"(?<![\w{-])(?<!curl )--[a-z]{2}", text) for text in texts):
+            naming.add(file.relative_to(top).with_suffix("").as_posix())
+    assert {name for name in naming if not name.startswith("cli/")} <= stored | to_type

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from nonobatch.batch.spool import Spool
 from nonobatch.batch.units import Chunk, Job, Settings
-from nonobatch.errors import InputError, PuzzleError
+from nonobatch.errors import InputError, PuzzleError, bad_option
 from nonobatch.formats import read_entries
 from nonobatch.formats.entry import Entry
 from nonobatch.formats.reading import Reading
@@ -56,16 +56,10 @@ def open_entries(
         if are_results:
             sources += [_stored_entries(folder, verdicts, on_row) for folder in group]
         elif verdicts:
-            raise InputError(f"--only picks rows from a results folder, and {next(group)} is not one")
+            raise bad_option("--only", f"picks rows from a results folder, and {next(group)} is not one")
         else:
             sources.append(
-                read_entries(
-                    list(group),
-                    format=reading.format,
-                    columns_first=reading.columns_first,
-                    on_skip=on_skip,
-                    on_unrecognized=on_unrecognized,
-                )
+                read_entries(list(group), reading, on_skip=on_skip, on_unrecognized=on_unrecognized)
             )
     return _not_empty(chain.from_iterable(sources), verdicts, ", ".join(names) or "the input")
 

@@ -186,11 +186,7 @@ def _analyze(row: Row, settings: Settings, limit: float, must_stop: Callable[[],
     row.update(cast("Row", analysis._asdict()))
     # A `solved` puzzle that needs search has no grade, however long the analysis may take.
     if not analysis.analysis_complete and not (row["verdict"] == Verdict.SOLVED and clock.left):
-        if must_stop():
-            _add_message(row, "the analysis was stopped with its run")
-        else:
-            also = " and --timeout" if limit < settings.analysis_timeout else ""
-            _add_message(row, f"the analysis ran out of time; allow more with --analysis-timeout{also}")
+        _add_message(row, f"the analysis {'was stopped with its run' if must_stop() else 'ran out of time'}")
     return cpu_time() - began
 
 

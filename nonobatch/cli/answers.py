@@ -12,7 +12,7 @@ from typing import Any
 
 from rich.cells import cell_len, set_cell_size
 
-from nonobatch.collection.sql import Answer
+from nonobatch.collection.sql import QueryResult
 from nonobatch.formats.table import as_text
 from nonobatch.service.query import json_rows, json_value
 from nonobatch.text import printable
@@ -22,7 +22,7 @@ _NARROWEST = 12  # a column is not squeezed below this
 _GAP = "  "
 
 
-def table_lines(answer: Answer) -> Iterator[str]:
+def table_lines(answer: QueryResult) -> Iterator[str]:
     """Aligned columns. Only on a terminal is long text cut short to fit."""
     head = list(islice(answer.rows, _ROWS_MEASURED))
     columns = [[name, *(row[index] for row in head)] for index, name in enumerate(answer.columns)]
@@ -40,13 +40,13 @@ def table_lines(answer: Answer) -> Iterator[str]:
         yield _GAP.join(cells).rstrip()
 
 
-def csv_lines(answer: Answer) -> Iterator[str]:
+def csv_lines(answer: QueryResult) -> Iterator[str]:
     for row in chain([answer.columns], answer.rows):
         line = ",".join(map(_field, row))
         yield printable(line) if sys.stdout.isatty() else line
 
 
-def json_lines(answer: Answer) -> Iterator[str]:
+def json_lines(answer: QueryResult) -> Iterator[str]:
     """One array, with an object a line."""
     line = "["
     for number, row in enumerate(json_rows(answer)):

@@ -3,8 +3,7 @@
 import re
 import time
 from datetime import UTC, datetime, timedelta
-from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -19,10 +18,7 @@ _LONGEST_DURATION = 1e11  # seconds; a datetime ends with the year 9999
 _AMOUNT = r"(\d+(?:\.\d+)?)\s*([dhms])\s*"
 
 
-class Grade(StrEnum):
-    SIMPLE = "simple"
-    LINE = "line"
-    LOOKAHEAD = "lookahead"
+Grade = Literal["simple", "line", "lookahead"]
 
 
 def parse_deadline(text: str) -> datetime:

@@ -14,6 +14,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 from redis.sentinel import Sentinel
 
+from nonobatch.causes import Cause
 from nonobatch.errors import InputError
 
 BROKER_VARIABLE = "NONOBATCH_BROKER"
@@ -52,7 +53,9 @@ class Broker:
     def parse(cls, url: str | None) -> Broker:
         """Errors never quote the URL: in a malformed one the password could be anywhere."""
         if not url:
-            raise InputError(f"no broker was given: use --broker URL or set {BROKER_VARIABLE}")
+            raise InputError(
+                Cause("no_broker", "no broker was given: use {--broker:URL} or set " + BROKER_VARIABLE)
+            )
         parts, addresses = _split(url.strip())
         options = dict(parse_qsl(parts.query, keep_blank_values=True))
         on_socket = parts.scheme in _SOCKET_SCHEMES

@@ -25,7 +25,7 @@ _PASSING_FAULTS = ("MISCONF", "BUSY", "NOREPLICAS", "UNBLOCKED")
 _PASSING_ERRORS = (redis.ReadOnlyError, redis.exceptions.MasterDownError)
 _SIGNS_OF_CLUSTER_MODE = ("in cluster mode", "script on cluster")
 
-Answer = TypeVar("Answer")
+T = TypeVar("T")
 
 
 class BrokerAway(BrokerError):
@@ -74,7 +74,7 @@ class Store:
 
         return self.ask(run)
 
-    def ask(self, request: Callable[[redis.Redis], Answer]) -> Answer:
+    def ask(self, request: Callable[[redis.Redis], T]) -> T:
         away_since = None
         while True:
             try:
@@ -117,7 +117,7 @@ class Store:
         if int(version.partition(".")[0]) < 7:
             raise BrokerError(f"Redis at {self.broker} is version {version}, but 7 or later is needed")
 
-    def _ask_once(self, request: Callable[[redis.Redis], Answer]) -> Answer:
+    def _ask_once(self, request: Callable[[redis.Redis], T]) -> T:
         try:
             return request(self._client)
         except (redis.RedisError, OSError) as error:

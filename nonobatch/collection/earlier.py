@@ -12,7 +12,7 @@ from nonobatch.collection.view import Collection
 from nonobatch.editorial.repeats import Likeness, RepeatIndex
 from nonobatch.errors import InputError
 from nonobatch.formats.entry import Entry
-from nonobatch.formats.reading import read_entries
+from nonobatch.formats.reading import Reading, read_entries
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.results.manifest import holds_results
@@ -57,7 +57,7 @@ class EarlierPuzzles:
         own_results: PathName | None = None,
         columns_first: bool = False,
     ) -> None:
-        self._on_message, self._columns_first = on_message, columns_first
+        self._on_message, self._reading = on_message, Reading(columns_first=columns_first)
         self._own_results = own_results and os.path.realpath(own_results)
         names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         self._index = RepeatIndex(each for name in names for each in self._puzzles_in(name))
@@ -122,10 +122,7 @@ class EarlierPuzzles:
         else:
             try:
                 entries = read_entries(
-                    [path],
-                    columns_first=self._columns_first,
-                    on_skip=skipped.append,
-                    on_unrecognized=unrecognized.append,
+                    [path], self._reading, on_skip=skipped.append, on_unrecognized=unrecognized.append
                 )
                 yield from (("", entry) for entry in entries)
             except InputError:

@@ -42,9 +42,7 @@ class PackNumbers:
         if file == "-" or not os.path.isfile(file):  # a pipe cannot be read again
             return
         with suppress(NonobatchError):
-            yield from _numbered(
-                read_entries([file], format=self._reading.format, columns_first=self._reading.columns_first)
-            )
+            yield from _numbered(read_entries([file], self._reading))
 
 
 class UploadNumbers:

@@ -45,7 +45,7 @@ _SETTINGS = {"autoinstall_known_extensions": False, "python_enable_replacements"
 _DOWNLOADS_AT_ONCE = 8
 
 
-class Answer(NamedTuple):
+class QueryResult(NamedTuple):
     columns: list[str]
     rows: Iterator[tuple[Any, ...]]
 
@@ -85,13 +85,13 @@ def open_database(
             raise
 
 
-def ask(database: Database, sql: str) -> Answer:
+def ask(database: Database, sql: str) -> QueryResult:
     """Run a named query, or SQL. Of several statements, the last gives the rows."""
     sql = NAMED_QUERIES.get(sql.strip(), sql)
     check_sql(database, sql)
     columns = [column[0] for column in database.execute(sql).description or ()]
     first = database.fetchmany(_ROWS_AT_ONCE)  # now, so that most errors come before any output
-    return Answer(columns, _stream(database, first))
+    return QueryResult(columns, _stream(database, first))
 
 
 def _stream(database: Database, rows: list[tuple[Any, ...]]) -> Iterator[tuple[Any, ...]]:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from itertools import count
 from typing import Any
 
+from nonobatch.causes import Cause, prefixed
 from nonobatch.collection.findings import Findings, FixLine
 from nonobatch.collection.history import History, Record, table_of
 from nonobatch.collection.view import Collection
@@ -92,7 +93,5 @@ def _append(storage: Storage, folder: Location, lines: Iterable[FixLine]) -> Non
 
 def _refuse_foreign_log(storage: Storage, folder: Location) -> None:
     if has_foreign_log(storage):
-        raise ResultsError(
-            f"{folder / FIXES} was not written by nonobatch, and --require needs that name; "
-            "move it, or choose another folder"
-        )
+        advice = Cause("foreign_file", "and {--require} needs that name; move it, or choose another folder")
+        raise ResultsError(prefixed(f"{folder / FIXES} was not written by nonobatch, ", advice))

@@ -42,9 +42,8 @@ class Reading(NamedTuple):
 
 def read_entries(
     paths: Iterable[str | os.PathLike[str]],
+    reading: Reading = Reading(),
     *,
-    format: str | None = None,
-    columns_first: bool = False,
     on_skip: OnSkip | None = None,
     on_unrecognized: OnSkip | None = None,
 ) -> Iterator[Entry]:
@@ -64,20 +63,12 @@ def read_entries(
                 raise InputError(f"{encodable(name)}: {_cause(error)}") from None
     if names.count(STDIN) > 1:
         raise InputError("standard input (-) can be read only once")
-    reader = Reader(input_format(format) if format else None, columns_first, on_skip, on_unrecognized)
-    return reader.everything(names)
+    return Reader(reading, on_skip, on_unrecognized).everything(names)
 
 
-def read_one(
-    path: str | os.PathLike[str],
-    *,
-    number: int | None = None,
-    format: str | None = None,
-    columns_first: bool = False,
-) -> Entry:
-    """The only puzzle at `path`, or the one with this number, from 1. Its `puzzle` is never None."""
-    entries = read_entries([path], format=format, columns_first=columns_first)
-    return pick(entries, number, encodable(os.fspath(path)))
+def read_one(path: str | os.PathLike[str], reading: Reading = Reading()) -> Entry:
+    """The only puzzle at `path`, or the one with the reading's number. Its `puzzle` is never None."""
+    return pick(read_entries([path], reading), reading.number, encodable(os.fspath(path)))
 
 
 def entries_without_source(founds: Iterable[Found]) -> Iterator[Entry]:
@@ -112,15 +103,11 @@ def _choices(entries: list[Entry]) -> str:
 
 class Reader:
     def __init__(
-        self,
-        format: str | None,
-        columns_first: bool,
-        on_skip: OnSkip | None = None,
-        on_unrecognized: OnSkip | None = None,
+        self, reading: Reading, on_skip: OnSkip | None = None, on_unrecognized: OnSkip | None = None
     ) -> None:
-        self._columns_first = columns_first
+        self._reading = reading
         self._on_unrecognized = on_unrecognized
-        self._format = format
+        self._format = input_format(reading.format) if reading.format else None
         self._on_skip = on_skip
         self._skipped = 0
         self._not_puzzles: list[Entry] = []  # named files, whose rows wait until a real puzzle is met
@@ -174,7 +161,7 @@ class Reader:
     def _inside(self, archive: str, member: str) -> Iterator[Entry]:
         """A member is named as messages name it: `june.zip/cat.non`."""
         found = False
-        for entry in Reader(self._format, self._columns_first)._file(archive, by_name=True):
+        for entry in Reader(self._reading)._file(archive, by_name=True):
             is_damage = entry.puzzle is None and entry.source == encodable(archive)
             if is_damage or f"{entry.source}/".startswith(member.rstrip("/") + "/"):
                 found = True
@@ -201,7 +188,7 @@ class Reader:
         stem, extension = _split_name(source)
         head = b""
         try:
-            document = Document(read, path, by_name, self._columns_first, bool(self._format))
+            document = Document(read, path, by_name, self._reading.columns_first, bool(self._format))
             head = document.head
             wrapping = archives.wrapping_of(document.head)
             if wrapping is None:

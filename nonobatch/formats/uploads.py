@@ -11,8 +11,7 @@ from nonobatch.formats import archives
 from nonobatch.formats.document import Document
 from nonobatch.formats.entry import Entry
 from nonobatch.formats.limits import MAX_NESTING
-from nonobatch.formats.reading import OnSkip, Reader
-from nonobatch.formats.registry import input_format
+from nonobatch.formats.reading import OnSkip, Reader, Reading
 from nonobatch.text import encodable
 
 _LEAST_ROW = 16  # bytes that a row of a Parquet file counts for, however well it is packed
@@ -30,16 +29,15 @@ def relative_name(name: str) -> str:
 
 def read_named(
     files: Sequence[NamedFile],
+    reading: Reading,
     *,
-    format: str | None = None,
-    columns_first: bool = False,
     on_skip: OnSkip | None = None,
     on_unrecognized: OnSkip | None = None,
 ) -> Iterator[Entry]:
     """As `read_entries`. One file is read as if given by name, and several as if found in a folder."""
-    reading = _NamedReader(input_format(format) if format else None, columns_first, on_skip, on_unrecognized)
-    reading.files, reading.is_single = iter(files), len(files) == 1
-    return reading.everything([file.name for file in files])
+    reader = _NamedReader(reading, on_skip, on_unrecognized)
+    reader.files, reader.is_single = iter(files), len(files) == 1
+    return reader.everything([file.name for file in files])
 
 
 class _NamedReader(Reader):

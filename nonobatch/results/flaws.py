@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from nonobatch.causes import Cause
 from nonobatch.errors import InputError
 from nonobatch.puzzle import UNKNOWN
 from nonobatch.results.rows import without_source
@@ -36,8 +37,12 @@ def missed_grade(row: Row, require: str | None) -> str | None:
     """Why the puzzle fails although it is unique, if it does."""
     if row["verdict"] != Verdict.UNIQUE or not is_flawed(row, require):
         return None
-    grade = row["grade"]
-    return f"{f'needs {_REASONING[grade]}' if grade else 'not graded in time'} (--require {require})"
+    return Cause("missed_grade", "{need} ({--require:{grade}})", need=reasoning_needed(row), grade=require)
+
+
+def reasoning_needed(row: Row) -> str:
+    """Of a unique puzzle that misses its grade."""
+    return f"needs {_REASONING[row['grade']]}" if row["grade"] else "not graded in time"
 
 
 def has_warning(row: Row) -> bool:
@@ -60,7 +65,9 @@ def cause(row: Row, require: str | None = None) -> str:
         return f"{'exactly' if row['exhausted'] else 'at least'} {row['solution_count']:,} solutions"
     if row["verdict"] == Verdict.SOLVED:
         return "one solution was asked for, so there may be others"
-    return missed_grade(row, require) or _messages(row)[0]
+    if row["verdict"] == Verdict.UNIQUE:
+        return missed_grade(row, require) or ""
+    return _stored_message(row)
 
 
 def ambiguous_cells(row: Row) -> list[tuple[int, int]]:
@@ -94,20 +101,19 @@ def warnings(row: Row, original: str | None = None) -> Iterator[str]:
         yield without_source(row["warning"], row["source"])
     if original is not None:
         yield f"duplicate of {original}"
+    # An unsolvable puzzle's message is shown as its cause. Any other's tells only of the later steps.
+    note = "" if row["verdict"] == Verdict.UNSOLVABLE else _stored_message(row)
     if is_unconfirmed(row):
-        why = "the cross-check ran out of time" if row["cross_check"] == "timeout" else _messages(row)[0]
-        yield f"only one engine stands behind this verdict: {why or 'the cross-check failed'}"
+        failure = note if note and not is_partial(row) else "the cross-check failed"
+        why = "the cross-check ran out of time" if row["cross_check"] == "timeout" else failure
+        yield f"only one engine stands behind this verdict: {why}"
     if is_partial(row):
-        yield f"this result is partial: {_messages(row)[1] or 'the analysis was cut short'}"
+        template = "this result is partial: {why} (its limits are {--analysis-timeout} and {--timeout})"
+        yield Cause("partial", template, why=note or "the analysis was cut short")
 
 
-def _messages(row: Row) -> tuple[str, str]:
-    """What the message says of the verdict, and what of a partial analysis.
-
-    The column joins these and the reader's warning with semicolons. The warning and the file's name are
-    left out, since they are shown beside it.
-    """
-    message = (row["message"] or "").removesuffix(row["warning"] or "").rstrip("; ")
-    clauses = without_source(message, row["source"]).split("; ")
-    of_analysis = [clause for clause in clauses if is_partial(row) and "analysis" in clause]
-    return "; ".join([clause for clause in clauses if clause not in of_analysis]), "; ".join(of_analysis)
+def _stored_message(row: Row) -> str:
+    """Without the reader's warning, which comes last, or the file's name. Both are shown beside it."""
+    return without_source(
+        (row["message"] or "").removesuffix(row["warning"] or "").rstrip("; "), row["source"]
+    )

@@ -13,10 +13,10 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import FileResponse
 from starlette.staticfiles import StaticFiles
 
-from nonobatch.causes import cause_of
+from nonobatch.causes import cause_of, with_parameter_names
 from nonobatch.errors import NonobatchError
 from nonobatch.server import schemas
-from nonobatch.server.errors import status_of, with_parameter_names
+from nonobatch.server.errors import status_of
 from nonobatch.server.responses import error_response
 from nonobatch.server.routes import cluster, collection, probes, puzzles, results, runs
 from nonobatch.version import VERSION

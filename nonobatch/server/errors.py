@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
-
-from nonobatch.causes import Cause, cause_of, flags_of, keyword, worded
+from nonobatch.causes import Cause, cause_of, flags_of, keyword
 from nonobatch.errors import BrokerError, NonobatchError, ResultsError
 
 _STATUSES = {"no_row": 404, "no_fix": 409, "no_change": 409, "changed_meanwhile": 409, "gone": 410}
@@ -45,15 +43,3 @@ def status_of(error: NonobatchError) -> int:
 def error_json(status: int, message: str, cause: str) -> dict[str, object]:
     code = cause.code if isinstance(cause, Cause) else _CODES.get(status, "error")
     return {"error": message, "code": code, "options": [keyword(flag) for flag in flags_of(cause)]}
-
-
-def with_parameter_names(message: str) -> str:
-    """What the command calls a flag is a query parameter here."""
-    if not isinstance(message, Cause):
-        return re.sub(r"(?<!\S)--[a-z][a-z-]*", lambda flag: keyword(flag[0]), message)
-    return worded(message, _as_parameter)
-
-
-def _as_parameter(flag: str, argument: str) -> str:
-    value = "false" if flag.startswith("--no-") else argument
-    return f"{keyword(flag)}={value}" if value else keyword(flag)

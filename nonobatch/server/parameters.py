@@ -175,7 +175,7 @@ class ListPuzzles(Parameters):
     name: str | None = Field(None, max_length=200, description="Part of the name, in either case.")
 
 
-class Change(Parameters):
+class SeenVersion(Parameters):
     version: int = Field(
         ge=0,
         le=LARGEST_COUNT,

@@ -12,10 +12,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from nonobatch.causes import cause_of
+from nonobatch.causes import cause_of, with_parameter_names
 from nonobatch.errors import NonobatchError
 from nonobatch.server.cluster_watch import events_of
-from nonobatch.server.errors import Refusal, with_parameter_names
+from nonobatch.server.errors import Refusal
 from nonobatch.server.limits import ACTIVE_RUNS, UNFINISHED_RUNS
 from nonobatch.server.processes import Launcher
 from nonobatch.service.cluster import purge_runs_of

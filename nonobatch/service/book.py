@@ -11,13 +11,13 @@ from typing import Any, Literal, NamedTuple
 import pyarrow.compute as pc
 
 from nonobatch.batch.units import Settings
-from nonobatch.causes import Cause, warning
+from nonobatch.causes import Cause, prefixed, warning, warnings_among
 from nonobatch.collection.earlier import EarlierPuzzles, with_likeness
 from nonobatch.collection.rows import CurrentRow
 from nonobatch.collection.verification import label
 from nonobatch.collection.view import Collection, with_verdict
 from nonobatch.editorial.repeats import RepeatIndex
-from nonobatch.errors import InputError
+from nonobatch.errors import InputError, bad_option
 from nonobatch.formats.entry import named
 from nonobatch.formats.reading import Reading
 from nonobatch.puzzle import Grid, Puzzle
@@ -36,7 +36,6 @@ from nonobatch.service.inputs import (
     OnMessage,
     PathName,
     check_timeout,
-    noting_keywords,
     tell,
 )
 from nonobatch.service.run import Execution, OnProgress
@@ -108,7 +107,6 @@ class _Candidate(NamedTuple):
         return label(self.source, self.name, None)
 
 
-@noting_keywords()
 def book(
     inputs: Inputs,
     output: PathName | None = None,
@@ -138,11 +136,10 @@ def book(
     if output is not None:
         check_output(Path(output), [".pdf"], overwrite=overwrite)
     typesetter = Typesetter(None if font is None else Path(font))
-    warnings: list[str] = []
+    said: list[str] = []
 
     def say(line: str) -> None:
-        if isinstance(line, Cause) and line.code == "warning":
-            warnings.append(line.values["message"])
+        said.append(line)
         tell(on_message, line)
 
     reading, execution = (
@@ -168,7 +165,8 @@ def book(
             else "there are no puzzles"
         )
     if count is None and len(candidates) > MOST_PUZZLES:
-        raise InputError(f"a book holds at most {MOST_PUZZLES:,} puzzles; pick some with --count")
+        advice = "a book holds at most {most:,} puzzles; pick some with {--count}"
+        raise InputError(Cause("too_many_puzzles", advice, most=MOST_PUZZLES))
     if count is not None and count > len(candidates):
         say(warning(f"{count:,} puzzles were asked for, but the book has only {len(candidates):,}"))
     candidates.sort(key=lambda each: math.inf if each.work is None else each.work)
@@ -200,7 +198,7 @@ def book(
         ],
         left_out=left_out,
         spare=len(candidates) - len(chosen),
-        warnings=tuple(warnings),
+        warnings=warnings_among(said),
         skipped=checked.summary.skipped,
     )
 
@@ -211,9 +209,9 @@ def _check_options(title: str, count: int | None, paper: str, require: str | Non
     if paper not in PAPERS:
         raise InputError(f"{paper!r} is not a paper size; choose from {', '.join(PAPERS)}")
     if count is not None and not 1 <= count <= MOST_PUZZLES:
-        raise InputError(f"--count must be from 1 to {MOST_PUZZLES:,}, not {count}")
+        raise bad_option("--count", f"must be from 1 to {MOST_PUZZLES:,}, not {count}")
     if not title.strip() or len(title) > LONGEST_TITLE:
-        raise InputError(f"--title must have from 1 to {counted(LONGEST_TITLE, 'character')}")
+        raise bad_option("--title", f"must have from 1 to {counted(LONGEST_TITLE, 'character')}")
 
 
 def _is_graded(collection: Collection) -> bool:
@@ -305,11 +303,11 @@ def _spread(ordered: list[_Candidate], count: int) -> list[_Candidate]:
 
 def _warnings(chosen: Sequence[_Candidate], title: str, typesetter: Typesetter) -> Iterator[str]:
     if complaint := typesetter.complaint(title):
-        yield f"the book's title: {complaint}"
+        yield prefixed("the book's title: ", complaint)
     for number, each in enumerate(chosen, 1):
         complaint = typesetter.complaint(each.puzzle.title + each.puzzle.author + each.puzzle.copyright)
         ungraded = "it was not graded in time, so it is put among the hardest" * (each.work is None)
         alike = look_alike(each.puzzle)
         confusing = alike and f"its colours {' and '.join(alike)} will be hard to tell apart in print"
         for line in filter(None, (*each.warnings, ungraded, confusing, complaint)):
-            yield f"puzzle {number}, {each}: {line}"
+            yield prefixed(f"puzzle {number}, {each}: ", line)

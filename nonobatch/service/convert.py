@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import overload
 
 from nonobatch.batch.intake import open_entries
+from nonobatch.causes import prefixed, warning
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import Entry
 from nonobatch.formats.entry import named
@@ -23,7 +24,6 @@ from nonobatch.service.inputs import (
     OnMessage,
     PathName,
     as_entry,
-    noting_keywords,
     tell,
 )
 from nonobatch.text import counted
@@ -61,7 +61,6 @@ def write(puzzles: Puzzles, output: None = None, *, format: str | None = None) -
 def write(
     puzzles: Puzzles, output: PathName, *, format: str | None = None, overwrite: bool = False
 ) -> None: ...
-@noting_keywords()
 def write(
     puzzles: Puzzles, output: PathName | None = None, *, format: str | None = None, overwrite: bool = False
 ) -> bytes | None:
@@ -113,7 +112,7 @@ def convert(
     write(tally.readable(entries), output, format=to, overwrite=overwrite)
     if tally.with_metadata and (lossy := format_without_metadata(output, to)):
         lost = f"the metadata of {counted(tally.with_metadata, 'puzzle')}"
-        tell(on_message, f"warning: {lossy} cannot hold {lost}; non, xml, json and csv can")
+        tell(on_message, warning(f"{lossy} cannot hold {lost}; non, xml, json and csv can"))
     return Conversion(None, tally.written, tally.unreadable, tally.skipped)
 
 
@@ -123,7 +122,7 @@ def convert_entries(entries: Sequence[Entry], to: str) -> tuple[bytes, list[str]
     if not puzzles:
         raise PuzzleError(entries[0].message if entries else "the body holds no puzzle")
     data = write(puzzles, format=to)
-    warnings = [f"left out: {entry.message}" for entry in entries if not entry.puzzle]
+    warnings = [prefixed("left out: ", entry.message) for entry in entries if not entry.puzzle]
     warnings += [entry.message for entry in entries if entry.puzzle and entry.message]
     if any(puzzle.metadata for puzzle in puzzles) and format_without_metadata("", to):
         warnings.append(f"{to} cannot hold metadata, which was left out")
@@ -141,7 +140,10 @@ class _Tally:
     def readable(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         for entry in entries:
             if entry.message:
-                tell(self._on_message, f"{'warning' if entry.puzzle else 'left out'}: {entry.message}")
+                tell(
+                    self._on_message,
+                    warning(entry.message) if entry.puzzle else prefixed("left out: ", entry.message),
+                )
             if entry.puzzle is None:
                 self.unreadable += 1
             else:
@@ -161,7 +163,7 @@ def _export(folder: str, output: str, export: str, overwrite: bool, on_message: 
 
     def warn(row: exports.Row) -> None:
         problem = f"puzzle {row['position'] + 1} has no solution ({row['verdict']})"
-        tell(on_message, f"warning: {problem}; its answer is blank")
+        tell(on_message, warning(f"{problem}; its answer is blank"))
 
     if is_folder(output):
         raise InputError(f"{output} is a folder, but results are written to one file")
@@ -182,4 +184,4 @@ def _export(folder: str, output: str, export: str, overwrite: bool, on_message: 
                 write_parquet(rows, file)
             else:
                 header, cells = exports.results_table(rows, RESULT_COLUMNS, lambda row: entry_of(row).puzzle)
-                write_workbook(header, cells, file, lambda line: tell(on_message, f"warning: {line}"))
+                write_workbook(header, cells, file, lambda line: tell(on_message, warning(line)))

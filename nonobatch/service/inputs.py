@@ -9,14 +9,14 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from nonobatch.batch.intake import open_entries, table_entries
+from nonobatch.causes import warning
 from nonobatch.collection.inheritance import CanStand, Inheritance
-from nonobatch.errors import InputError, NonobatchError, PuzzleError, ResultsError
+from nonobatch.errors import InputError, PuzzleError, ResultsError, bad_option
 from nonobatch.formats import Entry, read_entries, read_one
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.uploads import NamedFile, read_named
@@ -44,7 +44,6 @@ Inputs = PathName | Puzzle | Entry | Table | Iterable[PathName] | Iterable[Puzzl
 
 OnePuzzle = Puzzle | Entry | PathName
 
-_KEYWORDS = {"--puzzle": "number=", "--no-clues": "clues=False", "--overwrite": "overwrite=True"}
 SERVED_MARK = ".server/request.json"  # in a results folder that belongs to a server
 _URL = re.compile(r"[a-z][a-z0-9+.-]+:(/|$)", re.IGNORECASE)  # a `Path` has made one slash of the two
 
@@ -98,8 +97,7 @@ def open_input(
     if _is_table(inputs):
         return opened(table_entries(inputs, reading.only))
     if isinstance(inputs, list) and inputs and isinstance(inputs[0], NamedFile):
-        options: Any = {"format": reading.format, "columns_first": reading.columns_first}
-        return opened(read_named(given, **options, on_skip=skips.add, on_unrecognized=skips.add_unrecognized))
+        return opened(read_named(given, reading, on_skip=skips.add, on_unrecognized=skips.add_unrecognized))
     items = iter([inputs] if isinstance(inputs, str | os.PathLike | Puzzle | Entry) else given)
     if (first := next(items, None)) is None:
         raise InputError("no puzzles were given")
@@ -206,29 +204,14 @@ def tell(on_message: OnMessage | None, message: str) -> None:
         on_message(message)
 
 
-@contextmanager
-def noting_keywords() -> Iterator[None]:
-    """Errors name the command's flags. Add a note, which only a traceback shows, with Python's spelling."""
-    try:
-        yield
-    except NonobatchError as error:
-        flags = dict.fromkeys(re.findall(r"(?<!\S)--[a-z][a-z-]*", str(error)))
-        spellings = [f"{flag} is {_KEYWORDS.get(flag, flag[2:].replace('-', '_') + '=')}" for flag in flags]
-        if spellings and not hasattr(error, "__notes__"):
-            error.add_note(f"In Python, {' and '.join(spellings)}")
-        raise
-
-
 def check_timeout(seconds: float) -> None:
     if not seconds > 0:
-        raise InputError("--timeout must be more than 0 seconds")
+        raise bad_option("--timeout", "must be more than 0 seconds")
 
 
 def one_entry(source: OnePuzzle, reading: Reading) -> Entry:
     if isinstance(source, str | os.PathLike):
-        return read_one(
-            source, number=reading.number, format=reading.format, columns_first=reading.columns_first
-        )
+        return read_one(source, reading)
     if reading.number is not None:
         raise InputError("`number` picks a puzzle from a file, and a puzzle was given instead")
     return as_entry(source, 1)
@@ -239,7 +222,7 @@ def one_puzzle(source: OnePuzzle, reading: Reading, on_message: OnMessage | None
     if entry.puzzle is None:
         raise PuzzleError(entry.message)
     if entry.message:
-        tell(on_message, f"warning: {entry.message}")
+        tell(on_message, warning(entry.message))
     return entry.puzzle
 
 

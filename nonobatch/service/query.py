@@ -12,10 +12,11 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
+from nonobatch.causes import Cause, prefixed
 from nonobatch.collection.sql import (
     NAMED_QUERIES,
-    Answer,
     Database,
+    QueryResult,
     ask,
     by_run,
     check_sql,
@@ -30,7 +31,7 @@ from nonobatch.rendering.files import check_output, save
 from nonobatch.results.completion import shortfall
 from nonobatch.results.folder import AUTHORS, REPORT, author_pages, is_report
 from nonobatch.results.location import Location, locate, public_name
-from nonobatch.service.inputs import OnMessage, PathName, noting_keywords, tell
+from nonobatch.service.inputs import OnMessage, PathName, tell
 from nonobatch.text import printable
 
 Folders = PathName | Iterable[PathName]
@@ -48,23 +49,23 @@ def query(folder: Folders, sql: str, *, on_message: OnMessage | None = None) -> 
     with _opened(folder, sql) as (database, sql, warnings):
         sql = NAMED_QUERIES.get(sql.strip(), sql)
         check_sql(database, sql)
-        for warning in warnings:
-            tell(on_message, warning)
+        for line in warnings:
+            tell(on_message, line)
         relation = database.sql(sql)  # None, if the last statement gives no rows
         return pa.table({}) if relation is None else relation.to_arrow_table()
 
 
 @contextmanager
-def stream_query(folder: Folders, sql: str, *, on_message: OnMessage | None = None) -> Iterator[Answer]:
+def stream_query(folder: Folders, sql: str, *, on_message: OnMessage | None = None) -> Iterator[QueryResult]:
     """`query`, with rows that are fetched as they are read, inside the block."""
     with _opened(folder, sql) as (database, sql, warnings):
         answer = ask(database, sql)
-        for warning in warnings:
-            tell(on_message, warning)
+        for line in warnings:
+            tell(on_message, line)
         yield answer
 
 
-def json_rows(answer: Answer) -> Iterator[dict[str, Any]]:
+def json_rows(answer: QueryResult) -> Iterator[dict[str, Any]]:
     """An object a row. Columns of one name are told apart by a number."""
     names: list[str] = []
     for column in answer.columns:
@@ -114,7 +115,6 @@ class Report:
     pages: dict[str, Path | str] = field(default_factory=dict, hash=False)  # by author; "" stands for none
 
 
-@noting_keywords()
 def report(
     folder: PathName,
     output: PathName | None = None,
@@ -148,11 +148,13 @@ def _report_by_author(
     from nonobatch.rendering.report.page import open_reporter
 
     if target.suffix.lower() in _SUFFIXES or target.is_file():
-        raise InputError(f"{target}: --by-author writes a page for each author, so name a folder")
+        advice = Cause("bad_option", "{--by-author} writes a page for each author, so name a folder")
+        raise InputError(prefixed(f"{target}: ", advice))
     with open_reporter(folder, lambda: tell(on_message, COMPILING)) as reporter:
         authors = reporter.authors()
         if not any(author.name for author in authors):
-            raise InputError(f"no puzzle in {folder} names an author; leave out --by-author")
+            advice = Cause("no_authors", "leave out {--by-author}")
+            raise InputError(prefixed(f"no puzzle in {folder} names an author; ", advice))
         for author in authors:
             path = target / author.file_name
             check_output(path, overwrite=overwrite or is_report(path))

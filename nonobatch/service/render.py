@@ -10,7 +10,7 @@ from typing import Any
 
 from nonobatch.batch.intake import open_entries
 from nonobatch.batch.units import Settings
-from nonobatch.causes import Cause, cause_of, prefixed, warning
+from nonobatch.causes import Cause, cause_of, prefixed, warning, warnings_among
 from nonobatch.errors import InputError
 from nonobatch.formats import Entry
 from nonobatch.formats.output import write_folder
@@ -71,11 +71,14 @@ def render(
     `to` names the format. Without it the extension of `output` does, and with neither it is SVG.
     If `output` is a folder, or ends in a slash, each puzzle gets a picture of its own in it.
     """
-    warnings = []
+    said: list[str] = []
+
+    def say(line: str) -> None:
+        said.append(line)
+        tell(on_message, line)
 
     def warn(doubt: str) -> None:
-        warnings.append(doubt)
-        tell(on_message, warning(doubt))
+        say(warning(doubt))
 
     folder = Path(output) if output is not None and _names_a_folder(output) else None
     kind = _kind(None if folder else output, to, overwrite)
@@ -88,7 +91,7 @@ def render(
         advice = "clues cannot be read at a {--scale} under {least}; raise it, or add {--no-clues}"
         raise InputError(Cause("bad_option", advice, least=SMALLEST_RULED_CELL))
     many = kind == "pdf" or folder is not None
-    entries = _entries(puzzles, many, Reading(format, columns_first, number), warn, on_message)
+    entries = _entries(puzzles, many, Reading(format, columns_first, number), say)
     named = _readable(entries, warn)
     if solution or kind == "pdf":
         load_solver(on_message)
@@ -99,7 +102,7 @@ def render(
 
     if folder:
         files = _write_each(enumerate(entries, number or 1), folder, kind, draw, titles, overwrite, warn)
-        return Rendering(data=b"", format=kind, warnings=tuple(warnings), files=files)
+        return Rendering(data=b"", format=kind, warnings=warnings_among(said), files=files)
     if kind == "pdf":
         data = _booklet(named, paper.lower(), font, timeout, warn, answers_only=solution, titles=titles)
     else:
@@ -109,7 +112,7 @@ def render(
             raise InputError(prefixed(f"{named[0][0]}: ", cause_of(error))) from None
     if output is not None:
         save(Path(output), data)
-    return Rendering(data=data, format=kind, warnings=tuple(warnings))
+    return Rendering(data=data, format=kind, warnings=warnings_among(said))
 
 
 def _names_a_folder(output: PathName) -> bool:
@@ -159,9 +162,7 @@ def _kind(output: PathName | None, to: str | None, overwrite: bool) -> str:
     return to.lower() if to else suffix[1:]
 
 
-def _entries(
-    puzzles: Any, many: bool, reading: Reading, warn: _Warn, on_message: OnMessage | None
-) -> list[Entry]:
+def _entries(puzzles: Any, many: bool, reading: Reading, say: OnMessage) -> list[Entry]:
     items: list[Any] = [puzzles] if isinstance(puzzles, str | os.PathLike | Puzzle | Entry) else list(puzzles)
     if not items:
         raise InputError("no puzzles were given")
@@ -174,11 +175,11 @@ def _entries(
             )
         return [as_entry(item, place) for place, item in enumerate(items, 1)]
     if many and reading.number is None:
-        warn_of_unfinished_runs(map(os.fspath, items), lambda line: warn(line.removeprefix("warning: ")))
+        warn_of_unfinished_runs(map(os.fspath, items), say)
         skipped: list[str] = []
         entries = list(open_entries(items, reading, on_skip=skipped.append))
         if skipped:
-            tell(on_message, f"Skipped {counted(len(skipped), 'other file')}")
+            say(f"Skipped {counted(len(skipped), 'other file')}")
         return entries
     if len(items) > 1:
         advice = "give one path for one picture, or write a .pdf or a folder/ without {--puzzle} for them all"

@@ -14,7 +14,6 @@ from nonobatch.batch.execute import checked, work_alone
 from nonobatch.batch.units import Job, Settings
 from nonobatch.checker import is_solution
 from nonobatch.editorial.clock import Clock, OutOfTimeError
-from nonobatch.editorial.repair.result import line_json
 from nonobatch.formats import Entry
 from nonobatch.formats.reading import Reading
 from nonobatch.kernels import COMPILING
@@ -99,6 +98,8 @@ class Stall:
         return not self.cells and self.broken_line is None
 
     def as_json(self) -> dict[str, Any]:
+        from nonobatch.editorial.repair.result import line_json
+
         return {
             "require": self.require,
             "solved": self.solved,

@@ -13,6 +13,7 @@ import nonobatch
 from benchmarks.photographs import photograph
 from nonobatch import Puzzle
 from nonobatch.formats import read_one
+from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import WRITERS
 from tests.browser.support import ANCHOR, DATASETS, HOUSE, PHONE, REFUSED, SUN, TEAPOT, Editor, drop
 
@@ -30,7 +31,7 @@ def painted(editor):
 
 
 def saved_puzzle(editor, format="json"):
-    return read_one(editor.save(format).path(), format=format).puzzle
+    return read_one(editor.save(format).path(), Reading(format)).puzzle
 
 
 def test_the_address_bar_holds_the_view(server, visit):

@@ -14,6 +14,7 @@ import pytest
 
 import nonobatch
 from nonobatch.batch.units import Settings
+from nonobatch.causes import with_parameter_names
 from nonobatch.collection.sql import open_database
 from nonobatch.formats import read_one, write_puzzles
 from nonobatch.results import flaws
@@ -160,15 +161,18 @@ def test_a_requirement_is_met_only_by_what_is_known(grade, method, meets):
 
 @pytest.mark.parametrize(
     ("verdict", "cause"),
-    [("unique", ""), ("multiple", "exactly 2 solutions"), ("unsolvable", "no grid fits")],
+    [("unique", ""), ("multiple", "exactly 2 solutions"), ("unsolvable", "no grid fits; out of time")],
 )
 def test_a_partial_result_says_so_once_and_keeps_its_cause(verdict, cause):
-    note = "the analysis ran out of time; raise --analysis-timeout"
-    message = "; ".join([note, *[cause] * (verdict == "unsolvable"), "analysis of a goal"])
+    message = f"{cause if verdict == 'unsolvable' else 'out of time'}; analysis of a goal"
     row = solved_row(0, ["#.", ".#"], [".#", "#."]) | {"verdict": verdict, "analysis_complete": False}
     row |= {"message": message, "warning": "analysis of a goal"}
     assert flaws.cause(row) == cause
-    assert list(flaws.warnings(row)) == ["analysis of a goal", f"this result is partial: {note}"]
+    of_reader, partial = flaws.warnings(row)
+    why = "the analysis was cut short" if verdict == "unsolvable" else "out of time"
+    assert of_reader == "analysis of a goal"
+    assert partial == f"this result is partial: {why} (its limits are --analysis-timeout and --timeout)"
+    assert "--" not in with_parameter_names(partial)
 
 
 def test_the_view_agrees_with_the_rules(tmp_path):

@@ -68,7 +68,7 @@ def test_a_faulty_analysis_leaves_the_verdict_and_the_cross_check_alone(run):
     rows = run([*map(titled, tricks), *FINE], *options, impatient=True)
     assert {(row["verdict"], row["cross_check"]) for row in rows} == {("unique", "confirmed")}
     assert [row["analysis_complete"] for row in rows] == [False] * 4 + [True] * 4
-    for row, cause in zip(rows, ["signal 6", "ZeroDivision", "by force", "--analysis-timeout"], strict=False):
+    for row, cause in zip(rows, ["signal 6", "ZeroDivision", "by force", "ran out of time"], strict=False):
         assert cause in row["message"]
 
 

@@ -1,6 +1,7 @@
 import pytest
 
 from nonobatch.formats import read_entries
+from nonobatch.formats.reading import Reading
 
 
 @pytest.fixture
@@ -10,7 +11,7 @@ def entries(tmp_path):
     def read(content, name="puzzle", **options):
         path = tmp_path / name
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return list(read_entries([path], **options))
+        return list(read_entries([path], Reading(**options)))
 
     return read
 

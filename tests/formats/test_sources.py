@@ -16,6 +16,7 @@ from PIL import Image
 
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import read_entries, read_one
+from nonobatch.formats.reading import Reading
 
 from .examples import HOOK, JSON, NIN, NON, SAMPLES
 
@@ -113,7 +114,7 @@ def test_a_missing_path_is_refused_before_anything_is_read(tmp_path):
 
 def test_an_unknown_format_lists_the_known_ones():
     with pytest.raises(InputError, match="choose from non, "):
-        read_entries([SAMPLES], format="doc")
+        read_entries([SAMPLES], Reading("doc"))
 
 
 def test_an_input_with_no_puzzles_is_an_error(tmp_path):
@@ -178,11 +179,11 @@ def test_standard_input_takes_any_format(cli, name):
 
 
 def test_one_puzzle_is_picked_by_number(tmp_path):
-    assert read_one(SAMPLES / "three.xml", number=2).name == "Tulip"
+    assert read_one(SAMPLES / "three.xml", Reading(number=2)).name == "Tulip"
     with pytest.raises(InputError, match="--puzzle N"):
         read_one(SAMPLES / "three.xml")
     with pytest.raises(InputError, match="holds 3 puzzles, so there is no puzzle 4"):
-        read_one(SAMPLES / "three.xml", number=4)
+        read_one(SAMPLES / "three.xml", Reading(number=4))
     with pytest.raises(PuzzleError, match="the file is empty"):
         read_one(fill(tmp_path, PUZZLES) / "b.non")
 

@@ -147,10 +147,11 @@ def test_unchecked_uniqueness_is_not_called_proven(report_on, tmp_path):
 
 
 def test_a_partial_analysis_is_shown_with_its_message(report_on, tmp_path):
-    partial = {"analysis_complete": False, "message": "the analysis reached --analysis-timeout"}
+    partial = {"analysis_complete": False, "message": "the analysis was cut short"}
     rows = [solved_row(0, *SWITCH), solved_row(1, ["#"]), solved_row(2, ["#"]) | {"verdict": "unsolvable"}]
     page = report_on(stored(tmp_path / "run", [row | partial for row in rows]))
-    assert texts(page, "p.warning") == [f"This result is partial: {partial['message']}"] * 3
+    limits = "(its limits are --analysis-timeout and --timeout)"
+    assert texts(page, "p.warning") == [f"This result is partial: {partial['message']} {limits}"] * 3
 
 
 def test_only_an_earlier_report_is_replaced_unasked(command, tmp_path):

@@ -63,7 +63,7 @@ def book(
             title=title,
             count=count,
             paper=paper,
-            require=require and require.value,
+            require=require,
             against=against or (),
             font=font,
             timeout=timeout,

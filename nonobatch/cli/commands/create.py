@@ -34,9 +34,7 @@ def create(
     colors: Annotated[
         int, typer.Option(metavar="N", help="The most colours to use, not counting the background.")
     ] = 1,
-    require: Annotated[
-        Grade, typer.Option(help="The reasoning that must be enough to solve it.")
-    ] = Grade.LINE,
+    require: Annotated[Grade, typer.Option(help="The reasoning that must be enough to solve it.")] = "line",
     timeout: Annotated[
         float, typer.Option(metavar="SECONDS", help="CPU seconds for each image.")
     ] = options.DEFAULT_TIMEOUT,
@@ -54,7 +52,7 @@ def create(
         size,
         output,
         colors=colors,
-        require=require.value,
+        require=require,
         timeout=timeout,
         overwrite=overwrite,
         on_message=say,

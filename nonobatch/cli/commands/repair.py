@@ -24,10 +24,7 @@ if TYPE_CHECKING:
     from nonobatch.rendering.repaired import Change
     from nonobatch.service.repair import RepairSummary
 
-app = typer.Typer()
 
-
-@app.command()
 def repair(
     context: typer.Context,
     paths: Paths,
@@ -67,12 +64,7 @@ def repair(
 
     Example: nonobatch repair june/ --require line -o june-fixed/
     """
-    remedy: Any = {
-        "require": require and require.value,
-        "max_edits": max_edits,
-        "pixels": pixels,
-        "timeout": timeout,
-    }
+    remedy: Any = {"require": require, "max_edits": max_edits, "pixels": pixels, "timeout": timeout}
     if output is not None and _means_a_folder(output):
         if number is not None:
             raise InputError("--puzzle picks one puzzle, so -o needs the name of a file, such as fixed.non")

@@ -18,10 +18,7 @@ from nonobatch.text import printable
 if TYPE_CHECKING:
     from nonobatch.collection.verification import Verification
 
-app = typer.Typer()
 
-
-@app.command()
 def verify(
     context: typer.Context,
     paths: Paths,
@@ -72,7 +69,7 @@ def verify(
         result = service.verify(
             paths,
             output,
-            require=require and require.value,
+            require=require,
             against=against or (),
             strict=strict,
             **batch,

@@ -24,7 +24,7 @@ _RESHAPING = 8
 Changes = dict[int, str]  # a new symbol for each of some cells
 
 
-class _Outcome(NamedTuple):
+class _Trial(NamedTuple):
     changes: Changes
     state: Masks  # where the reasoning stalls; line logic, if only uniqueness is asked for
     rival: Masks | None
@@ -45,7 +45,7 @@ class Canvas:
         self._board = self._reasoner.board
         self._solution = self._board.masks(picture)
         self._drawn: Changes = {}
-        self._last: _Outcome | None = None
+        self._last: _Trial | None = None
 
     def painted(self, changes: Changes) -> Grid:
         return with_symbols(self._picture, changes)
@@ -54,12 +54,12 @@ class Canvas:
         self._board.clock = clock
 
     def passes(self, changes: Changes) -> bool:
-        outcome = self._outcome(changes)
+        outcome = self._try(changes)
         return not count_open(outcome.state) if self._require else outcome.rival is None
 
     def obstacles(self, changes: Changes) -> list[set[int]]:
         """Some obstacles of a picture that does not pass, the smallest first."""
-        reasoner, (_, state, rival) = self._reasoner, self._outcome(changes)
+        reasoner, (_, state, rival) = self._reasoner, self._try(changes)
         self._board.cells[:] = state
         found = []
         for region in list(find_regions(self._board)):
@@ -75,7 +75,7 @@ class Canvas:
     def finishing(self, changes: Changes) -> Iterator[Changes]:
         """Every fix that adds one pixel to `changes`, which are no fix. The least harmful come first."""
         cells = set.intersection(*map(self.cells_in, self.obstacles(changes)))
-        stalled = self._outcome(changes)
+        stalled = self._try(changes)
         for option in self._options(cells, changes):
             if self._require and self._estimate(stalled, changes | option, look_ahead=True):
                 continue
@@ -83,14 +83,14 @@ class Canvas:
                 yield changes | option
 
     def most_promising_first(self, lines: set[int], changes: Changes) -> list[Changes]:
-        stalled = self._outcome(changes)
+        stalled = self._try(changes)
         options = self._options(self.cells_in(lines), changes)
         return sorted(options, key=lambda option: self._estimate(stalled, changes | option))
 
     def most_helpful(self, changes: Changes) -> Changes | None:
         """With the one more pixel that lets the lines yield most. None if no pixel is left to change."""
         needed = self._options(self.cells_in(self.obstacles(changes)[0]), changes)[:_MOST_ESTIMATED]
-        stalled = self._outcome(changes)
+        stalled = self._try(changes)
         others = [
             option for option in self._options(set(open_in(stalled.state)), changes) if option not in needed
         ]
@@ -147,7 +147,7 @@ class Canvas:
         options = [{cell: symbol} for cell in free for symbol in symbols if symbol != self.pixels[cell]]
         return sorted(options, key=self.harm)
 
-    def _estimate(self, stalled: _Outcome, changes: Changes, *, look_ahead: bool = False) -> int:
+    def _estimate(self, stalled: _Trial, changes: Changes, *, look_ahead: bool = False) -> int:
         """A lower bound on the cells left open after one more change: it goes on from the old stall."""
         self._draw(changes)
         state = stalled.state.copy()
@@ -159,7 +159,7 @@ class Canvas:
             return count_open(self._reasoner.finish(state, self._solution, lines))
         return count_open(self._reasoner.by_lines(state, lines))
 
-    def _outcome(self, changes: Changes) -> _Outcome:
+    def _try(self, changes: Changes) -> _Trial:
         self._draw(changes)
         if self._last is None or self._last.changes != changes:
             state, rival = self._reasoner.finish(self._reasoner.start, self._solution), None
@@ -167,7 +167,7 @@ class Canvas:
                 picture = self.painted(changes)
                 found = find_repeatably(redrawn(self.puzzle, picture), 2, self._board.clock)
                 rival = next((self._board.masks(grid) for grid in found if grid != picture), None)
-            self._last = _Outcome(changes, state, rival)
+            self._last = _Trial(changes, state, rival)
         return self._last
 
     def _draw(self, changes: Changes) -> None:

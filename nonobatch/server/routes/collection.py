@@ -21,7 +21,7 @@ from nonobatch.service.serve.folder import CHANGE_SECONDS
 READING_SECONDS = 60.0
 CHANGING_SECONDS = CHANGE_SECONDS + READING_SECONDS
 
-ChangeQuery = Annotated[parameters.Change, Query()]
+ChangeQuery = Annotated[parameters.SeenVersion, Query()]
 
 router = APIRouter(prefix="/v1/runs/{run_id}")
 

@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
 
+from nonobatch.causes import with_parameter_names
 from nonobatch.server import parameters, schemas
 from nonobatch.server.bodies import read_body
-from nonobatch.server.errors import with_parameter_names
 from nonobatch.server.limits import MAX_PUZZLE_BODY, STOP_GRACE
 from nonobatch.server.responses import while_connected
 from nonobatch.server.schemas import UPLOAD, download

@@ -9,8 +9,8 @@ import base64
 import json
 from typing import Any, NamedTuple
 
+from nonobatch.causes import with_parameter_names
 from nonobatch.puzzle import Puzzle
-from nonobatch.server.errors import with_parameter_names
 from nonobatch.server.tasks.uploads import Body
 from nonobatch.service import convert as converting
 from nonobatch.service import create as creating

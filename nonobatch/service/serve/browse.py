@@ -10,6 +10,7 @@ from typing import Any, Literal, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nonobatch.causes import with_parameter_names
 from nonobatch.collection.history import FORMAT_2_VERSIONS
 from nonobatch.collection.rows import ChangeKind, CurrentRow, warnings_of
 from nonobatch.collection.view import Collection
@@ -169,15 +170,14 @@ def listed(row: CurrentRow, names: dict[int, str], *, whole: bool = False) -> Li
     is_drawn = whole or (row["width"] or 0) * (row["height"] or 0) <= LARGEST_LISTED
     puzzle = entry_of(row).puzzle if whole or (is_drawn and (row["flawed"] or row["change"])) else None
     original = row["duplicate_of"]
-    message = flaws.cause(row, row["require"])
+    twin = None if original is None else names.get(original, f"puzzle {original + 1}")
+    message = flaws.reasoning_needed(row) if flaws.missed_grade(row, row["require"]) else flaws.cause(row)
     if ambiguous := flaws.ambiguous_cells(row):
         message += f"; {flaws.count_in_words(len(ambiguous), flaws.may_have_more_cells(row))}"
     return ListedPuzzle(
         **{name: row[name] for name in _AS_IN_THE_ROW},  # type: ignore[literal-required]
         message=message,
-        warnings=list(
-            warnings_of(row, None if original is None else names.get(original, f"puzzle {original + 1}"))
-        ),
+        warnings=list(map(with_parameter_names, warnings_of(row, twin))),
         fix=_listed_fix(row, is_drawn),
         solution=list(row["solution"]) if row["solution"] and is_drawn else None,
         open_cells=_open_cells(row, ambiguous) if is_drawn else None,

@@ -35,7 +35,7 @@ class RunRequest:
     """Times are seconds since the epoch."""
 
     settings: dict[str, Any]
-    reading: dict[str, Any]  # how to read the upload: keywords of `read_named`
+    reading: dict[str, Any]  # how to read the upload: fields of `Reading`
     name: str | None
     require: str | None
     strict: bool

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from nonobatch.formats import Entry
 from nonobatch.formats.archives import Read
-from nonobatch.formats.reading import pick
+from nonobatch.formats.reading import Reading, pick
 from nonobatch.formats.uploads import NamedFile, read_named, relative_name, unpacks_to_more_than
 
 
@@ -35,7 +35,7 @@ class Upload:
         return files
 
     def entries(self, **reading: Any) -> Iterator[Entry]:
-        return read_named(self.files(), **reading)
+        return read_named(self.files(), Reading(**reading))
 
     def only_entry(self, number: int | None, **reading: Any) -> Entry:
         return pick(self.entries(**reading), number, "the body")

@@ -22,4 +22,4 @@ export function verdictBadge({ verdict, flawed, grade }) {
 }
 
 /** The server's messages name the command's flags, and write arrows in ASCII. */
-export const plain = (message) => message.replace(/ \(--require \w+\)/, "").replaceAll(" -> ", " → ");
+export const plain = (message) => message.replaceAll(" -> ", " → ");
