@@ -2,17 +2,20 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from nonobatch.local.calls import Failed, call_each
 
+import nonobatch
 from deploy.local_cluster import ROOT, wait_for
 from nonobatch.batch import memory
 from nonobatch.errors import InputError
 from nonobatch.system import container_memory
 from tests.cluster.puzzles import titled, write_pack
 from tests.cluster.rig import children_of, rows_in
+from tests.cluster.test_fixes import sabotaged
+from tests.collection.puzzles import HARD
 
 PUZZLES = [
     titled(title) for title in ("before", "allocate:400", "allocate:20", "allocate in C++:400", "after")
@@ -82,11 +85,8 @@ def test_the_default_is_a_share_of_the_containers_limit(tmp_path, monkeypatch, g
     assert memory.limit_for(None, 4) == limit
 
 
-def test_the_limit_holds_for_the_search_for_fixes_too():
-    answers = call_each(
-        bytearray, [("huge", 400 << 20), ("small", 2)], seconds=5, processes=1, memory_limit="100M"
-    )
-    assert dict(answers) == {
-        "huge": Failed("out of memory: --memory-limit allows a process 100 MB"),
-        "small": bytearray(2),
-    }
+def test_the_limit_holds_for_the_search_for_fixes_too(tmp_path):
+    pack = write_pack(tmp_path / "pack.nonpack", [replace(HARD, title="fix allocate:400"), HARD])
+    sabotaged("verify", pack, "--require=line", "--memory-limit=100M", "-o", tmp_path / "out", "--jobs=1")
+    huge, small = nonobatch.verify(tmp_path / "out").flaws
+    assert huge.fix is None and "allows a process 100 MB" in huge.warnings[-1] and small.fix
