@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks import screens
 from benchmarks.photographs import Photograph, photograph, screenshot
 from nonobatch.errors import InputError
-from nonobatch.scan.picture import scan
+from nonobatch.pages.picture import scan
 
 TARGET = 0.995
 KINDS = {make.__name__: make for make in (photograph, screenshot, *screens.KINDS)}

@@ -28,11 +28,11 @@ from nonobatch.formats.output import is_folder
 from nonobatch.formats.writing import output_format, write_puzzles
 from nonobatch.generation import Recipe, dominoes, random_puzzles
 from nonobatch.kernels import COMPILING
+from nonobatch.pages import require_opencv
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering.files import check_output, save
 from nonobatch.rendering.png import encode
 from nonobatch.results.flaws import check_require
-from nonobatch.scan import require_opencv
 from nonobatch.service.inputs import (
     OnMessage,
     PathName,
@@ -222,7 +222,7 @@ def scan(
     """Read a grid of this width and height from a path or bytes. With `output`, write it and its overlay."""
     require_opencv()
 
-    from nonobatch.scan import picture
+    from nonobatch.pages import picture
 
     pixels = picture.on_white(open_upright(image))
     paths = None if output is None else _checked_paths(image, Path(output), ".overlay.png", overwrite)

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from nonobatch.scan.cells import CELL, MARGIN, cell_middles, sample, square_on
-from nonobatch.scan.locate import line_strength
-from nonobatch.scan.perspective import Array
+from nonobatch.pages.cells import CELL, MARGIN, cell_middles, sample, square_on
+from nonobatch.pages.locate import line_strength
+from nonobatch.pages.perspective import Array
 
 _FEWEST_COUNTED = 4  # cells a side; fewer lines have no clear frequency
 _STEPS = 8  # frequencies tried between one count of cells and the next

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from nonobatch.scan.cells import CELL, cell_middles, sample
-from nonobatch.scan.perspective import Array
+from nonobatch.pages.cells import CELL, cell_middles, sample
+from nonobatch.pages.perspective import Array
 
 _DEEPEST_CLUE = 16  # cells
 _FAINTEST_WRITING = 0.1  # how far a digit's stroke is from its cell's tone, as a share

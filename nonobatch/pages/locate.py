@@ -13,7 +13,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from nonobatch.causes import Cause, prefixed
 from nonobatch.errors import InputError
-from nonobatch.scan.perspective import Array, find_straightening, project, rectangle
+from nonobatch.pages.perspective import Array, find_straightening, project, rectangle
 
 _CELL = 16  # pixels to a cell in the straightened lattice
 _MIDDLE = slice(_CELL // 4, _CELL - _CELL // 4)

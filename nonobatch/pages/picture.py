@@ -9,12 +9,12 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from nonobatch.causes import Cause, prefixed
 from nonobatch.errors import InputError, bad_option
+from nonobatch.pages.cells import CELL, MARGIN, Cells, flatten, read_cells, to_gray
+from nonobatch.pages.clues import unfinished
+from nonobatch.pages.fit import looks_inverted, misfit
+from nonobatch.pages.locate import find_corners, not_found
+from nonobatch.pages.perspective import Array
 from nonobatch.puzzle import BLANK, FILLED, Grid
-from nonobatch.scan.cells import CELL, MARGIN, Cells, flatten, read_cells, to_gray
-from nonobatch.scan.clues import unfinished
-from nonobatch.scan.fit import looks_inverted, misfit
-from nonobatch.scan.locate import find_corners, not_found
-from nonobatch.scan.perspective import Array
 
 MAX_SIDE = 200
 

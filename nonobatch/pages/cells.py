@@ -5,8 +5,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from nonobatch.scan.locate import line_strength
-from nonobatch.scan.perspective import Array, project, rectangle
+from nonobatch.pages.locate import line_strength
+from nonobatch.pages.perspective import Array, project, rectangle
 
 CELL = 24  # pixels to a cell in the flattened picture
 MARGIN = 1  # cells kept round the grid
