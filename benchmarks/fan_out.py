@@ -12,6 +12,7 @@ from __future__ import annotations
 import argparse
 import time
 from collections import defaultdict
+from dataclasses import replace
 from statistics import geometric_mean
 
 from nonobatch import solver
@@ -31,7 +32,7 @@ def hard_puzzles() -> list[tuple[str, Puzzle, str]]:
     """The random ones took 15 to 45 s in a scan of their series. A change to the solver may alter that."""
     shapes = ((19, 3), (15, 4), (13, 5), (12, 6), (12, 7))
     proofs = [(f"{steps} steps of {bar}", staircase([bar] * steps), "sat") for steps, bar in shapes]
-    series = list(random_puzzles(Recipe(44, 44, (0.46, 0.46)), 41, seed=7))
+    series = [replace(each, goal=None) for each in random_puzzles(Recipe(44, 44, (0.46, 0.46)), 41, seed=7)]
     finds = [(f"random 44x44, number {number}", series[number - 1], "auto") for number in (13, 36, 41)]
     return proofs + finds
 

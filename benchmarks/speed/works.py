@@ -46,8 +46,11 @@ def made(name: str, puzzles: Iterable[Puzzle]) -> Work:
 
 
 def read(path: Path, name: str = "") -> Work:
-    entries = enumerate(read_entries([path]))
-    return Work(name or path.stem, {index: entry.puzzle for index, entry in entries if entry.puzzle}, path)
+    """Files that have goals are not used as they are, since a goal is a hint."""
+    puzzles = {index: entry.puzzle for index, entry in enumerate(read_entries([path])) if entry.puzzle}
+    if any(puzzle.goal for puzzle in puzzles.values()):
+        return made(name or path.stem, puzzles.values())
+    return Work(name or path.stem, puzzles, path)
 
 
 def random_work(name: str, recipe: Recipe, count: int) -> Work:

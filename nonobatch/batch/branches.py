@@ -11,6 +11,8 @@ from nonobatch.batch.encoding import dump_lemmas, load_lemmas
 from nonobatch.batch.fold import describe
 from nonobatch.batch.sharing import LITERALS_A_CHECK_IN, LITERALS_AT_A_SPLIT
 from nonobatch.batch.units import SLICE, Branch, Host, Outcome, SetAside, Settings, State, cpu_time
+from nonobatch.checker import is_solution
+from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.solver.attempt import Attempt, Decision, Effort, Progress
 
 YOUNGEST_SPLIT = 0.5  # CPU seconds; a younger branch may well end before a cold start could help it
@@ -31,6 +33,18 @@ def work_branch(branch: Branch, settings: Settings, host: Host) -> Outcome:
         return work.outcome("error", message=str(failure))
     work.keep_for_a_sibling()
     return outcome
+
+
+def known_at_the_start(puzzle: Puzzle, settings: Settings) -> tuple[Grid, ...]:
+    """The stored goal, if it meets the clues. It spares a search, and `solution` is then the picture."""
+    from nonobatch.solver.logic import deduce
+
+    if puzzle.goal is None or not is_solution(puzzle, puzzle.goal):
+        return ()
+    # The goal would end such a search at once, as `solved`. Line logic finds it too, and proves it unique.
+    if settings.max_solutions == 1 and deduce(puzzle).solved:
+        return ()
+    return (puzzle.goal,)
 
 
 def out_of_time(settings: Settings) -> str:
@@ -128,7 +142,7 @@ class _BranchWork:
                 engine=self._settings.engine,
                 max_solutions=self._settings.max_solutions,
                 decisions=self._path,
-                known=self._known,
+                known=self._known or known_at_the_start(self._puzzle, self._settings),
             )
 
     def _exchange_lemmas(self, attempt: Attempt, most_literals: int) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from nonobatch import solver
 from nonobatch.batch import solver_cache
-from nonobatch.batch.branches import STATES, out_of_time
+from nonobatch.batch.branches import STATES, known_at_the_start, out_of_time
 from nonobatch.batch.fold import Finding, describe, fold, invalid_row, result_row
 from nonobatch.batch.reviews import review_briefly, row_or_review
 from nonobatch.batch.units import Chunk, Job, Outcome, Row, Settings, UnitResult, cpu_time
@@ -84,7 +84,10 @@ def _first_try(puzzle: Puzzle, settings: Settings) -> tuple[Outcome, bool]:
     """How it ended, and whether the puzzle is hard and has time left."""
     began = cpu_time()
     try:
-        attempt = solver.start(puzzle, engine=settings.engine, max_solutions=settings.max_solutions)
+        known = known_at_the_start(puzzle, settings)
+        attempt = solver.start(
+            puzzle, engine=settings.engine, max_solutions=settings.max_solutions, known=known
+        )
         state = STATES[attempt.advance(min(FIRST_TRY, settings.timeout))]
         solutions, spent = tuple(attempt.solutions), cpu_time() - began
         message = out_of_time(settings) if state == "timeout" else attempt.reason

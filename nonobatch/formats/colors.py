@@ -100,7 +100,7 @@ class Palette:
 
 
 def goal_of(cells: str, key: Mapping[str, str | None], width: int, height: int) -> tuple[Grid | None, str]:
-    """The goal in the model's symbols, or else why it was left out. No verdict depends on it."""
+    """The goal in the model's symbols, or else why it was left out."""
     if len(cells) != width * height:
         return None, f"the goal was left out: it has {len(cells)} cells, but the grid is {width}x{height}"
     if key is BLACK_AND_WHITE and not (raw := cells.encode()).translate(None, b"01"):

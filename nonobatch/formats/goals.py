@@ -1,4 +1,4 @@
-"""Compare a file's goal with its clues. The result is only ever a warning: no verdict rests on it."""
+"""Compare a file's goal with its clues. One that breaks them is only ever a warning."""
 
 from nonobatch.checker import broken_lines, is_solution
 from nonobatch.puzzle import Puzzle
