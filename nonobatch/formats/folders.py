@@ -4,8 +4,6 @@ import os
 import re
 from collections.abc import Callable, Iterator
 
-WRITTEN_FILES = ".nonobatch.written"  # our record of an output folder's files; reading never reports it
-
 _HIDDEN = r"\..*|~\$.*|__macosx|__pycache__"
 _CLUTTER_FOLDER = re.compile(_HIDDEN, re.I | re.S)
 # A README may quote a whole puzzle. Other prose is known by its content, as `notice.txt` may be a puzzle.

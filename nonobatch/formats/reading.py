@@ -20,6 +20,7 @@ from nonobatch.formats.leftovers import LEFTOVER, with_unread_keys
 from nonobatch.formats.limits import MAX_NESTING
 from nonobatch.formats.registry import OTHER_EXTENSIONS, PUZZLE_EXTENSIONS, input_format, reader
 from nonobatch.formats.sniff import sniff
+from nonobatch.output import WRITTEN_FILES
 from nonobatch.text import counted, encodable
 
 STDIN = "-"
@@ -134,7 +135,7 @@ class Reader:
         return f"no puzzles found in {shown or 'an empty list of paths'}{more}{skipped}"
 
     def _skip(self, path: str, is_expected: bool) -> None:
-        if os.path.basename(path) == folders.WRITTEN_FILES:
+        if os.path.basename(path) == WRITTEN_FILES:
             return
         self._skipped += 1
         if self._on_skip is not None:

@@ -10,8 +10,9 @@ from functools import partial
 from itertools import chain, count, islice
 from typing import NamedTuple
 
+from nonobatch import output
 from nonobatch.errors import InputError, PuzzleError
-from nonobatch.formats import non_writer, output, sized, table, tournament, webpbn_writer
+from nonobatch.formats import non_writer, sized, table, tournament, webpbn_writer
 from nonobatch.formats.found import excerpt
 from nonobatch.formats.json_form import to_json
 from nonobatch.puzzle import Puzzle

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nonobatch.causes import Cause
 from nonobatch.errors import InputError
-from nonobatch.formats.output import refuse_to_replace, whole_file
+from nonobatch.output import refuse_to_replace, whole_file
 from nonobatch.results.location import Location
 
 

@@ -14,9 +14,9 @@ from nonobatch.causes import prefixed, warning
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import Entry
 from nonobatch.formats.entry import named
-from nonobatch.formats.output import STDOUT, is_folder, refuse_to_replace, whole_file, write_file
 from nonobatch.formats.reading import Reading, pick
 from nonobatch.formats.writing import WRITERS, format_without_metadata, save, to_bytes
+from nonobatch.output import STDOUT, is_folder, refuse_to_replace, whole_file, write_file
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.results.manifest import holds_results

@@ -24,10 +24,10 @@ from nonobatch.editorial.grading import GRADES, rate
 from nonobatch.errors import EngineError, InputError, bad_option
 from nonobatch.formats.folders import is_hidden
 from nonobatch.formats.images import ImageSource, about, open_upright
-from nonobatch.formats.output import is_folder
 from nonobatch.formats.writing import output_format, write_puzzles
 from nonobatch.generation import Recipe, dominoes, random_puzzles
 from nonobatch.kernels import COMPILING
+from nonobatch.output import is_folder
 from nonobatch.pages import require_opencv
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering.files import check_output, save

@@ -16,8 +16,8 @@ from nonobatch.editorial.explain.hint import parse_state
 from nonobatch.editorial.solving import find_solutions
 from nonobatch.editorial.wording import cell_text, value_text
 from nonobatch.errors import InputError, bad_option
-from nonobatch.formats.output import whole_file
 from nonobatch.formats.reading import Reading
+from nonobatch.output import whole_file
 from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
 from nonobatch.service.inputs import OnePuzzle, OnMessage, one_puzzle, start_clock
 from nonobatch.text import counted

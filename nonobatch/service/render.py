@@ -13,9 +13,9 @@ from nonobatch.batch.units import Settings
 from nonobatch.causes import Cause, cause_of, prefixed, warning, warnings_among
 from nonobatch.errors import InputError
 from nonobatch.formats import Entry
-from nonobatch.formats.output import write_folder
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import file_name
+from nonobatch.output import write_folder
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering import DEFAULT_CELL, SMALLEST_RULED_CELL
 from nonobatch.rendering.answers import find_answer

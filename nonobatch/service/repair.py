@@ -23,9 +23,9 @@ from nonobatch.editorial.repair.result import Repair, repair_by
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import Entry, write_puzzles
 from nonobatch.formats.folders import is_hidden, is_results_folder
-from nonobatch.formats.output import refuse_to_replace, write_folder
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import WRITERS, output_format
+from nonobatch.output import refuse_to_replace, write_folder
 from nonobatch.puzzle import Puzzle
 from nonobatch.rendering.repaired import CHANGE_LOG, Change, puzzle_file_name, repaired_files
 from nonobatch.results import flaws

@@ -7,8 +7,7 @@ import pytest
 
 import nonobatch
 from nonobatch.atomic import atomic_write
-from nonobatch.formats.folders import WRITTEN_FILES
-from nonobatch.formats.output import write_file, write_folder
+from nonobatch.output import WRITTEN_FILES, write_file, write_folder
 
 PUZZLE = "width 1\nheight 1\nrows\n1\ncolumns\n1\n"
 

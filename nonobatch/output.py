@@ -13,9 +13,9 @@ from typing import IO
 from nonobatch.atomic import atomic_write, draft_in, keep_mode, sync
 from nonobatch.causes import Cause
 from nonobatch.errors import InputError
-from nonobatch.formats.folders import WRITTEN_FILES
 
 STDOUT = "-"
+WRITTEN_FILES = ".nonobatch.written"  # our record of an output folder's files; reading never reports it
 
 
 def is_folder(path: str) -> bool:
