@@ -1,4 +1,4 @@
-"""The steps after a verdict: its cross-check, its analysis, a fix. Only a disagreement changes its verdict.
+"""The steps after a verdict: its cross-check, analysis, fix or proof. Only a disagreement changes a verdict.
 
 Most take a millisecond, so a chunk tries them at once, briefly. One that needs longer becomes a unit
 of its own, which waits while any puzzle waits for a process. It is done again from the start then,
@@ -12,6 +12,7 @@ from typing import Literal, cast
 
 from nonobatch.batch import solver_cache
 from nonobatch.batch.fold import describe
+from nonobatch.batch.proving import ProofRow, add_proof
 from nonobatch.batch.units import (
     SLICE,
     BranchRow,
@@ -31,12 +32,14 @@ from nonobatch.verdict import COUNTED, DECIDED, PROOFS, Verdict
 
 BRIEF_TRY = 0.02  # CPU seconds, plus as long as the verdict took, so that verdicts are never delayed much
 
-Step = Literal["cross-check", "analysis", "fix"]
+Step = Literal["cross-check", "analysis", "fix", "proof"]
 
 
 def next_step(row: Row, settings: Settings) -> Step | None:
     if "fix_request" in row:  # such a row is stored already, and is here for nothing else
         return "fix" if cast("CurrentRow", row)["fix_request"] else None
+    if "proof" in row:  # likewise
+        return None if cast("ProofRow", row)["proof"] else "proof"
     if settings.cross_check and row["cross_check"] is None and row["verdict"] in PROOFS:
         return "cross-check"
     if settings.analyze and row["analysis_complete"] is None and row["verdict"] in DECIDED:
@@ -85,6 +88,9 @@ def skip_step(review: Review, settings: Settings, cause: str, *, has_failed: boo
     ending = f"{'failed' if has_failed else 'was stopped'}: {cause}"
     if step == "fix":
         _note_no_fix(cast("CurrentRow", row), ending, is_final=has_failed)
+        return UnitResult([row])
+    if step == "proof":
+        cast("ProofRow", row)["proof"] = {"failure": f"the proof {ending}"}
         return UnitResult([row])
     if step == "cross-check":
         row["cross_check"] = "error" if has_failed else "timeout"
@@ -142,6 +148,8 @@ def _take_step(review: Review, settings: Settings, control: _BriefTry | _CheckIn
             spent = _cross_check(row, settings, limit, control)
         elif step == "fix":
             spent = _find_fix(cast("CurrentRow", row), limit, control.must_stop)
+        elif step == "proof":
+            spent = add_proof(cast("ProofRow", row), limit, control.must_stop)
         else:
             spent = _analyze(row, settings, limit, control.must_stop)
     except (SetAside, BrokerError):

@@ -4,20 +4,20 @@ The second engine is not told the solution. It has to find the same one, and no 
 that rules out too much cannot confirm anything by accident.
 
 A proof by weighing may be far beyond that engine. So the solver is asked for its weights again, and
-`replay` checks them. If they fall short, the second engine takes over.
+`proof_checker` replays them. If they fall short, the second engine takes over.
 """
 
 from __future__ import annotations
 
 import time
-from collections.abc import Generator, Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Generator, Iterable, Sequence
+from itertools import product
+from typing import Any, Literal, NamedTuple
 
-from nonobatch import solver
+from nonobatch import proof_checker, solver
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.solver.attempt import Attempt, Progress
 from nonobatch.solver.engines.automaton_sat import AutomatonSat
-from nonobatch.solver.replay import replay
 
 
 class Opinion(NamedTuple):
@@ -76,3 +76,35 @@ def _replay_weighing(puzzle: Puzzle) -> Generator[None, None, list[Grid] | None]
 
     proof = yield from find_proof(puzzle)
     return None if proof is None else (yield from replay(puzzle, proof))
+
+
+def replay(puzzle: Puzzle, proof: Iterable[Sequence[int]]) -> Generator[None, None, list[Grid] | None]:
+    """All the solutions, which are one or none; or None if these rounds of weights fall short."""
+    grid = proof_checker.Grid(statement_of(puzzle))
+    try:
+        if (yield from grid.follow([{"weights": list(weights)} for weights in proof])):
+            return []
+    except ValueError:
+        return None
+    found = tuple(_symbols_left(grid, row) for row in range(puzzle.height))
+    return [found] if all(len(row) == puzzle.width for row in found) else None
+
+
+def _symbols_left(grid: proof_checker.Grid, row: int) -> str:
+    """Longer than the row if a cell has several."""
+    may_be, _ = grid.lines[row].fields(grid.states[row])
+    places = product(range(grid.width), range(len(may_be)))
+    return "".join(grid.symbols[value] for column, value in places if may_be[value] >> column & 1)
+
+
+def statement_of(puzzle: Puzzle) -> dict[str, Any]:
+    """The keys of a certificate that state its puzzle."""
+    keys = ("rows", "columns", "row_colors", "column_colors")
+    statement: dict[str, Any] = {
+        key: list(map(list, clues)) for key in keys if (clues := getattr(puzzle, key)) is not None
+    }
+    if puzzle.colors > 1:
+        statement["palette"] = list(puzzle.palette)
+    if puzzle.givens:
+        statement["givens"] = list(puzzle.givens)
+    return statement
