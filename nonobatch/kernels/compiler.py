@@ -2,30 +2,43 @@
 
 Numba translates each kernel once, by its annotations, with calls to other kernels left as plain
 symbols. LLVM then links and optimises them together, once for each specialised struct. Letting
-Numba follow the calls instead takes five times as long.
+Numba follow the calls instead takes five times as long. Both steps are shared between the cores.
 
 This is the only module that imports Numba. It relies on internals, hence the upper bound in `pyproject.toml`.
 """
 
 from __future__ import annotations
 
+import gc
 import importlib
 import inspect
 import marshal
+import multiprocessing
 import operator
+import signal
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from multiprocessing.connection import Connection
 from types import FunctionType
-from typing import Any
+from typing import Any, TypeVar
 
 from llvmlite import ir
 from numba import cfunc, extending, types
+from numba.core import typed_passes, untyped_passes
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import CompilerBase
+from numba.core.compiler_machinery import PassManager
 from numba.core.typing.templates import AttributeTemplate, ConcreteTemplate, infer_global
 
 from nonobatch.kernels import bits, cache, library, llvm, vector_code, vectors
 from nonobatch.kernels.structs import Floats, Ints, Struct
+from nonobatch.system import usable_cores
 
 Kernel = Callable[..., Any]
+Item = TypeVar("Item")
+
+_MOST_PROCESSES = 4  # each takes about 100 MB of its own
 
 _I64, _ADDRESS = ir.IntType(64), ir.IntType(8).as_pointer()
 _FIELD_TYPES = {
@@ -90,7 +103,6 @@ def _load_field(context: Any, builder: Any, owner: StructType, address: Any, nam
     if name not in _constant_fields(owner.struct):
         return _read_slot(builder, address, slot, context.get_value_type(_FIELD_TYPES[kind]), kind != "Count")
     getter = f"{owner}.{name}"  # defined by `_getters`
-    llvm.declare(getter)
     if getter not in builder.module.globals:
         ir.Function(builder.module, ir.FunctionType(_I64, [_ADDRESS]), getter)
     return builder.call(builder.module.globals[getter], [address])
@@ -109,7 +121,7 @@ def _getters(special: type[Struct] | None) -> str:
     """The fields that some specialisation fixes: constants for this one, and otherwise loads."""
     module = ir.Module()
     for struct in Struct.__subclasses__():
-        constants = special.constants if special and issubclass(special, struct) else {}
+        constants = (special if special and issubclass(special, struct) else struct).constants
         for name in sorted(_constant_fields(struct)):
             getter = ir.Function(module, ir.FunctionType(_I64, [_ADDRESS]), f"{struct.__name__}.{name}")
             getter.attributes.add("alwaysinline")
@@ -189,27 +201,85 @@ def _callees(function: Kernel) -> dict[str, Kernel]:
     return {name: value for name, value in names if inspect.isfunction(value) and value in library.KERNELS}
 
 
-def _translate(entries: Iterable[Kernel]) -> llvm.Module:
-    """One unoptimised module with the entries and all that they call."""
-    module, waiting, done = llvm.Module(), list(entries), set()
-    symbols = {
-        kernel: types.ExternalFunction(_name(kernel), _signature(kernel)) for kernel in library.KERNELS
-    }
-    for kernel in symbols:
-        llvm.declare(_name(kernel))
+def _reachable(entries: Iterable[Kernel]) -> list[Kernel]:
+    """The entries and all that they call, the longest first."""
+    found, waiting = set(), list(entries)
     while waiting:
-        if (function := waiting.pop()) in done:
-            continue
-        done.add(function)
-        callees = _callees(function)
-        waiting.extend(callees.values())
-        scope = function.__globals__ | {name: symbols[callee] for name, callee in callees.items()}
-        options = {"error_model": "numpy", "fastmath": {"contract", "nsz", "arcp"}}
-        compiled = cfunc(_signature(function), **options)(FunctionType(function.__code__, scope))
-        # Numba keeps a function's body apart from its C wrapper; here they are to be one.
-        assembly = compiled.inspect_llvm().replace("noinline", "alwaysinline")
-        module.add_function(assembly, compiled.native_name, _name(function), library.KERNELS[function])
-    return module
+        if (function := waiting.pop()) not in found:
+            found.add(function)
+            waiting.extend(_callees(function).values())
+    return sorted(found, key=lambda function: (-len(function.__code__.co_code), _name(function)))
+
+
+class _Unloaded(JITCodeLibrary):  # type: ignore[misc]
+    """Numba's own would optimise each kernel and load it as machine code, which nothing here calls."""
+
+    def _optimize_functions(self, module: Any) -> None: ...
+
+    def _optimize_final_module(self) -> None: ...
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+
+class _Pipeline(CompilerBase):  # type: ignore[misc]
+    """Numba's passes, without those for arrays, closures and other things that no kernel has."""
+
+    def define_pipelines(self) -> list[Any]:
+        self.state.library = _Unloaded(self.state.targetctx.codegen(), "kernel")
+        passes = PassManager("kernel")
+        for step in (
+            untyped_passes.TranslateByteCode,
+            untyped_passes.FixupArgs,
+            untyped_passes.IRProcessing,
+            untyped_passes.ReconstructSSA,
+            typed_passes.NopythonTypeInference,
+            typed_passes.PreLowerStripPhis,
+            typed_passes.IRLegalization,
+            typed_passes.NativeLowering,
+            typed_passes.NoPythonBackend,
+        ):
+            passes.add_pass(step)
+        passes.finalize()
+        return [passes]
+
+
+def _translate(function: Kernel) -> bytes:
+    """One kernel as LLVM bitcode."""
+    callees = {
+        name: types.ExternalFunction(_name(callee), _signature(callee))
+        for name, callee in _callees(function).items()
+    }
+    options = {"error_model": "numpy", "fastmath": {"contract", "nsz", "arcp"}}
+    alone = FunctionType(function.__code__, function.__globals__ | callees)
+    compiled = cfunc(_signature(function), pipeline_class=_Pipeline, **options)(alone)
+    # Numba keeps a function's body apart from its C wrapper; here they are to be one.
+    assembly = compiled.inspect_llvm().replace("noinline", "alwaysinline")
+    return llvm.bitcode(assembly, compiled.native_name, _name(function), library.KERNELS[function])
+
+
+def _in_processes(work: Callable[[Item], bytes], items: Sequence[Item], processes: int) -> list[bytes]:
+    """`work` on each item, in any order. A pool would need semaphores, which some containers lack."""
+
+    def send_share(first: int, pipe: Connection) -> None:
+        for other in pipes:  # so that sending fails, and does not wait for ever, if the parent is killed
+            other.close()
+        pipe.send([work(item) for item in items[first::processes]])
+
+    context, pipes = multiprocessing.get_context("fork"), list[Connection]()
+    for first in range(processes):
+        receiving, sending = context.Pipe(duplex=False)
+        pipes.append(receiving)
+        context.Process(target=send_share, args=(first, sending), daemon=True).start()
+        sending.close()
+    try:
+        return [result for pipe in pipes for result in pipe.recv()]
+    except EOFError:
+        raise SystemExit("a process of the compiler failed, or was killed") from None
 
 
 def _object_file(module: llvm.Module, entries: list[Kernel], special: type[Struct] | None) -> bytes:
@@ -229,11 +299,15 @@ def compile_package(package: str) -> list[bytes]:
         importlib.import_module(f"{package}.{module}")
     _register_with_numba()
     entries = [function for function in library.ENTRIES if function.__module__.startswith(f"{package}.")]
-    translated = _translate(entries)
+    kernels, cores = _reachable(entries), min(usable_cores(), _MOST_PROCESSES)
+    linked = llvm.Module(_in_processes(_translate, kernels, cores))
     structs = dict.fromkeys(_signature(function).args[0].struct for function in entries)
-    specials = [special for struct in structs for special in struct.__subclasses__()]
-    return [_object_file(translated, entries, special) for special in (None, *specials)]
+    specials = [None, *(special for struct in structs for special in struct.__subclasses__())]
+    # These few differ in length, so each gets a process, and the system shares out the cores.
+    return _in_processes(partial(_object_file, linked, entries), specials, len(specials) if cores > 1 else 1)
 
 
 if __name__ == "__main__":
+    gc.disable()  # Numba makes many objects, and this process ends soon
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # the caller may ignore it, and then no child can be joined
     sys.stdout.buffer.write(cache.with_checksum(marshal.dumps(compile_package(sys.argv[1]))))

@@ -20,8 +20,6 @@ from llvmlite import binding
 in_use = threading.RLock()
 os.register_at_fork(before=in_use.acquire, after_in_parent=in_use.release, after_in_child=in_use.release)
 
-_NEVER_CALLED = 1  # an address
-
 
 class Library:
     """Object files, loaded. Their code stays in memory only as long as this does."""
@@ -63,24 +61,45 @@ def triple() -> str:
     return str(binding.get_process_triple())
 
 
-def declare(symbol: str) -> None:
-    """Numba loads what it compiles, and so wants an address for every symbol, though it calls none."""
-    binding.add_symbol(symbol, _NEVER_CALLED)
+def bitcode(assembly: str, old_name: str, name: str, always_inline: bool) -> bytes:
+    """One function, renamed and tidied, so that each object file need not tidy it again."""
+    module = binding.parse_assembly(assembly)
+    function = module.get_function(old_name)
+    function.name = name
+    if always_inline:
+        function.add_function_attribute("alwaysinline")
+    _keep_only(module, {name: name})
+    passes = binding.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.add_global_dead_code_eliminate_pass()
+    passes.add_sroa_pass()
+    passes.add_simplify_cfg_pass()
+    passes.run(module, _pass_builder())
+    return bytes(module.as_bitcode())
+
+
+def _keep_only(module: Any, exported: Mapping[str, str]) -> None:
+    for value in (*module.functions, *module.global_variables):
+        if value.name in exported:
+            value.name = exported[value.name]
+        elif not value.is_declaration:
+            value.linkage = "internal"
+
+
+def _pass_builder() -> Any:
+    tuning = binding.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = False  # loops here are too short to repay the checks that it adds
+    return binding.create_pass_builder(_target_machine(), tuning)
 
 
 class Module:
     """LLVM code on its way to an object file."""
 
-    def __init__(self) -> None:
+    def __init__(self, functions: Iterable[bytes]) -> None:
+        binding.set_option("", "--unroll-runtime=false")  # short loops gain nothing, and it doubles the code
         self._module = binding.parse_assembly("")
-
-    def add_function(self, assembly: str, old_name: str, name: str, always_inline: bool) -> None:
-        part = binding.parse_assembly(assembly)
-        function = part.get_function(old_name)
-        function.name = name
-        if always_inline:
-            function.add_function_attribute("alwaysinline")
-        self._module.link_in(part)
+        for function in functions:
+            self._module.link_in(binding.parse_bitcode(function))
 
     def object_file(self, assembly: str, exported: Mapping[str, str]) -> tuple[bytes, set[str]]:
         """Optimise a copy together with `assembly`, keeping the `exported` functions under their new names.
@@ -89,14 +108,8 @@ class Module:
         """
         module = self._module.clone()
         module.link_in(binding.parse_assembly(assembly))
-        for value in (*module.functions, *module.global_variables):
-            if value.name in exported:
-                value.name = exported[value.name]
-            elif not value.is_declaration:
-                value.linkage = "internal"
-        tuning = binding.create_pipeline_tuning_options(speed_level=2)
-        tuning.loop_vectorization = False  # loops here are too short to repay the checks that it adds
-        passes = binding.create_pass_builder(_target_machine(), tuning)
+        _keep_only(module, exported)
+        passes = _pass_builder()
         passes.getModulePassManager().run(module, passes)
         needed = {function.name for function in module.functions if function.is_declaration}
         code = bytes(_target_machine().emit_object(module))

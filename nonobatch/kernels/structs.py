@@ -50,7 +50,7 @@ class Struct:
     """Declare fields as `int`, `Count`, `Ints`, `Floats`, `Singles` or `Bytes`, and fill them with `set`.
 
     A subclass of a struct may fix `int` fields in `constants`. Entries are compiled for it
-    separately, with those values folded in.
+    separately, with those values folded in. The struct's own `constants` hold wherever none overrides them.
     """
 
     fields: ClassVar[dict[str, tuple[int, str]]] = {}  # name: slot, kind
@@ -58,6 +58,9 @@ class Struct:
 
     def __init_subclass__(cls) -> None:
         cls.fields = dict(cls.fields)
+        cls.constants = getattr(cls.__base__, "constants", {}) | cls.constants
+        for name, value in cls.constants.items():
+            setattr(cls, name, value)
         for name, kind in inspect.get_annotations(cls).items():
             if kind in ("int", "Count", "Ints", "Floats", "Singles", "Bytes"):
                 slot = len(cls.fields)

@@ -85,7 +85,7 @@ def reset_beliefs(board: Board, beliefs: Beliefs) -> int:
     return 0
 
 
-@entry
+@kernel
 def update_beliefs(board: Board, beliefs: Beliefs, sweeps: int) -> int:
     """Go on from the last messages. The board must be at a fixpoint of line logic."""
     for line in range(board.height + board.width):

@@ -27,6 +27,7 @@ class Board(Struct):
     width: int
     values: int  # colours, and blank
     words: int  # in one mask, which has room for two positions past the longest line
+    is_narrow: int  # 1 in a `NarrowBoard`; a constant, so that other boards' kernels leave its code out
     first_block: Ints  # (lines + 1,): where each line's blocks begin in the arrays below
     length: Ints  # (blocks,)
     color: Ints  # (blocks,)
@@ -45,6 +46,7 @@ class Board(Struct):
     line_solves: Count
     removed: Count  # values that line logic has ruled out
 
+    constants: ClassVar[dict[str, int]] = {"is_narrow": 0}
     puzzle: Puzzle
 
     @staticmethod
@@ -113,7 +115,7 @@ class Board(Struct):
 class NarrowBoard(Board):
     """Black and white, up to 60 cells a side."""
 
-    constants: ClassVar[dict[str, int]] = {"values": 2, "words": 1}
+    constants: ClassVar[dict[str, int]] = {"values": 2, "words": 1, "is_narrow": 1}
 
 
 class WideBoard(Board):

@@ -101,7 +101,7 @@ class Lanes(Struct):
 
 @inline
 def fits_lanes(board: Board) -> bool:
-    return board.values == 2 and board.words == 1
+    return board.is_narrow != 0
 
 
 @inline

@@ -19,7 +19,7 @@ def place_blocks(board: Board, line: int, result: int) -> bool:
 
     False if the clue has no placement, and then both hold rubbish.
     """
-    if board.values == 2 and board.words == 1:
+    if board.is_narrow:
         return _place_in_one_word(board, line, result)
     return _place_forward(board, line) and _place_backward(board, line, result)
 

@@ -16,7 +16,7 @@ _NO_PLACEMENT = -1
 @entry
 def propagate(board: Board) -> bool:
     """Work off the dirty lines. False on a contradiction, which leaves the board half changed."""
-    if board.values == 2 and board.words == 1:
+    if board.is_narrow:
         return _propagate_in_one_word(board)
     busy = True
     while busy:

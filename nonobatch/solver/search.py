@@ -170,7 +170,7 @@ def _sweep_after_restart(board: Board, beliefs: Beliefs, lanes: Lanes, tree: Tre
         return False
     sweeps = min(tree.noisy_sweeps_left, _NOISY_SWEEPS)
     tree.noisy_sweeps_left -= sweeps
-    return sweep_for_solution(lanes, board, sweeps)
+    return sweep_for_solution(board, lanes, sweeps)
 
 
 @inline

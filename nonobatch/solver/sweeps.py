@@ -28,6 +28,7 @@ from nonobatch.solver.lanes import (
     Lanes,
     answer,
     cell_at,
+    fits_lanes,
     group_at,
     note_decided,
     pass_messages,
@@ -70,12 +71,14 @@ def find_solution(board: Board, lanes: Lanes, sweeps: int) -> Grid | None:
 
     The board must be prepared for trials, and committed at a fixpoint of line logic.
     """
-    return board.shown() if call(sweep_for_solution, lanes, board, sweeps) else None
+    return board.shown() if call(sweep_for_solution, board, lanes, sweeps) else None
 
 
 @entry
-def sweep_for_solution(lanes: Lanes, board: Board, sweeps: int) -> bool:
+def sweep_for_solution(board: Board, lanes: Lanes, sweeps: int) -> bool:
     """Leaves the solution in the board's `picture`, and its cells as they are."""
+    if not fits_lanes(board):
+        return False
     note_decided(lanes, board)
     for _ in range(sweeps):
         if not lanes.age:
