@@ -17,7 +17,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from nonobatch.batch.units import BranchRow, Chunk, Job, Outcome, Path, Review, Row, Settings
-from nonobatch.formats.entry import Entry, metadata_of, unreadable_entry
+from nonobatch.formats.entry import Details, Entry, details_of, unreadable_entry
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.rows import with_every_column
 from nonobatch.solver.attempt import Decision, Effort, Lemmas
@@ -109,24 +109,27 @@ def _decompress(data: bytes) -> Any:
 
 
 def _job_fields(job: Job) -> list[object]:
-    entry = job.entry
+    entry, details = job.entry, details_of(job.entry)
     return [
         job.position,
         [entry.source, entry.name, entry.puzzle and _puzzle_fields(entry.puzzle), entry.message],
         job.duplicate_of,
         job.first_try and _with_few_grids(job.first_try),
-        None if entry.puzzle else metadata_of(entry),
+        None if entry.puzzle else details.metadata,
         job.row,
+        None if entry.puzzle else [details.title, details.author, details.copyright],
     ]
 
 
 def _job(fields: list[Any]) -> Job:
     position, (source, name, puzzle, message), duplicate_of, first_try, *added = fields
-    metadata, row = (*added, None, None)[:2]
+    metadata, row, texts = (*added, None, None, None)[:3]
     if puzzle:
         entry = Entry(source=source, name=name, puzzle=Puzzle(*puzzle), message=message)
     else:
-        entry = unreadable_entry(source, name, message, metadata)
+        entry = unreadable_entry(
+            source, name, message, Details(*texts or ())._replace(metadata=metadata or {})
+        )
     return Job(position, entry, duplicate_of, first_try and _outcome(first_try), row)
 
 

@@ -3,13 +3,16 @@
 import os
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, fromstring
 from xml.parsers.expat import ErrorString
 
 from nonobatch.errors import PuzzleError
+from nonobatch.formats import metadata
 from nonobatch.formats.clues import Lines
 from nonobatch.formats.colors import BLACK, WHITE, any_shade
 from nonobatch.formats.document import Document
+from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, LineError, excerpt, failure
 from nonobatch.formats.leftovers import first_leftover
 from nonobatch.formats.limits import check_size
@@ -17,6 +20,7 @@ from nonobatch.puzzle import BLANK, FILLED, MAX_COLORS, Puzzle, symbols_for
 
 ROOT = re.compile(r"<(freenono|picmi)[\s>]", re.I)
 
+_READ = ("name", "author", "width", "height")  # any other attribute is metadata
 _CELLS = {"x": FILLED, "1": FILLED, "_": BLANK, "-": BLANK}
 _STRING = re.compile(r'/\*.*?\*/|"([^"\n]*)"', re.S)
 _COLOR = re.compile(r"\bc\s+(.+?)(?:\s+[msg]4?\s.*)?$", re.I)
@@ -36,16 +40,20 @@ def read_xml(document: Document) -> Iterator[Found]:
         raise PuzzleError(f"<{tree.tag}> holds no puzzle")
     for board in boards:
         attributes = {name.lower(): value for name, value in board.items()}
+        own, excess = metadata.gather(pair for pair in board.items() if pair[0].lower() not in _READ)
+        details = Details(attributes.get("name", ""), attributes.get("author", ""), "", own)
         try:
-            yield Found(_board(board, attributes, document.path))
+            yield Found(
+                Puzzle.from_grid(_board(board, attributes, document.path), **details._asdict()), excess
+            )
         except PuzzleError as error:
-            yield failure(error, 0, attributes.get("name", ""))
+            yield failure(error, 0, details)
         board[:], board.text = [], None
     between = [text for text in tree.itertext() if text.strip()]
     yield from first_leftover(above, Lines([text.strip() for text in between], [0] * len(between)))
 
 
-def _board(board: Element, attributes: dict[str, str], path: str | None) -> Puzzle:
+def _board(board: Element, attributes: dict[str, str], path: str | None) -> list[str]:
     if stray := "".join([board.text or "", *(child.tail or "" for child in board)]).strip():
         raise PuzzleError(f"{excerpt(stray)} is outside any row of the picture")
     tags = [child.tag.lower() for child in board]
@@ -66,16 +74,17 @@ def _board(board: Element, attributes: dict[str, str], path: str | None) -> Puzz
             raise PuzzleError(
                 f"the {side} is given as {excerpt(attributes[side])}, but the picture's is {size}"
             )
-    return Puzzle.from_grid(grid, title=attributes.get("name", ""), author=attributes.get("author", ""))
+    return grid
 
 
 def _beside(path: str | None, name: str) -> Puzzle:
-    """Only a file in the set's own folder, so that a puzzle cannot have any other file read."""
+    """Only a file in or below the set's own folder, so that a puzzle cannot have any other file read."""
     if path is None:
         raise PuzzleError(f"its picture is in {excerpt(name)}, which is read only beside it in a folder")
-    picture = os.path.join(os.path.dirname(path), name)
-    if name != os.path.basename(name) or not os.path.isfile(picture):
-        raise PuzzleError(f"its picture, {excerpt(name)}, is not a file in the same folder")
+    folder = Path(path).parent.resolve()
+    picture = Path(os.path.realpath(folder / name.replace("\\", "/")))
+    if not (picture.is_relative_to(folder) and os.path.isfile(picture)):
+        raise PuzzleError(f"its picture, {excerpt(name)}, is not a file in the same folder or below it")
     with open(picture, "rb") as file:
         return _xpm(Document(file.read).text())
 

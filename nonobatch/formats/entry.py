@@ -17,22 +17,35 @@ class Entry(NamedTuple):
     message: str = ""  # with a puzzle: a warning, such as a goal that breaks the clues
 
 
-class _Unreadable(Entry):
-    """With no puzzle to hold it, the metadata is an attribute, and the tuple keeps its four fields."""
+class Details(NamedTuple):
+    """What a file says about a puzzle besides its clues, under the names that `Puzzle` has for it."""
 
+    title: str = ""
+    author: str = ""
+    copyright: str = ""
     metadata: Mapping[str, Any] = {}
 
 
-def unreadable_entry(source: str, name: str, message: str, metadata: Mapping[str, Any] | None) -> Entry:
-    if not metadata:
+class _Unreadable(Entry):
+    """With no puzzle to hold them, the details are an attribute, and the tuple keeps its four fields."""
+
+    details = Details()
+
+
+def unreadable_entry(source: str, name: str, message: str, details: Details) -> Entry:
+    if not any(details):
         return Entry(source, name, None, message)
     entry = _Unreadable(source, name, None, message)
-    entry.metadata = metadata
+    entry.details = details
     return entry
 
 
+def details_of(entry: Entry) -> Puzzle | Details:
+    return entry.puzzle or (entry.details if isinstance(entry, _Unreadable) else Details())
+
+
 def metadata_of(entry: Entry) -> Mapping[str, Any]:
-    return entry.puzzle.metadata if entry.puzzle else getattr(entry, "metadata", {})
+    return details_of(entry).metadata
 
 
 def named(entry: Entry) -> tuple[str, Puzzle]:

@@ -1,10 +1,11 @@
 """What a format's reader hands up, before the file's name is put to it."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, ParamSpec
+from collections.abc import Callable
+from typing import NamedTuple, ParamSpec
 
 from nonobatch.causes import cause_of
 from nonobatch.errors import PuzzleError
+from nonobatch.formats.entry import Details
 from nonobatch.puzzle import Puzzle
 
 P = ParamSpec("P")
@@ -15,7 +16,7 @@ class Found(NamedTuple):
     message: str = ""  # why there is no puzzle, or a warning about it
     line: int = 0  # where the message points, from 1; 0 if nowhere
     label: str = ""  # what to call the puzzle if it has no title
-    metadata: Mapping[str, Any] | None = None  # if there is no puzzle to hold it
+    details: Details = Details()  # if there is no puzzle to hold them
     unread: str = ""  # a key beside the puzzle that holds other clues or another picture
 
 
@@ -39,9 +40,9 @@ class OwnOutput(NotAPuzzle):
     """The file holds results or answers, such as nonobatch writes."""
 
 
-def failure(error: PuzzleError, line: int = 0, label: str = "") -> Found:
+def failure(error: PuzzleError, line: int = 0, details: Details = Details()) -> Found:
     own_line = error.line if isinstance(error, LineError) else 0
-    return Found(None, cause_of(error), own_line or line, label)
+    return Found(None, cause_of(error), own_line or line, details=details)
 
 
 def attempt(line: int, parse: Callable[P, Found], /, *args: P.args, **kwargs: P.kwargs) -> Found:

@@ -15,6 +15,7 @@ from nonobatch.errors import PuzzleError
 from nonobatch.formats.clues import Lines, are_plausible, fit, parse_clue, parse_length, without_padding
 from nonobatch.formats.colors import BLACK_AND_WHITE, goal_of
 from nonobatch.formats.document import Document
+from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, LineError, attempt, excerpt
 from nonobatch.formats.leftovers import first_leftover, is_data
 from nonobatch.formats.limits import check_size
@@ -175,9 +176,9 @@ def _finish(draft: _Draft) -> Iterator[Found]:
     found = attempt(draft.line, _puzzle, draft)
     strays = list(first_leftover(*draft.unused))
     if found.puzzle is None:
-        yield found._replace(label=draft.title)
+        yield found._replace(details=Details(draft.title))
     elif strays and not are_plausible(found.puzzle.rows, found.puzzle.columns):
-        yield strays[0]._replace(label=draft.title)  # it is likely one of the clues
+        yield strays[0]._replace(label="", details=Details(draft.title))  # it is likely one of the clues
     else:
         yield from (found, *strays)
 

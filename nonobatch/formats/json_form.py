@@ -6,6 +6,7 @@ from typing import Any
 from nonobatch.errors import PuzzleError
 from nonobatch.formats import colors, metadata
 from nonobatch.formats.clues import BLOTTED, parse_clue, parse_length, without_padding
+from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, excerpt
 from nonobatch.formats.limits import check_size
 from nonobatch.formats.unread import unread_key
@@ -108,10 +109,14 @@ def _passed_over(form: Any, fields: Mapping[str, Any], keys: tuple[str, str]) ->
     return spare + [(key, value) for key, value in inner if plain_key(key) not in OUR_KEYS]
 
 
-def metadata_in(form: object) -> dict[str, Any]:
-    """Of a form that could not be read, so that its row can still be told by the user's own keys."""
-    is_a_puzzle = isinstance(form, Mapping) and names_clues(form)
-    return metadata.gather(own_pairs(form, fields_of(form)))[0] if is_a_puzzle else {}
+def details_in(form: object, own: Iterable[tuple[str, Any]] | None = None) -> Details:
+    """Of a form that could not be read, so that its row still says whose it is."""
+    if not isinstance(form, Mapping):
+        return Details()
+    fields = fields_of(form)
+    if own is None:
+        own = own_pairs(form, fields) if names_clues(form) else []
+    return Details(**{key: text_of(fields, key) for key in _TEXTS}, metadata=metadata.gather(own)[0])
 
 
 def own_pairs(form: Any, fields: Mapping[str, Any]) -> list[tuple[str, Any]]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
@@ -27,6 +28,7 @@ _SCRIPT = re.compile(r"[;\s]*+(?:(?:export\s++)?(?:const|let|var)\s++\w++\s*+=)?
 _BETWEEN = " \t\n,[]"
 # A string that is cut short matches too, or the search would be quadratic.
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.?)*+"?')
+_SIMPLE_PAIR = re.compile(rf'("[^"\\\n]++")\s*+:\s*+({_STRING.pattern}|[-0-9.]++)')
 _LONG_STRING = 200  # characters; a thumbnail or a description says nothing of the data beside it
 _MOST_STRINGS = 2000  # that are each tested for being a puzzle
 _DATA_MARK = re.compile(r"[0-9](?:\\[nr]|[\]|/<])|[.#]{2}")
@@ -164,16 +166,25 @@ def _value(text: str, line: int) -> Iterator[Found]:
     try:
         value = loads(text.rstrip(", \t\n"))
     except PuzzleError as error:
-        yield Found(None, str(error), line + (error.line - 1 if isinstance(error, LineError) else 0))
+        line += error.line - 1 if isinstance(error, LineError) else 0
+        yield Found(None, str(error), line, details=json_form.details_in(_salvaged(text)))
         return
     for label, form in _forms(value):
         try:
             yield json_form.parse(form)._replace(line=line, label=label)
         except PuzzleError as error:
-            title = json_form.text_of(json_form.fields_of(form), "title") if isinstance(form, dict) else ""
             is_unknown = isinstance(form, dict) and not json_form.names_clues(form) and _is_data(form)
             cause = PuzzleError(UNKNOWN_FORM) if is_unknown else error
-            yield failure(cause, line, title or label)._replace(metadata=json_form.metadata_in(form))
+            yield failure(cause, line, json_form.details_in(form))._replace(label=label)
+
+
+def _salvaged(text: str) -> dict[str, Any]:
+    """The texts and numbers of malformed JSON. A key with several values may be of several puzzles."""
+    values = defaultdict(set)
+    for pair in _SIMPLE_PAIR.finditer(text):
+        with suppress(ValueError):
+            values[json.loads(pair[1])].add(json.loads(pair[2]))
+    return {"rows": None} | {key: found.pop() for key, found in values.items() if len(found) == 1}
 
 
 def _is_data(value: Any) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from nonobatch.formats.clues import Lines
+from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, excerpt
 from nonobatch.text import counted
 
@@ -40,19 +41,26 @@ def leftover(text: str, line: int) -> Found:
     )
 
 
-def with_unread_keys(founds: Iterator[Found]) -> Iterator[Found]:
-    """One row at the end stands for all the unread keys of a file, so that its puzzles keep their numbers."""
-    keys: list[tuple[str, int]] = []
-    count = 0
+def with_leftovers(founds: Iterator[Found]) -> Iterator[Found]:
+    """One row at the end stands for all the unread keys of a file, so that its puzzles keep their numbers.
+
+    Leftover data is credited to the author of the puzzles before it, if they have just one.
+    """
+    first, count = Found(None), 0
+    authors: set[str] = set()
     for found in founds:
         if found.unread:
-            keys, count = keys or [(found.unread, found.line)], count + 1
+            first, count = first if count else found, count + 1
+        if found.label != LEFTOVER and len(authors) < 2:
+            authors.add((found.puzzle or found.details).author)
+        elif found.label == LEFTOVER and len(authors) == 1:
+            found = found._replace(details=Details(author=min(authors)))
         yield found
-    for key, line in keys:
+    if first.puzzle:
         others = f" (nor was such data beside {counted(count - 1, 'more puzzle')})" if count > 1 else ""
+        problem = f"{excerpt(first.unread)} holds other clues or another picture, and was not read{others}"
         advice = "make it a puzzle of its own, or put it under `metadata`"
-        message = f"{excerpt(key)} holds other clues or another picture, and was not read{others}; {advice}"
-        yield Found(None, message, line, LEFTOVER)
+        yield Found(None, f"{problem}; {advice}", first.line, LEFTOVER, Details(author=first.puzzle.author))
 
 
 def first_leftover(*unused: Lines) -> Iterator[Found]:

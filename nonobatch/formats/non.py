@@ -11,6 +11,7 @@ from nonobatch.formats.clues import PADDING, Lines, fit, is_blank, parse_clue, t
 from nonobatch.formats.colors import BLACK_AND_WHITE, goal_of
 from nonobatch.formats.document import Document, Section, checked_text
 from nonobatch.formats.entities import unescape
+from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, LineError, excerpt, failure
 from nonobatch.formats.leftovers import LINK, first_leftover
 from nonobatch.formats.limits import MAX_LINES, check_size
@@ -63,10 +64,11 @@ def _read_section(section: Section) -> list[Found]:
     text = _Text(section.line)
     try:
         text.scan(checked_text(section.text))
-        return [text.found(), *first_leftover(*text.unused)]
+        credit = Details(author=text.details.get("author", ""))
+        return [text.found(), *(stray._replace(details=credit) for stray in first_leftover(*text.unused))]
     except PuzzleError as error:
-        own, _ = metadata.gather(text.own)
-        return [failure(error, section.line, text.details.get("title", ""))._replace(metadata=own)]
+        text.details["metadata"], _ = metadata.gather(text.own)
+        return [failure(error, section.line, Details(**text.details))]
 
 
 def _read_tidy(text: str, line: int) -> Found | None:
@@ -104,7 +106,9 @@ class _Text:
         self.unused: list[Lines] = []  # must be prose
 
     def scan(self, text: str) -> None:
+        """It reads on after a fault, since the title and the author may stand below it."""
         parts = _KEY_LINE.split("\n" + text)
+        fault = None
         line, within = self.line + parts[0].count("\n"), ""
         self.unused.append(Lines.of(parts[0], self.line - 1))
         for word, value, body in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
@@ -117,10 +121,15 @@ class _Text:
             elif within == "goal" and key not in _KEYS and self._goal_is_open():
                 self.goal += [word, value, body]
             else:
-                within = self._take(key, value, body, line, within)
+                try:
+                    within = self._take(key, value, body, line, within)
+                except PuzzleError as error:
+                    fault, within = fault or error, ""
                 if key not in _KEYS and key not in _COMMENTS and _is_a_key_and_value(word, value.strip()):
                     self.own.append((key if key in NOTES else word, _unquote(value)))
             line += 1 + body.count("\n")
+        if fault:
+            raise fault
 
     def _goal_is_open(self) -> bool:
         """Whether a line of letters carries on a colour goal, which may take a line for each row."""

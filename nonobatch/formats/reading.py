@@ -13,10 +13,10 @@ from nonobatch.errors import InputError, PuzzleError, bad_option
 from nonobatch.formats import archives, folders
 from nonobatch.formats.clues import open_with_counts
 from nonobatch.formats.document import Document
-from nonobatch.formats.entry import Entry, unreadable_entry
+from nonobatch.formats.entry import Details, Entry, unreadable_entry
 from nonobatch.formats.found import Found, NotAPuzzle, OwnOutput, UnknownForm, excerpt, failure
 from nonobatch.formats.goals import goal_warning
-from nonobatch.formats.leftovers import LEFTOVER, with_unread_keys
+from nonobatch.formats.leftovers import LEFTOVER, with_leftovers
 from nonobatch.formats.limits import MAX_NESTING
 from nonobatch.formats.registry import OTHER_EXTENSIONS, PUZZLE_EXTENSIONS, input_format, reader
 from nonobatch.formats.sniff import sniff
@@ -282,7 +282,7 @@ def _entries(founds: Iterator[Found], source: str, stem: str) -> Iterator[Entry]
     """Each is held until the next is known, since only a pack numbers its puzzles."""
     held, number = None, 0
     try:
-        for found in with_unread_keys(map(_unless_counted, founds)):
+        for found in with_leftovers(map(_unless_counted, founds)):
             if held is not None:
                 is_alone = number == 1 and found.label == LEFTOVER
                 yield _entry(held, source, stem if is_alone else str(number))
@@ -302,7 +302,8 @@ def _unless_counted(found: Found) -> Found:
     if (puzzle := found.puzzle) is None or not open_with_counts(puzzle.rows, puzzle.columns):
         return found
     message = "each clue seems to open with its number of blocks, which this format has no place for"
-    return Found(None, message, found.line, puzzle.title or found.label, puzzle.metadata)
+    details = Details(puzzle.title, puzzle.author, puzzle.copyright, puzzle.metadata)
+    return Found(None, message, found.line, found.label, details)
 
 
 def _interruption(error: Exception) -> Found:
@@ -315,14 +316,14 @@ def _interruption(error: Exception) -> Found:
 
 
 def _entry(found: Found, source: str, name: str) -> Entry:
-    puzzle, message, line, label, metadata, _ = found
+    puzzle, message, line, label, details, _ = found
     if puzzle is not None and (warning := goal_warning(puzzle)):
         message = f"{message}; {warning}" if message else warning
     if message:
         place = "standard input" if source == STDIN else source
         message = prefixed(encodable(f"{place}, line {line}: " if line else f"{place}: "), encodable(message))
     if puzzle is None:
-        return unreadable_entry(source, encodable(label) or name, message, metadata)
+        return unreadable_entry(source, encodable(details.title or label) or name, message, details)
     return Entry(source, puzzle.title or encodable(label) or name, puzzle, message)
 
 

@@ -129,6 +129,10 @@ def _holds_sizes(fields: dict[str, Any]) -> bool:
 
 def puzzle_in(header: Sequence[Any], keys: list[str], cells: Sequence[Any], line: int) -> Found:
     """`keys` are the plain keys of the header's names."""
+    surplus = len(cells) - len(keys) if not all(map(_is_empty, cells[len(keys) :])) else 0
+    if surplus:  # most likely a comma cut a clue, so the author and the rest stand further right
+        end = max(map(keys.index, json_form.clue_keys(keys) or ())) + 1
+        cells = [*cells[:end], *cells[end + surplus :]]
     fields = {key: cell for key, cell in zip(keys, cells, strict=False) if not _is_empty(cell)}
     for key in ("title", "name", "author", "copyright"):
         if key in fields:
@@ -140,7 +144,7 @@ def puzzle_in(header: Sequence[Any], keys: list[str], cells: Sequence[Any], line
         if not _is_empty(cell) and json_form.is_own(key, fields[key], named)
     ]
     try:
-        if not all(map(_is_empty, cells[len(keys) :])):
+        if surplus:
             raise PuzzleError("the row has more cells than the header; put quotes round a cell with commas")
         if _holds_sizes(fields):
             raise PuzzleError("the rows and the columns are given as sizes, not as clues such as 2 1|0|3")
@@ -152,7 +156,7 @@ def puzzle_in(header: Sequence[Any], keys: list[str], cells: Sequence[Any], line
             )
         return found._replace(line=line)
     except PuzzleError as error:
-        return Found(None, str(error), line, json_form.text_of(fields, "title"), metadata.gather(own)[0])
+        return Found(None, str(error), line, details=json_form.details_in(fields, own))
 
 
 def _from_text(cell: Any) -> Any:

@@ -6,7 +6,7 @@ and the parser never sees a DOCTYPE: no DTD is loaded and no declared entity is 
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from html import escape
 from typing import Any
@@ -18,6 +18,7 @@ from nonobatch.formats.clues import BLOTTED, TRIANOGRAM, TRIDDLER, Lines, parse_
 from nonobatch.formats.colors import BLACK, WHITE, Blocks, Palette, any_shade, goal_of
 from nonobatch.formats.document import CHUNK, Document, sections_of
 from nonobatch.formats.entities import unescape
+from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, LineError, UnknownForm, excerpt, failure
 from nonobatch.formats.leftovers import LEFTOVER, first_leftover, is_data
 from nonobatch.formats.limits import MAX_TEXT, MAX_XML_TEXT, check_size, too_long
@@ -28,7 +29,7 @@ from nonobatch.puzzle import BLANK, MAX_SIDE, blocks_of, columns_of
 _OPENING = re.compile(r"<(?:\w{1,20}:)?puzzle(?=[\s>/])", re.I)
 _CLOSING = re.compile(r"</(?:\w{1,20}:)?puzzle\s*>", re.I)
 _ASIDE = re.compile(r"<!--|<!\[CDATA\[")
-_SET_TEXT = re.compile(r"<(author|copyright)>([^<]*)</", re.I)
+_TEXT_ELEMENT = re.compile(r"<(\w++)>([^<]*+)</")
 _STRAY_CLUES = re.compile(r"<(?:clues|line|count)\b", re.I)
 _REFERENCE = re.compile(r"&(?:#?\w{1,32};)?")
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -55,11 +56,10 @@ def read(document: Document) -> Iterator[Found]:
         end = 0
         if opening:
             end = closing.end() if (closing := _CLOSING.search(text)) else len(text)
-            found = (element := _Element(line)).parse(opening + text[:end], fallbacks)
-            yield found if found.puzzle else found._replace(metadata=metadata.gather(element.own)[0])
+            yield _Element(line).parse(opening + text[:end], fallbacks)
         else:
             is_set = "<puzzleset" in text.lower()
-            fallbacks = {tag.lower(): unescape(value).strip() for tag, value in _SET_TEXT.findall(text)}
+            fallbacks = _texts_in(text, ("author", "copyright"))
         if (is_set or opening) and (stray := _STRAY_CLUES.search(text, end)):
             yield Found(
                 None, "these clues are outside any <puzzle>", line + text.count("\n", 0, stray.start())
@@ -78,6 +78,12 @@ def read(document: Document) -> Iterator[Found]:
         yield Found(
             None, "the file ends before </puzzleset>, so puzzles may be missing", line + text.count("\n")
         )
+
+
+def _texts_in(text: str, tags: Container[str]) -> dict[str, str]:
+    """The texts of these elements, found without a parser, so that malformed XML has them too."""
+    elements = ((element[1].lower(), element[2].strip()) for element in _TEXT_ELEMENT.finditer(text))
+    return {tag: unescape(value).strip() for tag, value in elements if tag in tags and value}
 
 
 def _holds_data_in_attributes(text: str) -> bool:
@@ -144,6 +150,16 @@ class _Element:
         self._parser = expat.ParserCreate()
 
     def parse(self, text: str, fallbacks: dict[str, str]) -> Found:
+        try:
+            self._gather(text)
+            return self._found(fallbacks | self.details)
+        except PuzzleError as error:
+            notes = _texts_in(text, set(NOTES).difference(dict(self.own)))
+            own, _ = metadata.gather([*self.own, *map(_note, notes.items())])
+            texts = fallbacks | _texts_in(text, TEXTS) | self.details
+            return failure(error, self.line, Details(**texts, metadata=own))
+
+    def _gather(self, text: str) -> None:
         parser = self._parser
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
@@ -153,15 +169,11 @@ class _Element:
         except expat.ExpatError as error:
             cause = "it ends before </puzzle>" if self._open and "no element" in str(error) else None
             message = f"the XML is malformed: {cause or expat.ErrorString(error.code)}"
-            return Found(None, message, self.line + error.lineno - 1, self.details.get("title", ""))
+            raise LineError(message, self.line + error.lineno - 1) from None
         except PuzzleError as error:
-            return failure(error, self.line + parser.CurrentLineNumber - 1, self.details.get("title", ""))
+            raise LineError(str(error), self.line + parser.CurrentLineNumber - 1) from None
         finally:
             del self._parser  # it refers back to this object
-        try:
-            return self._found(fallbacks | self.details)
-        except PuzzleError as error:
-            return failure(error, self.line, self.details.get("title", ""))
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         tag = tag.rpartition(":")[2].lower()
@@ -224,10 +236,8 @@ class _Element:
             self.passed_over.append((above.get("type", "").strip() or parent, text))
         elif tag in TEXTS and len(self._open) == 1 and text:
             self.details[tag] = text
-        elif tag == "note" and text.startswith(METADATA_NOTE + "{"):
-            self.own.append((metadata.KEY, text.removeprefix(METADATA_NOTE)))
         elif len(self._open) == 1 and text and tag not in ("solution", "image"):
-            self.own.append((tag, text))
+            self.own.append(_note((tag, text)))
 
     def _found(self, details: dict[str, Any]) -> Found:
         if (kind := self.attributes.get("type", "grid")) != "grid":
@@ -289,6 +299,12 @@ class _Element:
             for line in (*grid, *columns_of(grid))
         ]
         return lines[: len(grid)], lines[len(grid) :]
+
+
+def _note(element: tuple[str, str]) -> tuple[str, str]:
+    tag, text = element
+    is_ours = tag == "note" and text.startswith(METADATA_NOTE + "{")
+    return (metadata.KEY, text.removeprefix(METADATA_NOTE)) if is_ours else element
 
 
 def _is_misplaced(tag: str, parent: str) -> bool:

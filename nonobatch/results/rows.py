@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, cast
 
 from nonobatch.formats import metadata
-from nonobatch.formats.entry import Entry, metadata_of, unreadable_entry
+from nonobatch.formats.entry import Details, Entry, details_of, unreadable_entry
 from nonobatch.puzzle import Grid, Puzzle, metadata_text
 from nonobatch.results.schema import RESULT_COLUMNS, Row
 from nonobatch.text import encodable
@@ -18,8 +18,13 @@ def row_of(position: int, entry: Entry) -> Row:
     row["position"] = position
     row["source"] = encodable(entry.source)
     row["name"] = encodable(entry.name)
-    row["metadata"] = metadata_text(metadata_of(entry))
-    if (puzzle := entry.puzzle) is not None:
+    details = details_of(entry)
+    row["metadata"] = metadata_text(details.metadata)
+    if (puzzle := entry.puzzle) is None:
+        row["title"], row["author"], row["copyright"] = (
+            encodable(text) or None for text in (details.title, details.author, details.copyright)
+        )
+    else:
         row |= {
             "puzzle_id": puzzle.id,
             "warning": encodable(entry.message) or None,
@@ -54,7 +59,8 @@ def entry_of(row: Row, added: Sequence[str] = ()) -> Entry:
         (name, cells[name]) for name in (metadata.KEY, *added) if cells.get(name) is not None
     )
     if not (row["row_clues"] and row["column_clues"] and row["palette"]):
-        return unreadable_entry(row["source"], row["name"], row["message"] or "", own)
+        details = Details(row["title"] or "", row["author"] or "", row["copyright"] or "", own)
+        return unreadable_entry(row["source"], row["name"], row["message"] or "", details)
     puzzle = Puzzle(
         rows=row["row_clues"],
         columns=row["column_clues"],

@@ -24,7 +24,7 @@ from nonobatch.collection.store import add_versions
 from nonobatch.collection.view import Collection
 from nonobatch.editorial.fix import Fix
 from nonobatch.errors import InputError
-from nonobatch.formats.entry import Entry
+from nonobatch.formats.entry import Details, Entry, details_of
 from nonobatch.formats.reading import Reading
 from nonobatch.puzzle import Puzzle
 from nonobatch.results import flaws
@@ -198,9 +198,10 @@ def edit_puzzle(
     collection: Collection, position: int, version: int | None, puzzle: Puzzle, execution: Execution
 ) -> None:
     row = as_seen(collection, position, version)
-    if old := entry_of(row).puzzle:
-        names = ("title", "author", "copyright", "metadata")
-        puzzle = replace(puzzle, **{name: getattr(puzzle, name) or getattr(old, name) for name in names})
+    old = details_of(entry_of(row))
+    puzzle = replace(
+        puzzle, **{name: getattr(puzzle, name) or getattr(old, name) for name in Details._fields}
+    )
     _one(_replace(collection, [(row, puzzle, {"change": "edit"})], execution))
 
 

@@ -33,7 +33,8 @@ OWN = {
     "width": 1.5,
     "note": "=1+1",
 }
-LINES = [CLUES | {"title": "=A1", "metadata": OWN}, CLUES, {"id": 9, "rows": [[1]], "columns": "x"}]
+BROKEN = {"id": 9, "title": "Typo", "author": "Ann", "copyright": "2026", "rows": [[1]], "columns": "x"}
+LINES = [CLUES | {"title": "=A1", "metadata": OWN}, CLUES, BROKEN]
 STORED = [OWN, {}, {"id": 9}]
 
 
@@ -133,6 +134,8 @@ def test_a_cluster_keeps_it():
         rig.cli("run", shutil.copy("in.jsonl", rig.out.parent), "-o", rig.out)
         assert stored(rig.out) == STORED
         assert nonobatch.load_results(rig.out)["engine"].to_pylist() == ["auto"] * 3
+        row = nonobatch.load_results(rig.out).to_pylist()[2]
+        assert (row["title"], row["author"], row["copyright"]) == ("Typo", "Ann", "2026")
 
 
 @pytest.mark.parametrize("make", [pa.table, pd.DataFrame, pl.DataFrame])

@@ -149,10 +149,14 @@ def test_the_command_takes_columns_first(cli):
     assert done.stdout == "5 3\n3 1\n1 2\n2\n3\n1 1\n1\n1\n2\n"
 
 
-@pytest.mark.parametrize(("name", "is_read"), [("a.xpm", True), ("b.xpm", False), ("../a.xpm", False)])
-def test_a_picmi_board_may_name_a_picture_beside_it(tmp_path, name, is_read):
-    (tmp_path / "set").mkdir()
-    for folder in (tmp_path, tmp_path / "set"):
+@pytest.mark.parametrize(
+    ("name", "is_read"),
+    [("a.xpm", True), ("in/a.xpm", True), ("b.xpm", False), ("../a.xpm", False), ("out/a.xpm", False)],
+)
+def test_a_picmi_board_may_name_a_picture_in_or_below_its_folder(tmp_path, name, is_read):
+    (tmp_path / "set/in").mkdir(parents=True)
+    (tmp_path / "set/out").symlink_to(tmp_path)
+    for folder in (tmp_path, tmp_path / "set", tmp_path / "set/in"):
         shutil.copy(CASES / "picmi.xpm", folder / "a.xpm")
     (tmp_path / "set/set.xml").write_text(f'<picmi><board name="A"><xpm>{name}</xpm></board></picmi>')
     (entry,) = read_entries([tmp_path / "set/set.xml"])
