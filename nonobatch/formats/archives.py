@@ -94,9 +94,17 @@ def decompressed(document: Document) -> Read:
 
 def zip_members(archive: Any) -> Iterator[tuple[str, Read]]:
     """Each file of an open `ZipFile`, in the order in which a folder of them would be read."""
-    for member in sorted(archive.infolist(), key=lambda member: parts_of(member.filename)):
-        if not member.filename.endswith(("/", "\\")):
-            yield member.filename, _guarded(_zip_reader(archive, member), "zip member")
+    members = [(_name_of(member), member) for member in archive.infolist()]
+    for name, member in sorted(members, key=lambda named: parts_of(named[1].filename)):
+        if not name.endswith(("/", "\\")):
+            yield name, _guarded(_zip_reader(archive, member), "zip member")
+
+
+def _name_of(member: Any) -> str:
+    """`zip -r` writes UTF-8 without the flag that says so, and `zipfile` then assumes code page 437."""
+    with suppress(UnicodeError):
+        return str(member.filename if member.flag_bits & 0x800 else member.filename.encode("cp437").decode())
+    return str(member.filename)
 
 
 def check_zip_end(file: IO[bytes]) -> None:

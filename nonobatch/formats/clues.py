@@ -18,7 +18,40 @@ TRIANOGRAM = "trianograms (blocks with triangular caps) are unsupported"
 
 PADDING = ' \t,;"\xa0'  # what an editor or a spreadsheet leaves around a line, or on an empty one
 
+# What files call the two lists, as plain keys: in lower case, without `_`, `-` or spaces. Where a file
+# has several pairs, the first is read. In the teal solver's form `ver` is the rows.
+OUR_CLUE_KEYS = (
+    *(("row" + kind, column + kind) for kind in ("clues", "hints") for column in ("column", "col")),
+    *(("rows", "columns"), ("rows", "cols"), ("row", "column"), ("row", "col"), ("ver", "hor")),
+)
+_SIDES = (
+    ("row", "column"),
+    ("row", "col"),
+    ("rows", "columns"),
+    ("rows", "cols"),
+    ("horizontal", "vertical"),
+)
+_PLACES = (("side", "top"), ("left", "top"))  # too common to name clues without a kind
+_KINDS = "clues clue hints hint runs blocks block constraints constraint rules rule numbers data".split()  # noqa: SIM905
+CLUE_KEYS = (
+    *OUR_CLUE_KEYS,
+    *((rows + kind, columns + kind) for kind in _KINDS for rows, columns in _SIDES + _PLACES),
+    *_SIDES,
+)
+
+
+def _any_name(side: int) -> str:
+    alone, with_kind = (
+        "|".join(sorted({pair[side] for pair in pairs})) for pairs in (_SIDES, _SIDES + _PLACES)
+    )
+    return rf"(?:(?:{with_kind})[ _-]?+(?:{'|'.join(_KINDS)})|{alone})"
+
+
+CLUE_NAMES = {"rows": _any_name(0), "columns": _any_name(1)}  # the same words, as patterns for text
+
+_SPACED_EVERY = 5  # clues
 _WORD = re.compile(r'[^\s,;"]+')
+_MISTYPED = re.compile(r"(?=.*[lIOo])(?:[0-9lIOo]{1,2}+(?:[\s,;]++|\Z))++")
 _LENGTHS = {str(length): length for length in range(1, MAX_SIDE + 1)}
 _CACHED_CLUES = 1 << 16
 _CACHED_TEXT = 64
@@ -103,6 +136,12 @@ class Lines(NamedTuple):
     def pick(self, places: Sequence[int]) -> "Lines":
         return Lines([self.texts[place] for place in places], [self.numbers[place] for place in places])
 
+    def tidy(self) -> "Lines":
+        return self.pick(self.filled())
+
+    def where(self, is_kept: Callable[[str], object]) -> "Lines":
+        return self.pick([place for place, text in enumerate(self.texts) if is_kept(text)])
+
     def parsed(self, parse: Callable[[str], T]) -> Iterator[T]:
         """A fault is reported with the number of its line."""
         for text, number in zip(*self, strict=True):
@@ -118,6 +157,34 @@ class Lines(NamedTuple):
             return tuple(self.parsed(parse_clue))
 
 
+def without_dashes(lines: Lines, size: int) -> Lines:
+    """A line with only `-` is an empty clue, unless the stated size leaves no room for any."""
+    kept = lines.where(lambda text: text.strip(PADDING) != "-")
+    return kept if len(kept.filled()) == size else lines
+
+
+def without_spacers(*lists: Lines) -> Sequence[Lines]:
+    """With no stated size, a `-` after every fifth clue and nowhere else is spacing."""
+    shapes = [
+        "".join("-" if text.strip(PADDING) == "-" else "c" for text in each.tidy().texts) for each in lists
+    ]
+    groups = [shape.split("-") for shape in shapes]
+    above_dashes = [len(group) for each in groups for group in each[:-1]]
+    if 2 * above_dashes.count(_SPACED_EVERY) <= len(above_dashes):
+        return lists
+    if set(above_dashes) != {_SPACED_EVERY} or any(len(each[-1]) > _SPACED_EVERY for each in groups):
+        raise PuzzleError(
+            "a line with only `-` may be spacing or an empty clue: "
+            "write 0 for an empty clue, and `-` after every fifth clue or nowhere"
+        )
+    return [without_dashes(each, shape.count("c")) for each, shape in zip(lists, shapes, strict=True)]
+
+
+def is_mistyped(text: str) -> bool:
+    """Whether a line is a clue but for letters that look like digits."""
+    return _MISTYPED.fullmatch(text.strip(PADDING)) is not None
+
+
 def fit(lines: Lines, size: int, what: str, line: int) -> tuple[Lines, LineError | None]:
     """The `size` lines that are clues. Blank ones count only if there are too few without them.
 
@@ -125,6 +192,7 @@ def fit(lines: Lines, size: int, what: str, line: int) -> tuple[Lines, LineError
     line; so may any blank line in a list that writes 0 for an empty clue. Where such a line had to
     be counted, the flaw comes too: raise it unless the totals agree.
     """
+    lines = without_dashes(lines, size)
     filled = lines.filled()
     if len(filled) == size:
         return lines.pick(filled), None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from itertools import chain, combinations
 from typing import Any
 
 from nonobatch.errors import PuzzleError
@@ -16,6 +16,7 @@ PLAIN = ""  # the name of the colour of a count that names none
 
 Blocks = list[tuple[int, str]]
 
+_UNSEEN_STEP = 2  # of 255, in each channel
 _HEX = re.compile(r"#?([0-9a-f]{6}|[0-9a-f]{3})")
 _NUMBERED = re.compile(r"([a-z]+)([0-9]{0,3})")
 # X11's four steps of a hue, as the brightest channel. Its own table differs slightly in the other two.
@@ -53,6 +54,30 @@ def any_shade(text: str) -> str | None:
     channels = ImageColor.getrgb(name)[:3]
     scale = _X11_BRIGHTNESS[number] / max(*channels, 1) if number else 1
     return "#" + bytes(round(channel * scale) for channel in channels).hex()
+
+
+def alike_colors(puzzle: Puzzle) -> str:
+    """Which two of the background and the clues' colours look the same; empty if none do."""
+    if puzzle.palette == (BLACK,) and puzzle.background == WHITE:
+        return ""
+    used = sorted(set(chain.from_iterable(puzzle.clue_colors)))
+    shades = {"the background": puzzle.background} | {f"colour {at}": puzzle.palette[at - 1] for at in used}
+    for (name, shade), (other, its_shade) in combinations(shades.items(), 2):
+        if _are_alike(shade, its_shade):
+            return f"{name} ({shade}) and {other} ({its_shade}) cannot be told apart; change one of them"
+    return ""
+
+
+def _are_alike(shade: str, other: str) -> bool:
+    """Whether nobody could tell two `#rrggbb` apart."""
+    channels = zip(bytes.fromhex(shade[1:]), bytes.fromhex(other[1:]), strict=True)
+    return all(abs(one - two) <= _UNSEEN_STEP for one, two in channels)
+
+
+def paper_for(shades: Sequence[str]) -> str:
+    """The background to put behind a transparent picture: white, unless that is one of its colours."""
+    papers = (f"#{level:02x}{level:02x}{level:02x}" for level in (255, *range(192, 0, -2)))
+    return next((paper for paper in papers if not any(_are_alike(paper, shade) for shade in shades)), WHITE)
 
 
 def suffixed_block(word: str) -> tuple[int, str]:

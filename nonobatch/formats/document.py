@@ -14,6 +14,7 @@ from nonobatch.formats.limits import MAX_LINES, MAX_MEMBER, MAX_PASSED_OVER, MAX
 
 CHUNK = 1 << 16
 
+_EXCELS_HINT = re.compile(r'"?sep=.[",;]*+(?=[\r\n])', re.I)  # a first line that names the delimiter
 _LEGACY = "nonobatch-1252"  # bytes that are not UTF-8 are taken for Windows-1252
 
 
@@ -183,6 +184,8 @@ def checked_text(text: str | None) -> str:
 
 
 def _tidy(text: str) -> str:
+    if hint := _EXCELS_HINT.match(text):
+        text = text[hint.end() :]
     if "\r" in text:
         # "\r\r\n" is what converting to CRLF twice leaves.
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

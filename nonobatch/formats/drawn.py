@@ -10,7 +10,7 @@ from xml.parsers.expat import ErrorString
 from nonobatch.errors import PuzzleError
 from nonobatch.formats import metadata
 from nonobatch.formats.clues import Lines
-from nonobatch.formats.colors import BLACK, WHITE, any_shade
+from nonobatch.formats.colors import BLACK, WHITE, any_shade, paper_for
 from nonobatch.formats.document import Document
 from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, LineError, excerpt, failure
@@ -40,7 +40,8 @@ def read_xml(document: Document) -> Iterator[Found]:
         raise PuzzleError(f"<{tree.tag}> holds no puzzle")
     for board in boards:
         attributes = {name.lower(): value for name, value in board.items()}
-        own, excess = metadata.gather(pair for pair in board.items() if pair[0].lower() not in _READ)
+        others = [(name, value) for name, value in board.items() if value and name.lower() not in _READ]
+        own, excess = metadata.gather(others)
         details = Details(attributes.get("name", ""), attributes.get("author", ""), "", own)
         try:
             yield Found(
@@ -118,7 +119,7 @@ def _xpm(text: str) -> Puzzle:
         )
     symbols = dict(zip([paper, *palette], symbols_for(len(palette)), strict=False))
     grid = ["".join(symbols[shades[key]] for key in row) for row in keys]
-    return Puzzle.from_grid(grid, palette=tuple(palette) or (BLACK,))
+    return Puzzle.from_grid(grid, palette=tuple(palette) or (BLACK,), background=paper_for(palette))
 
 
 def _shade(entry: str) -> str | None:

@@ -1,6 +1,6 @@
 """What a format's reader hands up, before the file's name is put to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, ParamSpec
 
 from nonobatch.causes import cause_of
@@ -51,6 +51,14 @@ def attempt(line: int, parse: Callable[P, Found], /, *args: P.args, **kwargs: P.
         return parse(*args, **kwargs)
     except PuzzleError as error:
         return failure(error, line)
+
+
+def titled(title: str, founds: Iterator[Found]) -> Iterator[Found]:
+    """If the reader gives up, its last row keeps the title."""
+    try:
+        yield from founds
+    except PuzzleError as error:
+        yield failure(error, 0, Details(title))
 
 
 def excerpt(text: object) -> str:

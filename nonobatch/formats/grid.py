@@ -8,7 +8,8 @@ from nonobatch.errors import PuzzleError
 from nonobatch.formats.clues import Lines
 from nonobatch.formats.colors import SPARE_SHADES
 from nonobatch.formats.document import Document
-from nonobatch.formats.found import Found, LineError
+from nonobatch.formats.entry import Details
+from nonobatch.formats.found import Found, LineError, attempt
 from nonobatch.formats.leftovers import first_leftover
 from nonobatch.formats.limits import check_size
 from nonobatch.puzzle import BLANK, COLOR_SYMBOLS, FILLED, MAX_SIDE, Puzzle, symbols_for
@@ -16,12 +17,12 @@ from nonobatch.puzzle import BLANK, COLOR_SYMBOLS, FILLED, MAX_SIDE, Puzzle, sym
 _BLANKS = ".0-_·□░⬜"
 _FILLS = "#1Xx*@■█⬛"
 _SEPARATORS = dict.fromkeys(map(ord, ' \t,;|"\xa0\ufe0f'))
+_SIZES = re.compile(r'[\s"]*+([0-9]{1,4})[\s,;"]++([0-9]{1,4})[^0-9]*+')  # CSV may pad the line with anything
 _SPREADSHEET = re.compile("[\t,;]")
 
 
 def looks_like_one(text: str) -> bool:
-    lines = Lines.of(text).cut(0, 40)
-    rows = [row for row in _without_title(lines)[1].texts if row.strip()]
+    rows = [row for row in _without_title(Lines.of(text))[1].texts[:40] if row.strip()]
     cells = [row.translate(_SEPARATORS) for row in rows]
     if not cells or max(map(len, cells)) < 2:
         return False
@@ -41,8 +42,10 @@ def looks_like_one(text: str) -> bool:
 def read(document: Document) -> Iterator[Found]:
     whole = Lines.of(document.text())
     title, lines = _without_title(whole)
-    yield _picture(title, lines)
-    yield from first_leftover(whole.cut(0, len(whole.texts) - len(lines.texts)))
+    found = attempt(0, _picture, title, lines)
+    yield found._replace(details=Details(title))
+    above = whole.cut(0, len(whole.texts) - len(lines.texts))
+    yield from first_leftover(above.where(lambda text: not _is_the_size(text, lines))) if found.puzzle else ()
 
 
 def _picture(title: str, lines: Lines) -> Found:
@@ -76,6 +79,8 @@ def _without_title(lines: Lines) -> tuple[str, Lines]:
     is_lettered = bool(set(last) & set(COLOR_SYMBOLS) - set(_FILLS))
     is_lettered |= any(BLANK in text and len(text) == len(last) and text.islower() for text in lines.texts)
     for place, text in enumerate(lines.texts[:10]):
+        if _is_the_size(text, lines.cut(place + 1)):
+            return title, lines.cut(place + 1)
         cells = text.translate(_SEPARATORS)
         is_colored_row = is_lettered and set(text.strip()) <= set(BLANK + COLOR_SYMBOLS)
         if cells and (
@@ -84,6 +89,14 @@ def _without_title(lines: Lines) -> tuple[str, Lines]:
             return title, lines.cut(place)
         title = title or text.strip(" \t,;#")
     return "", lines
+
+
+def _is_the_size(text: str, below: Lines) -> bool:
+    """Whether a line states the two sides of the picture below it."""
+    if (sizes := _SIZES.fullmatch(text)) is None:
+        return False
+    rows = [row for row in (text.translate(_SEPARATORS) for text in below.texts) if row]
+    return len(rows) > 1 and sorted(map(int, sizes.groups())) == sorted([len(rows), *set(map(len, rows))])
 
 
 def _with_empty_blanks(lines: Lines) -> list[str]:

@@ -12,7 +12,18 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from nonobatch.errors import PuzzleError
-from nonobatch.formats.clues import Lines, are_plausible, fit, parse_clue, parse_length, without_padding
+from nonobatch.formats.clues import (
+    CLUE_NAMES,
+    Lines,
+    are_plausible,
+    fit,
+    is_mistyped,
+    parse_clue,
+    parse_length,
+    without_dashes,
+    without_padding,
+    without_spacers,
+)
 from nonobatch.formats.colors import BLACK_AND_WHITE, goal_of
 from nonobatch.formats.document import Document
 from nonobatch.formats.entry import Details
@@ -22,16 +33,14 @@ from nonobatch.formats.limits import check_size
 from nonobatch.formats.unread import GIVENS_KEY, givens_not_read
 from nonobatch.puzzle import Clue, Puzzle
 
-_KIND = r"(?:[ _-]?+(?:clues?|hints?|rules?|blocks?|constraints?|data))?"
-_NAMES = {"rows": r"(?:rows?|horizontal)" + _KIND, "columns": r"(?:col(?:umn)?s?|vertical)" + _KIND}
 _BEFORE = r"""^[ \t\xa0#*\["'{-]*+(?:(?:const|var|let|val)[ \t]++)?"""
 _AFTER = r"""(?![\w(-])(?![ \t]++[a-z]{2})[ \t\xa0\]"'*]*+[:=]?+"""
 _HEADING = re.compile(
-    rf"{_BEFORE}(?:(?P<rows>{_NAMES['rows']})|(?P<columns>{_NAMES['columns']})){_AFTER}", re.I
+    rf"{_BEFORE}(?:(?P<rows>{CLUE_NAMES['rows']})|(?P<columns>{CLUE_NAMES['columns']})){_AFTER}", re.I
 )
 _WITH_CLUES = [
     re.compile(rf"{_BEFORE}{name}{_AFTER}(?:[^\w#]|array2d\([^\[]*+)*+[0-9]", re.I | re.M)
-    for name in _NAMES.values()
+    for name in CLUE_NAMES.values()
 ]
 _KEY = re.compile(r"""[\W_]*+([^\W\d]\w*+(?: grid| clues)?+)[ \t\xa0\]"']*+[:=]?+\s*+(.*)""", re.I)
 _COMMENT = re.compile(
@@ -112,9 +121,8 @@ def _sections(text: str) -> list[_Section]:
             sections[-1].texts.append(line)  # gnonograms' name, author, date and score
             continue
         # A line of more digits than letters is a clue, however mistyped.
-        if sum(map(str.isalpha, bare)) > sum(map(str.isdigit, bare)) or re.match(
-            r"\s*[a-z]\s*[=:]", bare, re.I
-        ):
+        is_wordy = sum(map(str.isalpha, bare)) > sum(map(str.isdigit, bare)) and not is_mistyped(bare)
+        if is_wordy or re.match(r"\s*[a-z]\s*[=:]", bare, re.I):
             key = None if is_data(bare) and not re.search("[=:]", bare) else _KEY.match(bare)
             if key:
                 sections.append(_Section(key[1].lower(), [key[2]], number))
@@ -141,14 +149,14 @@ def _starts_another(draft: _Draft, section: _Section) -> bool:
 
 def _take(draft: _Draft, section: _Section) -> None:
     key, texts, _ = section
-    if key in _NAMES or key in _SIDES:
+    if key in CLUE_NAMES or key in _SIDES:
         if section.scalar is not None and (key in _SIDES or _is_a_size(section)):
             draft.sizes.append((_SIDES.get(key, key), section.scalar))
-        elif key in _NAMES:
+        elif key in CLUE_NAMES:
             draft.clues[key] = section
             return
     elif key == "dimensions" and len(sizes := re.findall("[0-9]{1,9}", " ".join(texts[1:]))) == 2:
-        draft.sizes += zip(_NAMES, map(int, sizes), strict=True)
+        draft.sizes += zip(CLUE_NAMES, map(int, sizes), strict=True)
         return
     elif key in _GOALS and not draft.goal:
         draft.goal = re.sub(r"""[\s,;"'\[\]|]""", "", "".join(texts))
@@ -184,13 +192,16 @@ def _finish(draft: _Draft) -> Iterator[Found]:
 
 
 def _puzzle(draft: _Draft) -> Found:
-    for key in _NAMES:
+    for key in CLUE_NAMES:
         if key not in draft.clues:
             raise PuzzleError(f"there are no clues under a heading for {key}")
     if draft.givens_key:
         raise PuzzleError(givens_not_read(draft.givens_key))
     sizes = dict(draft.sizes)
-    rows, columns = (_clues(draft.clues[key], sizes.get(key), draft) for key in _NAMES)
+    lists = {key: draft.clues[key].lines.where(lambda text: text != "#") for key in CLUE_NAMES}
+    unsized = [key for key in lists if key not in sizes and not _is_nested(lists[key])]
+    lists |= zip(unsized, without_spacers(*(lists[key] for key in unsized)), strict=True)
+    rows, columns = (_clues(lines, key, sizes.get(key), draft) for key, lines in lists.items())
     check_size(len(columns), len(rows))
     for key, size in draft.sizes:
         if size != (count := len(rows if key == "rows" else columns)):
@@ -204,15 +215,13 @@ def _puzzle(draft: _Draft) -> Found:
     return Found(Puzzle(tuple(rows), tuple(columns), goal=goal, title=draft.title), warning)
 
 
-def _clues(section: _Section, size: int | None, draft: _Draft) -> Sequence[Clue]:
-    lines = section.lines
-    lines = lines.pick([place for place, text in enumerate(lines.texts) if text != "#"])
+def _clues(lines: Lines, key: str, size: int | None, draft: _Draft) -> Sequence[Clue]:
     text = "\n".join(lines.texts)
     try:
         if array := _ARRAY2D.fullmatch(text):
             numbers = array[1].replace(",", " ").split()
             if not size or not numbers or len(numbers) % size:
-                raise PuzzleError(f"{len(numbers)} numbers do not fill the stated number of {section.key}")
+                raise PuzzleError(f"{len(numbers)} numbers do not fill the stated number of {key}")
             each = len(numbers) // size
             return _padded([numbers[start : start + each] for start in range(0, len(numbers), each)], draft)
         if "[|" in text:
@@ -221,8 +230,8 @@ def _clues(section: _Section, size: int | None, draft: _Draft) -> Sequence[Clue]
         if _INNERMOST.search(text):
             return _in_brackets(text)
     except PuzzleError as error:
-        raise LineError(f"under {section.key}: {error}", section.line) from None
-    return _one_a_line(lines, size, section.key)
+        raise LineError(f"under {key}: {error}", draft.clues[key].line) from None
+    return _in_nested_lists(lines) if _is_nested(lines) else _one_a_line(lines, size, key)
 
 
 def _padded(rows: list[list[str]], draft: _Draft) -> list[Clue]:
@@ -254,12 +263,10 @@ def _is_all_quoted(text: str) -> bool:
 
 
 def _one_a_line(lines: Lines, size: int | None, key: str) -> Sequence[Clue]:
-    if any(re.match(r"\s*-\s+-\s", text) for text in lines.texts):
-        return _in_nested_lists(lines)
     texts = [_LIST_MARK.sub("", text).translate(_QUOTES).strip(" \t\xa0[](){}") for text in lines.texts]
     texts[0] = texts[0].removeprefix("|")  # opens a block of text in YAML
-    lines = Lines(texts, lines.numbers)
-    lines = lines.pick([place for place, text in enumerate(texts) if not re.fullmatch("[-=]{3,}", text)])
+    lines = Lines(texts, lines.numbers).where(lambda text: not re.fullmatch("[-=]{3,}", text))
+    lines = without_dashes(lines, size) if size else lines
     if not (filled := lines.filled()):
         raise LineError(f"there are no clues under the heading for {key}", lines.numbers[0])
     if len(filled) == 1:
@@ -281,12 +288,16 @@ def _one_a_line(lines: Lines, size: int | None, key: str) -> Sequence[Clue]:
     return clues_only
 
 
+def _is_nested(lines: Lines) -> bool:
+    return re.search(r"^([ \t]*+)-(?:[ \t]*+\n\1)?[ \t]++-[ \t]", "\n".join(lines.texts), re.M) is not None
+
+
 def _in_nested_lists(lines: Lines) -> Sequence[Clue]:
-    """YAML's block style, where `- - 3` opens a clue and `- 1` carries it on."""
+    """YAML's block style, where `- - 3` or `-` opens a clue and `- 1` carries it on."""
     texts: list[str] = []
     numbers: list[int] = []
     for text, number in zip(*lines.pick(lines.filled()), strict=True):
-        if re.match(r"\s*-\s+-\s", text) or not texts:
+        if re.match(r"\s*-(\s+-\s|\s*$)", text) or not texts:
             texts.append("")
             numbers.append(number)
         texts[-1] += " " + text.lstrip("- \t")

@@ -5,7 +5,7 @@ import os
 import warnings
 
 import numpy as np
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from nonobatch.causes import prefixed
 from nonobatch.errors import InputError
@@ -16,6 +16,15 @@ ImageSource = str | os.PathLike[str] | bytes
 
 # Pillow knows others, of which some, like PostScript, are programs that it would have Ghostscript run.
 _FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "PPM")
+_TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 
 def about(source: ImageSource, problem: str) -> str:
@@ -30,7 +39,7 @@ def open_upright(source: ImageSource) -> Image.Image:
     try:
         with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as stored:
             if stored.width * stored.height <= MAX_PIXELS:
-                return _in_eight_bits(ImageOps.exif_transpose(stored))
+                return _upright(stored)
         problem = too_large
     except Image.DecompressionBombError:
         problem = too_large
@@ -41,9 +50,20 @@ def open_upright(source: ImageSource) -> Image.Image:
     raise InputError(about(source, problem))
 
 
-def _in_eight_bits(image: Image.Image) -> Image.Image:
-    if image.mode.startswith(("I", "F")):  # deeper than 8 bits, which Pillow would clip
+def _upright(stored: Image.Image) -> Image.Image:
+    """Pillow's `exif_transpose` also rewrites the EXIF, which fails on a tag of an unexpected type."""
+    image = in_eight_bits(stored)
+    turn = _TURNS.get(stored.getexif().get(ExifTags.Base.Orientation, 1))
+    return image if turn is None else image.transpose(turn)
+
+
+def in_eight_bits(image: Image.Image, white: int | None = None) -> Image.Image:
+    """As RGB or RGBA. Pillow would clip a deeper grey, so `white`, or else the lightest, is scaled to 255."""
+    if image.mode.startswith(("I", "F")):
         deep = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0).clip(0)
-        image = Image.fromarray(np.rint(deep * (255 / max(float(deep.max()), 1e-6))).astype(np.uint8))
-    mode = "RGBA" if image.has_transparency_data else "RGB"
-    return image if image.mode == mode else image.convert(mode)
+        clear = image.info.get("transparency")
+        levels = deep * (255 / (white or max(float(deep.max()), 1e-6)))
+        image = Image.fromarray(np.rint(levels).astype(np.uint8))
+        if clear is not None:
+            image.putalpha(Image.fromarray(deep != clear))
+    return image.convert("RGBA" if image.has_transparency_data else "RGB")

@@ -1,36 +1,35 @@
 """Our JSON form, which holds all of a puzzle, and the forms of other programs."""
 
-from collections.abc import Container, Iterable, Mapping
+import re
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats import colors, metadata
-from nonobatch.formats.clues import BLOTTED, parse_clue, parse_length, without_padding
+from nonobatch.formats.clues import (
+    BLOTTED,
+    CLUE_KEYS,
+    OUR_CLUE_KEYS,
+    parse_clue,
+    parse_length,
+    without_padding,
+)
 from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, excerpt
 from nonobatch.formats.limits import check_size
+from nonobatch.formats.lookalikes import UNKNOWN_FORM
 from nonobatch.formats.unread import unread_key
 from nonobatch.puzzle import MAX_COLORS, Clue, Grid, Puzzle, rows_of, symbols_for
 from nonobatch.text import encodable
 
-# Keys are compared in lower case, without `_`, `-` or spaces. In the teal solver's form `ver` is the rows.
-CLUE_KEYS = (
-    ("rowclues", "columnclues"),
-    ("rowclues", "colclues"),
-    ("rowhints", "columnhints"),
-    ("rowhints", "colhints"),
-    ("rows", "columns"),
-    ("rows", "cols"),
-    ("row", "column"),
-    ("row", "col"),
-    ("ver", "hor"),
-)
-ANY_CLUE_KEY = frozenset(key for pair in CLUE_KEYS for key in pair)
+ANY_CLUE_KEY = frozenset(key for pair in OUR_CLUE_KEYS for key in pair)  # never metadata
 _TEXTS = {"title": ("title", "name"), "author": ("author", "by"), "copyright": ("copyright",)}
 OUR_KEYS = ANY_CLUE_KEY | {
     *("title", "author", "copyright", "width", "height", "rowcolors", "columncolors"),
     *("palette", "background", "givens", "goal"),
 }
+_OTHER_CLUE_KEYS = {key for pair in CLUE_KEYS for key in pair} - ANY_CLUE_KEY
+_SEVERAL_CLUES = re.compile(r"[0-9].*[|/;,\n]|\[")
 _CONTENT = {1: "#", -1: ".", 0: "?"}
 
 
@@ -61,11 +60,10 @@ def parse(form: object, own: Iterable[tuple[str, Any]] | None = None) -> Found:
     if (keys := clue_keys(fields)) is None:
         raise PuzzleError('a puzzle needs "rows" and "columns", each a list of clues')
     rows, columns = _clues(fields[keys[0]], "row"), _clues(fields[keys[1]], "column")
-    for pair in CLUE_KEYS:
+    for pair in OUR_CLUE_KEYS:
         others = [fields.get(key) for key in pair]
-        if all(isinstance(clues, list) and clues for clues in others) and others != [
-            fields[key] for key in keys
-        ]:
+        is_listed = all(isinstance(clues, list) and clues for clues in others)
+        if is_listed and others != [fields[key] for key in keys]:
             raise PuzzleError(f"the clues under {'/'.join(keys)} differ from those under {'/'.join(pair)}")
     check_size(len(columns), len(rows))
     for side, clues, kind in (("width", columns, "column"), ("height", rows, "row")):
@@ -129,6 +127,8 @@ def own_pairs(form: Any, fields: Mapping[str, Any]) -> list[tuple[str, Any]]:
 def is_own(key: str, value: object, fields: Mapping[str, Any]) -> bool:
     if key in OUR_KEYS or (key in metadata.FINDINGS and metadata.are_results(fields)):
         return False
+    if key in _OTHER_CLUE_KEYS:
+        return key not in (clue_keys(fields) or ())
     if key in ("name", "by"):
         return str(value).strip() != text_of(fields, "title" if key == "name" else "author").strip()
     if key == "content":
@@ -136,9 +136,22 @@ def is_own(key: str, value: object, fields: Mapping[str, Any]) -> bool:
     return not (key in ("hints", "clues") and isinstance(value, Mapping))
 
 
-def clue_keys(keys: Container[str]) -> tuple[str, str] | None:
-    """Which of these plain keys hold the row clues and the column clues."""
-    return next((pair for pair in CLUE_KEYS if pair[0] in keys and pair[1] in keys), None)
+def clue_keys(fields: Mapping[str, Any]) -> tuple[str, str] | None:
+    """Which of these plain keys hold the row clues and the column clues. A header's have no values.
+
+    `rows` and `columns` may be mere sizes beside the clues, and `horizontal` may be anything.
+    """
+    if _OTHER_CLUE_KEYS.isdisjoint(fields):
+        return next((pair for pair in OUR_CLUE_KEYS if pair[0] in fields and pair[1] in fields), None)
+    pairs = [pair for pair in CLUE_KEYS if pair[0] in fields and pair[1] in fields]
+    likely = [pair for pair in pairs if any(_may_be_clues(fields[key]) for key in pair)]
+    return next(iter(likely or [pair for pair in pairs if pair in OUR_CLUE_KEYS]), None)
+
+
+def _may_be_clues(value: object) -> bool:
+    if isinstance(value, str):
+        return _SEVERAL_CLUES.search(value, 0, 4096) is not None
+    return value is None or isinstance(value, list | tuple)
 
 
 def has_clues(form: object) -> bool:
@@ -147,7 +160,7 @@ def has_clues(form: object) -> bool:
 
 def names_clues(form: Mapping[str, Any]) -> bool:
     """Whether it has at least half of a puzzle."""
-    return not ANY_CLUE_KEY.isdisjoint(fields_of(form))
+    return not ANY_CLUE_KEY.isdisjoint(fields_of(form)) or has_clues(form)
 
 
 def plain_key(key: object) -> str:
@@ -182,8 +195,14 @@ def _clues(lines: object, kind: str) -> tuple[Clue, ...]:
         try:
             clues.append(_clue(line))
         except PuzzleError as error:
-            raise PuzzleError(f"{kind} {len(clues) + 1}: {error}") from None
+            is_a_form = len(lines) > 1 and not any(map(_is_plain, filter(None, lines))) and line is not None
+            raise PuzzleError(UNKNOWN_FORM if is_a_form else f"{kind} {len(clues) + 1}: {error}") from None
     return tuple(clues)
+
+
+def _is_plain(line: object) -> bool:
+    """Whether it is spelt as we read clues. If none of a list is, that is another form and no typo."""
+    return re.search(r"[^\W\d]|\{", str(line).replace("None", "")) is None
 
 
 def _clue(line: object) -> Clue:

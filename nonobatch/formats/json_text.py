@@ -1,6 +1,7 @@
 """JSON and JSON Lines files. A top-level list is cut into its objects, so that it streams too."""
 
 import json
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -72,7 +73,7 @@ def _require_clues(document: Document) -> None:
 
 
 def _names_clues(text: str) -> bool:
-    return any(keys.search(text) for keys in (CLUE_KEY, _COLUMN_CLUES, X_AND_Y))
+    return any(keys.search(text) for keys in (CLUE_KEY, _COLUMN_CLUES, X_AND_Y)) or spells_out_a_puzzle(text)
 
 
 def check_strings(text: str) -> None:
@@ -154,6 +155,8 @@ def loads(text: str) -> Any:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for key, value in pairs:
+        if isinstance(value, float) and math.isnan(value):  # how pandas has a missing value
+            value = None
         if fields.setdefault(key, value) != value:
             raise PuzzleError(f"the key {excerpt(key)} is given twice")
     return fields

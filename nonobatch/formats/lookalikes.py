@@ -7,6 +7,7 @@ So the data is weighed against the text's distinct words, with comments left out
 import re
 from collections import defaultdict
 
+from nonobatch.formats.clues import CLUE_NAMES
 from nonobatch.formats.leftovers import LINK
 
 KNOWN_FORMS = "docs/formats.md lists the forms that are read"
@@ -44,15 +45,15 @@ _TWO_CLUES = re.compile(
 )
 _TWO_ROWS = re.compile(r"""\[\s*+(["'])(?=[^\]]{0,40}#)[.#]{2}\1\s*+,\s*+\1[.#]{2}\1[\s,]*+\]""")
 _CLUES_AFTER = (
-    r"""(?:[_ -]?(?:clues|hints))?(?:["']?\s*+[:=]\s*+\[\s*+\[[\s\]0-9]|:?[ \t]*+\n\s*+[0-9][0-9, ]*+\n)"""
+    r"""(?:["']?\s*+[:=]\s*+\[\s*+(?:\[[\s\]0-9]|"[0-9][0-9 ,]*+")|:?[ \t]*+\n\s*+[0-9][0-9, ]*+\n)"""
 )
-_ROW_CLUES = re.compile(r"rows?" + _CLUES_AFTER, re.I)
-_COLUMN_CLUES = re.compile(r"col(?:umn)?s?" + _CLUES_AFTER, re.I)
+_NAMED_CLUES = [re.compile(name + _CLUES_AFTER, re.I) for name in CLUE_NAMES.values()]
+_FACT = re.compile(r"\w\((?:[\s\[\],]*+[0-9]{1,3}\b){2,}+[\s\]]*+\)\.")  # of a logic program: row(1, 1, 3).
 
 
 def spells_out_a_puzzle(text: str) -> bool:
     """Whether clues stand under both `rows` and `columns`, however much else there is."""
-    return _ROW_CLUES.search(text) is not None and _COLUMN_CLUES.search(text) is not None
+    return all(clues.search(text) for clues in _NAMED_CLUES)
 
 
 def looks_like_a_puzzle(text: str) -> bool:
@@ -60,6 +61,8 @@ def looks_like_a_puzzle(text: str) -> bool:
     if "<svg" in text[:2000]:  # a drawing's coordinates are small numbers too
         return False
     if _WRAPPING_WORDS * len(re.findall(LINK, text)) > len(set(_WORD.findall(text))):
+        return True
+    if len(_FACT.findall(text)) >= _FEWEST_NUMBERS:  # however many rules stand beside them
         return True
     return _is_mostly_numbers(text.lower()) or _is_mostly_rows(text) or _is_two_by_two(text)
 

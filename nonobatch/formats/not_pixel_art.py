@@ -39,14 +39,27 @@ def check_pixel_art(tones: Tones, format: str) -> str:
 def has_grid_lines(tones: Tones) -> bool:
     """Whether thin lines, evenly spaced, rule much of the image into square cells."""
     if max(tones.shape) <= SMALL_IMAGE:
-        return False
+        return _is_tiled(tones)
     down, across = _pitch(tones), _pitch(tones.T)
     if down and across:
         return 0.8 < across / down < 1.25
     # In a mostly black grid, the lines may show in one direction only.
     is_black = tones < _CONTRAST
     is_on_paper = not (is_black[[0, -1]].any() or is_black[:, [0, -1]].any())
-    return bool((down or across) and is_on_paper and is_black.mean() > 0.4)
+    return bool((down or across) and is_on_paper and is_black.mean() > 0.4) or _is_tiled(tones)
+
+
+def _is_tiled(tones: Tones) -> bool:
+    """Whether unbroken lines rule it into squares of two or three kinds, as in a grid of few cells."""
+    is_ink = tones < 255 - _CONTRAST
+    ink = is_ink[is_ink.any(axis=1)][:, is_ink.any(axis=0)]  # without its margins
+    for pitch in range(_SMALLEST_PITCH, min(ink.shape) // 3 + 1):
+        (down, below), (across, beside) = (divmod(side, pitch) for side in ink.shape)
+        if max(below, beside) <= 2 and ink[::pitch].all() and ink[:, ::pitch].all():
+            squares = ink[: down * pitch, : across * pitch].reshape(down, pitch, across, pitch).swapaxes(1, 2)
+            if 1 < len({square.tobytes() for row in squares for square in row}) <= 3:
+                return True
+    return False
 
 
 def _sign_of_a_drawing(tones: Tones) -> str:

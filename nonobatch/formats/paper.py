@@ -9,47 +9,75 @@ from typing import Any
 
 from nonobatch.checker import is_solution
 from nonobatch.errors import PuzzleError
-from nonobatch.formats.clues import are_plausible, are_roomy, parse_clue
+from nonobatch.formats.clues import Lines, are_plausible, are_roomy, parse_clue
 from nonobatch.formats.found import Found
-from nonobatch.formats.leftovers import is_data, leftover
+from nonobatch.formats.leftovers import first_leftover
 from nonobatch.puzzle import BLANK, FILLED, MAX_SIDE, Clue, Puzzle
 
 MOST_ROWS = 2 * MAX_SIDE
+UNCALCULATED = "a formula that was never calculated; open the workbook in a spreadsheet, and save it"
 
 _MARKS = dict.fromkeys(["", ".", "0", "-", "_", "·", "□"], BLANK) | dict.fromkeys("1#xX*■█", FILLED)
 _CLUE = re.compile(r"[\d\s,;]*+")
+_SLIP = re.compile(r"(?:[\d\s,;]*+[^\d\s,;]){1,2}+[\d\s,;]*+")  # a clue, but for one or two characters
 
 Cells = list[list[str]]
 
 
 def read(rows: Iterable[tuple[int, Sequence[Any]]]) -> Iterator[Found]:
     """Nothing, unless the rows are laid out so."""
-    cells: Cells = []
-    strays = []
-    title = ""
-    for line, row in rows:
-        texts = ["" if cell is None else str(cell).strip().removesuffix(".0") for cell in row]
-        if not cells and not (any(texts) and all(map(_CLUE.fullmatch, texts))):
-            heading = " ".join(texts).strip()
-            strays += [leftover(heading, line)] if is_data(heading) else []
-            title = title or heading
-        elif texts not in ([], [""], ["```"]):  # a line with no cells is spacing
-            cells.append(texts)
+    texts = {
+        line: ["" if cell is None else str(cell).strip().removesuffix(".0") for cell in row]
+        for line, row in rows
+    }
+    above, puzzles = _readings(texts)
+    if not (sound := [puzzle for puzzle in puzzles if are_plausible(puzzle.rows, puzzle.columns)]):
+        _refuse_a_slip(texts)
+    if len({tuple(filter(None, puzzle.clues)) for puzzle in sound or puzzles}) > 1:
+        raise PuzzleError("it is unclear where the sheet's clues end and its grid begins")
+    if puzzles:
+        yield Found((sound or puzzles)[0])
+        yield from first_leftover(above)
+
+
+def _readings(texts: dict[int, list[str]]) -> tuple[Lines, list[Puzzle]]:
+    """The lines above the first row of clues, and each puzzle that the rest may be."""
+    rows = list(texts.values())
+    start = next(
+        (place for place, row in enumerate(rows) if any(row) and all(map(_CLUE.fullmatch, row))), len(rows)
+    )
+    above = Lines([" ".join(row).strip() for row in rows[:start]], list(texts)[:start])
+    cells = [row for row in rows[start:] if row not in ([], [""], ["```"])]  # those are spacing
     if not cells or cells[0][0]:
-        return
+        return above, []
     width = max(place for row in cells for place, text in enumerate(row, 1) if text)
     while not any(cells[-1]):
         cells.pop()
     if max(width, len(cells)) > MOST_ROWS:
+        return above, []
+    title = next(filter(None, above.texts), "")
+    return above, list(_puzzles([(row + [""] * width)[:width] for row in cells], title))
+
+
+def _refuse_a_slip(texts: dict[int, list[str]]) -> None:
+    """Name the first cell that keeps the sheet from this layout, or turns a row of clues into a title."""
+    strange = {
+        text for row in texts.values() for text in row if text == UNCALCULATED or _SLIP.fullmatch(text)
+    }
+    slips = dict.fromkeys(strange.difference(_MARKS), "1")
+    if (
+        not slips
+        or not _readings({line: [slips.get(text, text) for text in row] for line, row in texts.items()})[1]
+    ):
         return
-    puzzles = list(_puzzles([(row + [""] * width)[:width] for row in cells], title))
-    if sound := [puzzle for puzzle in puzzles if are_plausible(puzzle.rows, puzzle.columns)]:
-        puzzles = sound
-    if len({tuple(filter(None, puzzle.clues)) for puzzle in puzzles}) > 1:
-        raise PuzzleError("it is unclear where the sheet's clues end and its grid begins")
-    if puzzles:
-        yield Found(puzzles[0])
-        yield from strays[:1]
+    line, place, text = next(
+        (line, place, text)
+        for line, row in texts.items()
+        for place, text in enumerate(row, 1)
+        if text in slips
+    )
+    what = f"the letter {text!r}" if len(text) == 1 and text.isalpha() else f"{text!r}, which is no clue"
+    raise PuzzleError(f"row {line}, column {place} holds {text if text == UNCALCULATED else what}")
 
 
 def _puzzles(cells: Cells, title: str) -> Iterator[Puzzle]:

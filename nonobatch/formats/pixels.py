@@ -11,9 +11,10 @@ from PIL import Image, UnidentifiedImageError
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.archives import damage_as_error
-from nonobatch.formats.colors import BLACK, WHITE
+from nonobatch.formats.colors import BLACK, paper_for
 from nonobatch.formats.document import Document
 from nonobatch.formats.found import Found, NotAPuzzle
+from nonobatch.formats.images import in_eight_bits
 from nonobatch.formats.limits import MAX_PIXELS, check_size
 from nonobatch.formats.not_pixel_art import INSTEAD, Tones, check_pixel_art, has_grid_lines
 from nonobatch.puzzle import MAX_COLORS, Puzzle, symbols_for
@@ -69,9 +70,7 @@ def _load(file: IO[bytes]) -> tuple[Pixels, bool]:
         if image.width * image.height > MAX_PIXELS:
             raise PuzzleError(_TOO_LARGE)
         is_animated = bool(getattr(image, "is_animated", False))
-        if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
-            image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
-        pixels = np.array(image.convert("RGBA")).view("<u4")[:, :, 0]
+        pixels = np.array(in_eight_bits(image, white=0xFFFF).convert("RGBA")).view("<u4")[:, :, 0]
     is_clear = pixels < 0x80000000
     pixels &= 0xFFFFFF
     pixels[is_clear] = _CLEAR
@@ -108,8 +107,9 @@ def _puzzle(cells: Pixels) -> tuple[Puzzle, list[str]]:
     inks = [color for color in colors if color != background]
     symbols = dict(zip([background, *inks], symbols_for(len(inks)), strict=False))
     grid = ["".join(map(symbols.__getitem__, row)) for row in cells.tolist()]
-    paper = WHITE if background == _CLEAR else _shade(background)
-    puzzle = Puzzle.from_grid(grid, palette=tuple(map(_shade, inks)) or (BLACK,), background=paper)
+    palette = tuple(map(_shade, inks)) or (BLACK,)
+    paper = paper_for(palette) if background == _CLEAR else _shade(background)
+    puzzle = Puzzle.from_grid(grid, palette=palette, background=paper)
     return puzzle, [f"nothing is white or transparent, so {paper} was taken as the background"] * is_guess
 
 

@@ -12,6 +12,7 @@ from nonobatch.causes import Cause, cause_of, prefixed
 from nonobatch.errors import InputError, PuzzleError, bad_option
 from nonobatch.formats import archives, folders
 from nonobatch.formats.clues import open_with_counts
+from nonobatch.formats.colors import alike_colors
 from nonobatch.formats.document import Document
 from nonobatch.formats.entry import Details, Entry, unreadable_entry
 from nonobatch.formats.found import Found, NotAPuzzle, OwnOutput, UnknownForm, excerpt, failure
@@ -74,7 +75,7 @@ def read_one(path: str | os.PathLike[str], reading: Reading = Reading()) -> Entr
 
 def entries_without_source(founds: Iterable[Found]) -> Iterator[Entry]:
     """For puzzles that come from no file."""
-    for number, found in enumerate(founds, 1):
+    for number, found in enumerate(map(_unless_misleading, founds), 1):
         entry = _entry(found, "", str(number))
         yield entry._replace(message=entry.message.removeprefix(": "))
 
@@ -282,7 +283,7 @@ def _entries(founds: Iterator[Found], source: str, stem: str) -> Iterator[Entry]
     """Each is held until the next is known, since only a pack numbers its puzzles."""
     held, number = None, 0
     try:
-        for found in with_leftovers(map(_unless_counted, founds)):
+        for found in with_leftovers(map(_unless_misleading, founds)):
             if held is not None:
                 is_alone = number == 1 and found.label == LEFTOVER
                 yield _entry(held, source, stem if is_alone else str(number))
@@ -298,10 +299,14 @@ def _entries(founds: Iterator[Found], source: str, stem: str) -> Iterator[Entry]
     yield _entry(held, source, stem if number == 1 else str(number))
 
 
-def _unless_counted(found: Found) -> Found:
-    if (puzzle := found.puzzle) is None or not open_with_counts(puzzle.rows, puzzle.columns):
+def _unless_misleading(found: Found) -> Found:
+    """Refuse a puzzle that a person would read as another one than the solver does."""
+    if (puzzle := found.puzzle) is None:
         return found
-    message = "each clue seems to open with its number of blocks, which this format has no place for"
+    if open_with_counts(puzzle.rows, puzzle.columns):
+        message = "each clue seems to open with its number of blocks, which this format has no place for"
+    elif not (message := alike_colors(puzzle)):
+        return found
     details = Details(puzzle.title, puzzle.author, puzzle.copyright, puzzle.metadata)
     return Found(None, message, found.line, found.label, details)
 

@@ -1,14 +1,25 @@
 """Formats that are two sizes and then clue lines, rows first: `.nin`, `.mk`, `.cwd` and RISC OS."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
 from nonobatch.causes import Cause
 from nonobatch.errors import PuzzleError
 from nonobatch.formats import unlabelled
-from nonobatch.formats.clues import PADDING, Lines, are_plausible, fit, is_blank, spell, total, words_of
+from nonobatch.formats.clues import (
+    PADDING,
+    Lines,
+    are_plausible,
+    fit,
+    is_blank,
+    spell,
+    total,
+    without_dashes,
+    words_of,
+)
 from nonobatch.formats.document import Document
-from nonobatch.formats.found import Found, LineError, excerpt
+from nonobatch.formats.found import Found, LineError, excerpt, titled
 from nonobatch.formats.leftovers import first_leftover, is_data
 from nonobatch.formats.limits import check_size
 from nonobatch.formats.unlabelled import body_of
@@ -23,50 +34,50 @@ RISCOS_PICTURE = re.compile(r"[Xx-]+")
 _SIZED = "two sizes and clues"
 
 
-def read_nin(document: Document) -> Iterator[Found]:
-    return _best_reading(document, "nin", _nin)
-
-
-def read_riscos(document: Document) -> Iterator[Found]:
-    return _best_reading(document, "riscos", _riscos)
-
-
-def read_mk(document: Document) -> Iterator[Found]:
-    return _best_reading(document, "mk", _mk)
-
-
-def read_cwd(document: Document) -> Iterator[Found]:
-    return _best_reading(document, "cwd", _cwd)
-
-
-def _best_reading(
-    document: Document, format: str, parse: Callable[[Lines, str, bool], Iterator[Found]]
-) -> Iterator[Found]:
-    """The format's own reading, unless another layout explains the numbers as well, or better."""
+def _read(format: str, document: Document) -> Iterator[Found]:
     # The last line break opens no blank line: as an empty clue, that could hide a lost one.
     title, lines, above = body_of(document.text().removesuffix("\n"))
-    others = unlabelled.readings(lines)
+    yield from titled(title, _best_reading(format, lines, title, document))
+    yield from first_leftover(above)
+
+
+read_nin, read_riscos, read_mk, read_cwd = (partial(_read, name) for name in ("nin", "riscos", "mk", "cwd"))
+
+
+def _best_reading(format: str, lines: Lines, title: str, document: Document) -> Iterator[Found]:
+    """The format's own reading, unless another layout explains the numbers as well, or better."""
+    parse = {"nin": _nin, "riscos": _riscos, "mk": _mk, "cwd": _cwd}[format]
+    others, is_named = unlabelled.readings(lines), document.named_format == format
     try:
         own = list(parse(lines, title, document.columns_first))
     except PuzzleError:
-        if not others:
+        if not others and (is_named or _opens_with_sizes(lines, format)):
             raise
         own = []
-    is_sound = bool(own) and all(
+    is_sound = all(
         found.puzzle
         and not (others and found.message)
         and are_plausible(found.puzzle.rows, found.puzzle.columns)
         for found in own
     )
-    if others and not is_sound:
-        yield from unlabelled.the_only_one(others, title, document.columns_first)
-    elif others and document.named_format != format:
+    if not own or (others and not is_sound):
+        yield from unlabelled.the_only_one(others, lines, title, document.columns_first)
+    elif others and not is_named:
         raise unlabelled.ambiguity([_SIZED, *others])
-    elif not is_sound and _opens_lines_with_counts(lines.pick(lines.filled()[1 + (format == "cwd") :])):
+    elif not is_sound and _opens_lines_with_counts(lines.tidy().cut(1 + (format == "cwd"))):
         raise PuzzleError(f"the clues seem to be written with {unlabelled.COUNTED}, and do not agree even so")
     else:
         yield from own
-    yield from first_leftover(above)
+
+
+def _opens_with_sizes(lines: Lines, format: str) -> bool:
+    """Whether the first two numbers are clearly sizes, and not clues, in a file that cannot be read."""
+    texts = lines.tidy().texts
+    stated = sum(map(int, re.findall("[0-9]{1,9}", " ".join(texts[:2]))[:2]))
+    if format != "cwd":  # as a clue, they would need more cells than the file has lines
+        return stated >= len(texts) - 3
+    is_divided = len(texts) <= lines.filled()[-1]
+    return abs(len(texts) - 2 - stated) <= is_divided
 
 
 def _opens_lines_with_counts(body: Lines) -> bool:
@@ -139,8 +150,8 @@ def _undivided(
     lines: Lines, start: int, width: int, height: int, title: str, format: str, columns_first: bool
 ) -> Iterator[Found]:
     """The clues from `start` on. Nothing but the totals shows that they were cut in the right place."""
-    body, line = lines.cut(start), lines.numbers[0]
-    size, filled = width + height, body.filled()
+    size, line = width + height, lines.numbers[0]
+    filled = (body := without_dashes(lines.cut(start), size)).filled()
     what = f"a grid of {width}x{height}"
     fitted, doubt = (body.pick(filled[:size]), None) if len(filled) > size else fit(body, size, what, line)
     clues = fitted.clues()

@@ -57,7 +57,7 @@ def sniff_text(text: str, extension: str) -> str:
 
 
 def _by_words(text: str) -> str | None:
-    names_clues = "row" in (start := text[:20_000].lower()) or "ver" in start
+    names_clues = re.search("row|ver|top", start := text[:20_000].lower())
     if names_clues and delimiter_of(text, table.is_header):
         return "csv"
     for opening, format in _OPENINGS:
@@ -68,7 +68,7 @@ def _by_words(text: str) -> str | None:
     is_json = "{" in text and (json_text.CLUE_KEY.search(text) or json_text.X_AND_Y.search(text))
     if _is_under_headings(text) and not (is_json and '"rows"' in start):
         return "headings"
-    if _NON_SECTION.search(text) or len({"".join(keys).lower() for keys in _NON_KEY.findall(text)}) > 1:
+    if _NON_SECTION.search(text) or _has_non_keys(text):
         return "non"
     if (colon := _COLON.search(text)) and _COLORED_CLUE.search(text, colon.end()):
         return "g"
@@ -83,6 +83,13 @@ def _by_words(text: str) -> str | None:
         if names_clues and delimiter_of(text, table.is_half_a_header) and not _is_mostly_clues(text)
         else None
     )
+
+
+def _has_non_keys(text: str) -> bool:
+    """Notes and style sheets have a width and a height too, but no clues."""
+    keys = {"".join(keys).lower() for keys in _NON_KEY.findall(text)}
+    has_clues = len(_COLORED_CLUE.findall(text)) > 1 or re.search(r"^\W*+goal\W++[01]", text, re.M | re.I)
+    return len(keys) > 1 and bool(has_clues or keys & {"rows", "columns"})
 
 
 def _is_under_headings(text: str) -> bool:

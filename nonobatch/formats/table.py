@@ -44,7 +44,7 @@ Row = tuple[int, Sequence[Any]]
 
 
 def is_header(cells: Sequence[Any]) -> bool:
-    return json_form.clue_keys(set(map(json_form.plain_key, cells))) is not None
+    return json_form.clue_keys(dict.fromkeys(map(json_form.plain_key, cells))) is not None
 
 
 def is_half_a_header(cells: Sequence[Any]) -> bool:
@@ -121,7 +121,9 @@ def as_line(cells: Iterable[Any]) -> str:
 def _holds_sizes(fields: dict[str, Any]) -> bool:
     """A list of contents says `Rows: 20, Columns: 15`, which as clues would overfill a single cell."""
     keys = json_form.clue_keys(fields)
-    if keys is None or keys[0] not in ("rows", "row"):
+    if keys is None:  # a header such as `Horizontal, Vertical`, above something else
+        return is_header(list(fields))
+    if keys[0] not in ("rows", "row"):
         return False
     cells = {str(fields[key]).strip().removesuffix(".0") for key in keys}
     return all(map(str.isdigit, cells)) and not cells <= {"0", "1"}
@@ -129,9 +131,15 @@ def _holds_sizes(fields: dict[str, Any]) -> bool:
 
 def puzzle_in(header: Sequence[Any], keys: list[str], cells: Sequence[Any], line: int) -> Found:
     """`keys` are the plain keys of the header's names."""
+    formulas = {key for key, cell in zip(keys, cells, strict=False) if cell is paper.UNCALCULATED}
+    cells = [None if cell is paper.UNCALCULATED else cell for cell in cells]
+    pair = json_form.clue_keys(dict(zip(keys, cells, strict=False))) or json_form.clue_keys(
+        dict.fromkeys(keys)
+    )
+    assert pair is not None
     surplus = len(cells) - len(keys) if not all(map(_is_empty, cells[len(keys) :])) else 0
     if surplus:  # most likely a comma cut a clue, so the author and the rest stand further right
-        end = max(map(keys.index, json_form.clue_keys(keys) or ())) + 1
+        end = max(map(keys.index, pair)) + 1
         cells = [*cells[:end], *cells[end + surplus :]]
     fields = {key: cell for key, cell in zip(keys, cells, strict=False) if not _is_empty(cell)}
     for key in ("title", "name", "author", "copyright"):
@@ -141,15 +149,17 @@ def puzzle_in(header: Sequence[Any], keys: list[str], cells: Sequence[Any], line
     own = [
         (f"column {place}" if _is_empty(name) else str(name).strip(), _from_text(cell))
         for place, (name, key, cell) in enumerate(zip(header, keys, cells, strict=False), 1)
-        if not _is_empty(cell) and json_form.is_own(key, fields[key], named)
+        if not _is_empty(cell) and key not in pair and json_form.is_own(key, fields[key], named)
     ]
     try:
         if surplus:
             raise PuzzleError("the row has more cells than the header; put quotes round a cell with commas")
+        if formulas.intersection([*pair, "givens", "palette", "rowcolors", "columncolors"]):
+            raise PuzzleError(f"the row has {paper.UNCALCULATED}")
         if _holds_sizes(fields):
             raise PuzzleError("the rows and the columns are given as sizes, not as clues such as 2 1|0|3")
-        found = json_form.parse(_form(fields, keys), own)
-        spare = json_form.ANY_CLUE_KEY.intersection(fields).difference(json_form.clue_keys(keys) or ())
+        found = json_form.parse(_form(fields, pair), own)
+        spare = json_form.ANY_CLUE_KEY.intersection(fields).difference(pair)
         if spare and found.puzzle and not found.unread:
             found = found._replace(
                 unread=unread_key([(key, fields[key]) for key in sorted(spare)], found.puzzle)
@@ -171,14 +181,13 @@ def _is_empty(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def _form(fields: dict[str, Any], keys: list[str]) -> dict[str, Any]:
-    pair = json_form.clue_keys(keys) or ("", "")
+def _form(fields: dict[str, Any], pair: tuple[str, str]) -> dict[str, Any]:
     for key, kind in zip(pair, ("row", "column"), strict=True):
         if key not in fields:
             raise PuzzleError(f"the {kind} clues are missing")
         if isinstance(fields[key], date | time):
             raise PuzzleError(f"the spreadsheet made a date of the {kind} clues; divide their lines with |")
-    form = {key: cell for key, cell in fields.items() if key not in json_form.ANY_CLUE_KEY}
+    form = {key: cell for key, cell in fields.items() if key not in (*json_form.ANY_CLUE_KEY, *pair)}
     for key in ("palette", "givens", "goal", "rowcolors", "columncolors"):
         if isinstance(cell := form.get(key), str):
             form[key] = (

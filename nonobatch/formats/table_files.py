@@ -6,6 +6,7 @@ import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from typing import IO, Any
 
@@ -45,7 +46,7 @@ def paper_delimiter(text: str) -> str | None:
     for delimiter in ",;\t":
         if f"\n{delimiter}" in f"\n{text}".replace('\n""', "\n"):
             with suppress(csv.Error):
-                if any(paper.read(enumerate(csv.reader(text.splitlines(True), delimiter=delimiter)))):
+                if any(paper.read(enumerate(csv.reader(text.splitlines(True), delimiter=delimiter), 1))):
                     return delimiter
     return None
 
@@ -92,8 +93,6 @@ def read_xlsx(document: Document) -> Iterator[Found]:
 
 def read_workbook(file: IO[bytes], by_name: bool) -> Iterator[Found]:
     """Every sheet that has the header. A message's line is the sheet's row."""
-    from openpyxl import load_workbook
-
     with damage_as_error("workbook"):
         for part in zipfile.ZipFile(file).infolist():
             check_member(part.file_size)
@@ -101,19 +100,17 @@ def read_workbook(file: IO[bytes], by_name: bool) -> Iterator[Found]:
                 raise PuzzleError(
                     f"the workbook's text is larger than the limit of {MAX_WORKBOOK_PART // MIB} MiB"
                 )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            sheets = load_workbook(file, read_only=True, data_only=True, keep_links=False).worksheets
+        sheets = _sheets(file, with_formulas=True)
+        calculated = cache(lambda: _sheets(file, with_formulas=False))
         not_puzzles = []
-        for sheet in sheets:
-            sheet.reset_dimensions()  # some programs record too few rows
+        for place, sheet in enumerate(sheets):
             try:
-                for found in table.read(enumerate(sheet.iter_rows(values_only=True), 1), by_name):
+                for found in table.read(enumerate(_values_in(sheet, place, calculated), 1), by_name):
                     where = f"sheet {sheet.title!r}: " if len(sheets) > 1 and found.message else ""
                     yield found._replace(message=where + found.message)
             except NotAPuzzle as error:
                 if isinstance(error, OwnOutput) or not _holds_small_numbers(
-                    sheet.iter_rows(values_only=True)
+                    _values_in(sheet, place, calculated)
                 ):
                     not_puzzles.append(error)
                 else:
@@ -122,6 +119,31 @@ def read_workbook(file: IO[bytes], by_name: bool) -> Iterator[Found]:
                 yield Found(None, f"sheet {sheet.title!r}: {error}")
         if not_puzzles and len(not_puzzles) == len(sheets):
             raise not_puzzles[0]
+
+
+def _sheets(file: IO[bytes], with_formulas: bool) -> list[Any]:
+    from openpyxl import load_workbook
+
+    with warnings.catch_warnings(action="ignore"):
+        book = load_workbook(file, read_only=True, data_only=not with_formulas, keep_links=False)
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()  # some programs record too few rows
+    return list(book.worksheets)
+
+
+def _values_in(sheet: Any, place: int, calculated: Callable[[], list[Any]]) -> Iterator[list[Any]]:
+    """openpyxl gives formulas or their results, so from the first formula on, a sheet is read both ways."""
+    results = None
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        if results is None and any(cell.data_type == "f" for cell in cells):
+            results = calculated()[place].iter_rows(min_row=number)
+        yield [
+            # A result of "" has no value either, but is marked as a string.
+            paper.UNCALCULATED
+            if cell.data_type == "f" and result.value is None and result.data_type != "str"
+            else result.value
+            for cell, result in zip(cells, next(results) if results else cells, strict=True)
+        ]
 
 
 def _holds_small_numbers(rows: Iterable[Sequence[Any]]) -> bool:

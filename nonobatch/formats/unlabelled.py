@@ -3,15 +3,26 @@
 A layout explains a file if it uses every line, each clue fits, and rows and columns have one total.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
 from nonobatch.causes import Cause, prefixed
 from nonobatch.errors import PuzzleError
-from nonobatch.formats.clues import PADDING, Lines, are_plausible, parse_length, total, words_of
+from nonobatch.formats.clues import (
+    PADDING,
+    Lines,
+    are_plausible,
+    is_mistyped,
+    parse_length,
+    total,
+    without_dashes,
+    without_spacers,
+    words_of,
+)
 from nonobatch.formats.document import Document
-from nonobatch.formats.found import Found
+from nonobatch.formats.found import Found, titled
 from nonobatch.formats.leftovers import first_leftover, is_data
 from nonobatch.formats.lookalikes import KNOWN_FORMS
 from nonobatch.puzzle import MAX_SIDE, Clue, Puzzle
@@ -22,13 +33,15 @@ Clues = Sequence[Clue]
 Pairs = Sequence[tuple[Clues, Clues]]  # the first and the second list of each puzzle
 
 _TITLE_LINES = 10
+_DIVIDER = re.compile(rf"[{PADDING}]*+([^\w\s?,;\"])\1*+[{PADDING}]*+")
 
 
 def body_of(text: str) -> tuple[str, Lines, Lines]:
     """The title, the lines from the first of numbers alone on, and the lines above those."""
     lines = Lines.of(text)
     for place, line in enumerate(lines.texts[:_TITLE_LINES]):
-        if line.strip(PADDING) and not line.strip(PADDING + "0123456789"):
+        is_a_typo = is_mistyped(line) and len(line.strip(PADDING)) > 2  # a picture may be called O
+        if is_a_typo or (line.strip(PADDING) and not line.strip(PADDING + "0123456789")):
             titles = (text.strip(PADDING + "#") for text in lines.texts[:place] if not is_data(text))
             return next(filter(None, titles), ""), lines.cut(place), lines.cut(0, place)
     return "", lines.cut(next(iter(lines.filled()), 0)), lines.cut(0, 0)
@@ -37,10 +50,7 @@ def body_of(text: str) -> tuple[str, Lines, Lines]:
 def read(document: Document) -> Iterator[Found]:
     """Rows, a blank line and columns, or any other layout that alone explains the file."""
     title, lines, above = body_of(document.text())
-    found = readings(lines)
-    if not found:
-        raise PuzzleError(_why_none(lines))
-    yield from the_only_one(found, title, document.columns_first)
+    yield from titled(title, the_only_one(readings(lines), lines, title, document.columns_first))
     yield from first_leftover(above)
 
 
@@ -57,7 +67,9 @@ def readings(lines: Lines) -> dict[str, Pairs]:
     return found
 
 
-def the_only_one(found: dict[str, Pairs], title: str, columns_first: bool) -> Iterator[Found]:
+def the_only_one(found: dict[str, Pairs], lines: Lines, title: str, columns_first: bool) -> Iterator[Found]:
+    if not found:
+        raise PuzzleError(_why_none(lines))
     if len(found) > 1:
         raise ambiguity(list(found))
     (reading,) = found.values()
@@ -83,24 +95,30 @@ def counted_clues(lines: Lines) -> list[Clue] | None:
     return clues if any(clues) else None
 
 
-def _lists(lines: Lines) -> list[Clues]:
-    """The clues, cut at blank lines. If every line is followed by one, only wider gaps cut."""
+def _parts(lines: Lines) -> list[Lines]:
+    """The lines, cut where they are blank, or else at the only line that has just a symbol."""
     filled = lines.filled()
-    clues = lines.pick(filled).clues()
     gaps = [below - above for above, below in pairwise(filled)]
-    spacing = min(gaps, default=1) if len(gaps) > 1 else 1
-    cuts = [0, *(place for place, gap in enumerate(gaps, 1) if gap > spacing), len(clues)]
-    return [clues[start:end] for start, end in pairwise(cuts)]
+    spacing = min(gaps, default=1) if len(gaps) > 1 else 1  # every line may be followed by a blank one
+    cuts = [0, *(place for place, gap in enumerate(gaps, 1) if gap > spacing), len(filled)]
+    marks = {place: text.strip(PADDING) for place, text in enumerate(lines.texts) if _DIVIDER.fullmatch(text)}
+    dividers = [place for place, mark in marks.items() if mark != "-"] or list(marks) * (len(cuts) == 2)
+    if len(dividers) == 1 and filled[0] < dividers[0] < filled[-1]:
+        above, below = lines.cut(0, dividers[0]), lines.cut(dividers[0] + 1)
+        return [*_parts(above), *_parts(below)] if len(cuts) > 2 else [above.tidy(), below.tidy()]
+    return [lines.pick(filled[start:end]) for start, end in pairwise(cuts)]
+
+
+def _lists(lines: Lines) -> list[Clues]:
+    """Nothing, if the lines are not divided."""
+    parts = _parts(lines)
+    return [part.clues() for part in without_spacers(*parts)] if len(parts) > 1 else []
 
 
 def _without_sizes(lines: Lines) -> Iterator[Pairs]:
-    if not any(not text.strip(PADDING) for text in lines.texts[:-1]):
-        return
     lists = _lists(lines)
-    if len(lists) == 2:
-        yield [(lists[0], lists[1])]
     # With more lists, blank lines may be the empty clues of one puzzle, unless its totals rule that out.
-    elif len(lists) % 2 == 0 and not _have_a_middle(lists):
+    if len(lists) == 2 or (lists and len(lists) % 2 == 0 and not _have_a_middle(lists)):
         yield list(zip(lists[::2], lists[1::2], strict=True))
 
 
@@ -116,7 +134,8 @@ def _counted_without_sizes(lines: Lines) -> Iterator[Pairs]:
 
 def _square(lines: Lines) -> Iterator[Pairs]:
     if (words := words_of(lines.texts[0])) and len(words) == 1:
-        side, filled = parse_length(words[0]), lines.filled()
+        side = parse_length(words[0])
+        filled = (lines := without_dashes(lines, 2 * side + 1)).filled()
         if len(filled) == 2 * side + 1:
             clues = lines.pick(filled[1:]).clues()
             yield [(clues[:side], clues[side:])]

@@ -51,5 +51,7 @@ FORMS_OF_P = {
         ),
         *("headings.gno", "headings.toml", "jsimlo.sgriddler", "letters.txt", "minizinc-blocks.dzn"),
         *("minizinc-cells.dzn", "no-header.txt", "pattern.sgtp", "picmi.xml", "picmi.xpm", "xy.json"),
+        *("divider.txt", "runs.yaml", "top-side.txt", "constraints.json", "horizontal-vertical.json"),
+        "sep-line.csv",
     )
 }

@@ -23,11 +23,12 @@ for seed, format in enumerate(["non", "nin", "riscos", "xml", "json", "csv", "to
 # What holds no part of a puzzle, so that changing it rightly changes nothing.
 INERT = re.compile(
     r"version|savefile|states|statepos|params|_len =|maxlen|array2d|^game|"
-    r"difficulty|<color|#000000|^2020|^\$|^[XY] =|^(rows|cols) = \d",
+    r"difficulty|<color|#000000|^2020|^\$|^[XY] =|^(rows|cols|columns)( =|:) \d",
     re.I,
 )
 # With no stated size and no totals, a picture that lost a row is a smaller picture. See docs/formats.md.
 SIZELESS_PICTURES = ("grid", "picmi.xml")
+NEED_NO_FIRST_LINE = ("riscos-picture", "mk", "pbm")  # without it, they are the same puzzle in another form
 NUMBER = re.compile(r"(?<![\w#])[0-9]+\b")
 
 
@@ -39,7 +40,7 @@ def changes(name, text, random):
             continue
         before, after = "".join(lines[:place]), "".join(lines[place + 1 :])
         # Sizes may be said twice, a picture needs none, and a goal is optional.
-        if not re.match(r"width|height|goal", line) and (name, place) != ("riscos-picture", 0):
+        if not re.match(r"width|height|goal", line) and not (place == 0 and name in NEED_NO_FIRST_LINE):
             yield before + after
             yield before + line * 2 + after
         numbers = [number for number in NUMBER.finditer(line) if int(number[0])]

@@ -16,12 +16,22 @@ PUZZLES = {name: [P.id] for name in (*FORMS_OF_P, "freenono.nonopack")} | {
     "no-header-ones.txt": [Puzzle([[1]] * 3, [[1]] * 3).id],
     "two-links.txt": [HOOK.id, Puzzle([[1]] * 2, [[1]] * 2).id],
     "wrapped-link.txt": [HOOK.id],
+    "dash-spacer.txt": [Puzzle.from_grid(["##..##.", "####.##", ".#..##."]).id],
+    "nan.jsonl": [P.id],
+    "size-line-and-cells.csv": [P.id],
+    "transparent-16-bit.png": [Puzzle.from_grid(["#.....", *[".##..."] * 4, "......"]).id],
 }
 REFUSALS = {
     "short-link.txt": "the link is cut short",
     "unknown-facts.lp": "looks like puzzle data, in a form that is not read; docs/formats.md",
     "columns-first.txt": "--columns-first",
     "null-clue.json": "hidden clues (null) are unsupported",
+    "typo-in-top-row.csv": "row 1, column 3 holds the letter 'l'",
+    "small-solved-grid.png": "it shows a ruled grid",
+    "same-shade.json": "colour 1 (#000000) and colour 2 (#000000) cannot be told apart",
+    "facts-and-rules.lp": "looks like puzzle data, in a form that is not read",
+    "glued-colours.json": "looks like puzzle data, in a form that is not read",
+    "width-then-columns.txt": "no size or header says which are rows",
 }
 
 

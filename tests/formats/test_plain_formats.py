@@ -23,7 +23,7 @@ OLSAK_FLAG = (
         (NIN.replace("\n3\n", "\n3\n3\n"), "line 9: a grid of 4x3 needs 7 clue lines but has 8"),
         ("2 3\n1\n0\n1\n2\n", "needs 5 clue lines but has 4"),
         (HOOKS["cwd"].replace("\n0\n", "\n"), "no blank line follows row 3"),
-        ("1\n" * 10, "a grid of 1x1 needs 2 clue lines but has 8"),
+        ("1\n" * 10, "no size or header says which are rows"),
         ("$1\n", "needs 50 clue lines but this has 0"),
         ("$1\n1\n3\n3\n1\n", "the clues fit no other square"),
         ("##.#\n....\n\n.###\n#..#\n", "one picture or several"),
