@@ -2,6 +2,7 @@
 
 import math
 import os
+import platform
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +20,15 @@ def usable_cores(root: Path = Path("/")) -> int:
                     quota, period = map(int, " ".join((folder / file).read_text() for file in files).split())
                     cores = min(cores, math.ceil(quota / period)) if quota > 0 else cores
     return cores
+
+
+def processor_name() -> str:
+    """The processor's model, or its architecture where the system names none."""
+    with suppress(OSError), open("/proc/cpuinfo", errors="replace") as lines:
+        for line in lines:
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.machine()
 
 
 def container_memory(root: Path = Path("/")) -> int | None:

@@ -8,6 +8,7 @@ import platform
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from importlib import import_module
 from pathlib import Path
 from typing import Any, Final
 
@@ -15,6 +16,7 @@ from nonobatch.errors import ResultsError
 from nonobatch.formats.folders import is_results_folder
 from nonobatch.results.location import Location, is_object_url, locate
 from nonobatch.results.schema import FORMAT_VERSION
+from nonobatch.solver.cadical import CADICAL_VERSION
 from nonobatch.text import counted
 from nonobatch.version import VERSION
 
@@ -44,8 +46,19 @@ def new_manifest(settings: dict[str, Any]) -> Manifest:
             "nonobatch": VERSION,
             "python": platform.python_version(),
             "pyarrow": pyarrow.__version__,
+            "cadical": CADICAL_VERSION,
+            "python-sat": _installed("pysat"),
+            "ortools": _installed("ortools"),
         },
     }
+
+
+def _installed(package: str) -> str | None:
+    """Its version. These packages' top modules load no solver, and are quicker than `importlib.metadata`."""
+    try:
+        return str(import_module(package).__version__)
+    except (ImportError, AttributeError):
+        return None
 
 
 def holds_results(name: str) -> bool:

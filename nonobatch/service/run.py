@@ -26,6 +26,7 @@ from nonobatch.results.folder import PartBuffer, ResultsFolder
 from nonobatch.results.location import Location, public_name
 from nonobatch.results.manifest import WORKING_FOLDER, Unchecked
 from nonobatch.service.inputs import Inputs, OnMessage, OpenInput, PathName, open_input, output_folder, tell
+from nonobatch.system import processor_name, usable_cores
 
 if TYPE_CHECKING:
     from nonobatch.cluster.ledger import Ledger
@@ -274,6 +275,7 @@ class Run:
             )
         elif first is not None:
             folder.reopen()
+            self._record_hardware(processor_name(), self._execution.jobs or usable_cores())
             self._solve_locally(chain([first], unfinished))
         if inheritance.folders:  # known only now
             folder.record(**{WORKING_FOLDER: inheritance.working_folder})
@@ -326,8 +328,11 @@ class Run:
         from nonobatch.cluster.attached import run_on_cluster
         from nonobatch.cluster.status import RunStatus
 
+        slots = {0}
+
         def report(status: RunStatus) -> None:
             counts = self.folder.counts
+            slots.add(status.slots)
             self._crashes, self._expired_leases = status.count("crashes"), status.count("expired_leases")
             # Some of the hard puzzles may have been collected since the status was read.
             self._report(
@@ -347,6 +352,17 @@ class Run:
             on_status=report,
             on_message=self._execution.say,
         )
+        if max(slots) and self.folder.counts.total() > self._resumed:
+            self._record_hardware(None, max(slots))  # the workers' processors are not known here
+
+    def _record_hardware(self, processor: str | None, processes: int) -> None:
+        """A run that is resumed elsewhere has several entries."""
+        used, entry = (
+            self.folder.manifest.get("hardware", []),
+            {"processor": processor, "processes": processes},
+        )
+        if entry not in used:
+            self.folder.record(hardware=[*used, entry])
 
     def _count_crash(self) -> None:
         self._crashes += 1

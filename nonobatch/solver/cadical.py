@@ -15,6 +15,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
+CADICAL_VERSION = "1.9.5"  # python-sat holds several
 SLICE_SECONDS = 0.1  # for callers that must answer promptly: a slice can overrun, as conflicts vary in cost
 
 _FIRST_BUDGET = 1000  # conflicts, until their rate is known
