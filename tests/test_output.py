@@ -7,13 +7,17 @@ import pytest
 
 import nonobatch
 from nonobatch.atomic import atomic_write
-from nonobatch.output import WRITTEN_FILES, write_file, write_folder
+from nonobatch.output import WRITTEN_FILES, OutputFile, write_folder
 
 PUZZLE = "width 1\nheight 1\nrows\n1\ncolumns\n1\n"
 
 
 def write(folder, *names):
-    write_folder(str(folder), [(name, PUZZLE) for name in names], True, replaces_earlier=True)
+    write_folder(str(folder), [(name, PUZZLE.encode()) for name in names], True, owner="test")
+
+
+def write_file(path, pieces):
+    OutputFile(path, True).write_text(pieces)
 
 
 def test_a_write_that_fails_leaves_the_old_file_and_no_draft(tmp_path):

@@ -41,4 +41,9 @@ Destination = Annotated[
         help="A file, a folder/ for one file a puzzle, or - for standard output.",
     ),
 ]
-OverwriteFiles = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
+OverwriteFiles = Annotated[
+    bool,
+    typer.Option(
+        "--overwrite", help="Replace the file that -o names, and files that nonobatch wrote; never an input."
+    ),
+]

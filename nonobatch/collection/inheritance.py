@@ -38,11 +38,6 @@ class Inheritance:
             return os.getcwd()
         return next(iter(self._working_folders)) if len(self._working_folders) == 1 else None
 
-    @property
-    def is_expecting(self) -> bool:
-        """Whether the entry that is being read comes from a results folder."""
-        return self._coming is not None
-
     def expect(self, collection: Collection, row: CurrentRow) -> None:
         """The next entry is this row's."""
         if collection is not self._collection:

@@ -238,7 +238,7 @@ def _buffers_for(puzzle: Puzzle, is_redrawn: bool) -> LineBuffers:
         for block in range(len(line))
     ]
     table = bytes((side // 2 + 2) ** 2)  # blocks and shifts together cannot pass the line's length by much
-    room = ints(2 * cells) if is_redrawn else array("q")
+    room = array("q", [0]) * (2 * cells if is_redrawn else 0)
     return LineBuffers(
         width=puzzle.width,
         height=puzzle.height,

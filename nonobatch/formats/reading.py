@@ -21,7 +21,6 @@ from nonobatch.formats.leftovers import LEFTOVER, with_leftovers
 from nonobatch.formats.limits import MAX_NESTING
 from nonobatch.formats.registry import OTHER_EXTENSIONS, PUZZLE_EXTENSIONS, input_format, reader
 from nonobatch.formats.sniff import sniff
-from nonobatch.output import WRITTEN_FILES
 from nonobatch.text import counted, encodable
 
 STDIN = "-"
@@ -39,7 +38,7 @@ class Reading(NamedTuple):
     columns_first: bool = False
     number: int | None = None  # of the one puzzle that is wanted from a pack, from 1
     only: Collection[str] = ()  # the verdicts that are wanted from results
-    excluded: str | None = None  # a folder inside the input that is no part of it, such as the output
+    excluded: Collection[str] = ()  # real paths that are no part of a folder: the command's earlier output
 
 
 def read_entries(
@@ -136,7 +135,7 @@ class Reader:
         return f"no puzzles found in {shown or 'an empty list of paths'}{more}{skipped}"
 
     def _skip(self, path: str, is_expected: bool) -> None:
-        if os.path.basename(path) == WRITTEN_FILES:
+        if os.path.basename(path).startswith(".nonobatch"):  # our record of a folder, or a draft
             return
         self._skipped += 1
         if self._on_skip is not None:
@@ -154,7 +153,8 @@ class Reader:
                 self._skip(path, True)
                 return
             for file, error in folders.walk(path, self._skip):
-                yield from [_unreadable(file, error)] if error else self._file(file, by_name=False)
+                if not (self._reading.excluded and os.path.realpath(file) in self._reading.excluded):
+                    yield from [_unreadable(file, error)] if error else self._file(file, by_name=False)
         elif archive := archives.holding(path):
             yield from self._inside(archive, encodable(path))
         else:

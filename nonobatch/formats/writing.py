@@ -5,17 +5,31 @@ import io
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
-from itertools import chain, count, islice
+from itertools import chain, count, islice, tee
 from typing import NamedTuple
 
 from nonobatch import output
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import non_writer, sized, table, tournament, webpbn_writer
+from nonobatch.formats.colors import BLACK, WHITE
 from nonobatch.formats.found import excerpt
 from nonobatch.formats.json_form import to_json
 from nonobatch.puzzle import Puzzle
+from nonobatch.text import counted
+
+Warn = Callable[[str], None]
+
+_DETAILS: dict[str, Callable[[Puzzle], object]] = {
+    "title": lambda puzzle: puzzle.title,
+    "author": lambda puzzle: puzzle.author,
+    "copyright": lambda puzzle: puzzle.copyright,
+    "licence": lambda puzzle: "license" in puzzle.metadata,
+    "shades": lambda puzzle: (puzzle.palette, puzzle.background) != ((BLACK,), WHITE),
+    "metadata": lambda puzzle: puzzle.metadata.keys() - {"license"},
+}
 
 
 class Writer(NamedTuple):
@@ -24,7 +38,7 @@ class Writer(NamedTuple):
     holds_many: bool = False
     holds_colors: bool = False
     holds_givens: bool = False
-    holds_metadata: bool = False
+    holds_details: bool = False  # all of `_DETAILS`
     opening: str = ""
     between: str = ""
     closing: str = ""
@@ -45,9 +59,9 @@ def _csv(puzzle: Puzzle) -> str:
 
 
 CSV_MARK = "\ufeff"  # without it, Excel does not read UTF-8
-_pack_writer = partial(Writer, holds_many=True, holds_colors=True, holds_metadata=True)
+_pack_writer = partial(Writer, holds_many=True, holds_colors=True, holds_details=True)
 WRITERS = {
-    "non": Writer("non", non_writer.dumps, holds_colors=True, holds_metadata=True),
+    "non": Writer("non", non_writer.dumps, holds_colors=True, holds_details=True),
     "nonpack": _pack_writer("nonpack", non_writer.dumps, between="====\n"),
     "xml": _pack_writer(
         "xml", webpbn_writer.dumps, opening=webpbn_writer.OPENING, closing=webpbn_writer.CLOSING
@@ -81,41 +95,53 @@ def output_format(path: str, format: str | None) -> str:
     return format.lower()
 
 
-def format_without_metadata(path: str, format: str | None) -> str | None:
-    """The format in which `save` has written this path, if it has no place for metadata."""
-    if format is None and (output.is_folder(path) or not os.path.splitext(path)[1]):
-        return None
-    format = output_format(path, format)
-    return None if WRITERS[format].holds_metadata else format
+def holds_details(path: str, format: str | None) -> bool:
+    """Whether the format in which `save` would write this path has a place for titles and the like."""
+    is_default = format is None and (output.is_folder(path) or not os.path.splitext(path)[1])
+    return is_default or WRITERS[output_format(path, format)].holds_details
 
 
 def write_puzzles(
-    puzzles: Iterable[Puzzle], path: str | os.PathLike[str], *, format: str | None = None
+    puzzles: Iterable[Puzzle],
+    path: output.PathName | output.OutputFile,
+    *,
+    format: str | None = None,
+    warn: Warn | None = None,
 ) -> None:
     """Write the puzzles to one file, which appears only once all are written; `-` is standard output.
 
-    Raises `PuzzleError` if the format would lose a puzzle's colours or given cells.
+    Raises `PuzzleError` if the format would lose a puzzle's colours or given cells. `warn` hears the rest.
     """
-    path = os.fspath(path)
-    output.write_file(path, _pieces(puzzles, output_format(path, format)))
+    file = path if isinstance(path, output.OutputFile) else output.OutputFile(path, True)
+    format = output_format(file.path, format)
+    file.write_text(_pieces(_noting_losses(puzzles, format, warn), format))
 
 
-def to_bytes(puzzles: Iterable[Puzzle], format: str | None) -> bytes:
-    return b"".join(map(output.encoded, _pieces(puzzles, output_format("", format or _NAMELESS_FORMAT))))
+def to_bytes(puzzles: Iterable[Puzzle], format: str | None, warn: Warn | None = None) -> bytes:
+    format = output_format("", format or _NAMELESS_FORMAT)
+    return b"".join(map(output.encoded, _pieces(_noting_losses(puzzles, format, warn), format)))
 
 
-def save(named: Iterable[tuple[str, Puzzle]], path: str, format: str | None, overwrite: bool) -> int:
+def save(
+    named: Iterable[tuple[str, Puzzle]],
+    path: str,
+    format: str | None,
+    overwrite: bool,
+    inputs: Collection[str] = (),
+    warn: Warn | None = None,
+) -> int:
     """Write to one file, or a file a puzzle if `path` is a folder or can only be meant as one. Count them."""
     taken = count()
     named = (each for each, _ in zip(named, taken, strict=False))
     if path == output.STDOUT:
         format = format or _NAMELESS_FORMAT
     elif output.is_folder(path) or _is_a_bare_name(path, format):
-        _write_each(named, path, output_format(path, format or "non"), overwrite)
+        output.write_folder(
+            path, _files(named, output_format(path, format or "non"), warn), overwrite, inputs
+        )
         return next(taken)
-    if not overwrite:
-        output.refuse_to_replace(path)
-    write_puzzles((puzzle for _, puzzle in named), path, format=format)
+    file = output.OutputFile(path, overwrite, inputs)
+    write_puzzles((puzzle for _, puzzle in named), file, format=format, warn=warn)
     return next(taken)
 
 
@@ -125,12 +151,27 @@ def _is_a_bare_name(path: str, format: str | None) -> bool:
     return not WRITERS[output_format(path, format or "non")].holds_many
 
 
-def _write_each(named: Iterable[tuple[str, Puzzle]], folder: str, format: str, overwrite: bool) -> None:
-    files = (
-        (file_name(number, name, WRITERS[format].extension), "".join(_pieces([puzzle], format, number)))
-        for number, (name, puzzle) in enumerate(named, 1)
-    )
-    output.write_folder(folder, files, overwrite)
+def _files(
+    named: Iterable[tuple[str, Puzzle]], format: str, warn: Warn | None
+) -> Iterator[tuple[str, bytes]]:
+    names, pairs = tee(named)
+    for number, puzzle in enumerate(_noting_losses((puzzle for _, puzzle in pairs), format, warn), 1):
+        text = "".join(_pieces([puzzle], format, number))
+        yield file_name(number, next(names)[0], WRITERS[format].extension), output.encoded(text)
+
+
+def _noting_losses(puzzles: Iterable[Puzzle], format: str, warn: Warn | None) -> Iterator[Puzzle]:
+    """After the last puzzle, warn of what the format had no place for."""
+    lost: Counter[str] = Counter()
+    for puzzle in puzzles:
+        if not WRITERS[format].holds_details:
+            lost.update(what for what, is_in in _DETAILS.items() if is_in(puzzle))
+        yield puzzle
+    if lost and warn:
+        parts = ", ".join(f"the {what} of {counted(lost[what], 'puzzle')}" for what in _DETAILS if lost[what])
+        warn(
+            f"{format} has no place for these, which were left out: {parts}; non, xml, json and csv keep them"
+        )
 
 
 def file_name(number: int, name: str, extension: str) -> str:

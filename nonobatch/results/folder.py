@@ -21,11 +21,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import count
+from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self
 
 from nonobatch.causes import Cause, prefixed
 from nonobatch.errors import ResultsError
+from nonobatch.output import Record
 from nonobatch.results.location import Location, locate
 from nonobatch.results.manifest import (
     FIXES,
@@ -71,7 +73,10 @@ _AUTHOR_PAGE = re.compile(r"[a-z0-9-]+-[0-9a-f]{16}\.html")
 
 
 def is_report(file: Location) -> bool:
+    """Whether nonobatch wrote this page, and it is not known to have been changed since."""
     try:
+        if isinstance(file, Path) and Record(file.parent).is_changed(file.name):
+            return False
         with file.open("rb") as stream:
             return _REPORT_MARK in stream.read(500)
     except OSError:

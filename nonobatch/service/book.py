@@ -20,12 +20,12 @@ from nonobatch.editorial.repeats import RepeatIndex
 from nonobatch.errors import InputError, bad_option
 from nonobatch.formats.entry import named
 from nonobatch.formats.reading import Reading
+from nonobatch.output import OutputFile, earlier_output, suffix_of
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering.book import DEFAULT_TITLE
 from nonobatch.rendering.book.pdf import to_book
 from nonobatch.rendering.book.plan import PAPERS, Item, fits, sections_of
 from nonobatch.rendering.colors import look_alike
-from nonobatch.rendering.files import check_output, save
 from nonobatch.rendering.fonts import Typesetter
 from nonobatch.results import flaws
 from nonobatch.results.manifest import unchecked_in_words
@@ -36,7 +36,9 @@ from nonobatch.service.inputs import (
     OnMessage,
     PathName,
     check_timeout,
+    input_paths,
     tell,
+    with_sources,
 )
 from nonobatch.service.run import Execution, OnProgress
 from nonobatch.service.verify import Standard, checking, earlier_puzzles, sole_results_folder, warn_of_failure
@@ -133,8 +135,10 @@ def book(
     """
     paper = paper.lower()
     _check_options(title, count, paper, require, timeout)
+    (inputs, paths), file = input_paths(inputs), None
     if output is not None:
-        check_output(Path(output), [".pdf"], overwrite=overwrite)
+        suffix_of(output, [".pdf"])
+        file = OutputFile(output, overwrite, with_sources(paths, output))
     typesetter = Typesetter(None if font is None else Path(font))
     said: list[str] = []
 
@@ -143,7 +147,7 @@ def book(
         tell(on_message, line)
 
     reading, execution = (
-        Reading(format, columns_first),
+        Reading(format, columns_first, excluded=earlier_output(output, paths) if output else ()),
         Execution(jobs=jobs, progress=progress, on_message=say),
     )
     earlier = earlier_puzzles(against, reading, execution, sole_results_folder(inputs))
@@ -177,8 +181,8 @@ def book(
         [Item(number, each.puzzle, each.solution, each.needs_trial) for number, each in enumerate(chosen, 1)]
     )
     typeset = to_book(sections, title, PAPERS[paper], typesetter)
-    if output is not None:
-        save(Path(output), typeset.data)
+    if file:
+        file.write_bytes(typeset.data)
     section_names = [section.name for section in sections for _ in section.items]
     return Book(
         data=typeset.data,

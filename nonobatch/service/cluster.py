@@ -19,7 +19,14 @@ from nonobatch.cluster.status import RunStatus
 from nonobatch.formats.reading import Reading
 from nonobatch.results.location import public_name
 from nonobatch.results.manifest import find_manifest
-from nonobatch.service.inputs import Inputs, OnMessage, PathName, open_input, output_folder
+from nonobatch.service.inputs import (
+    Inputs,
+    OnMessage,
+    PathName,
+    open_input,
+    output_folder,
+    refuse_to_drop_edits,
+)
 from nonobatch.service.run import OnProgress, Progress, epoch_seconds
 
 _log = logging.getLogger("nonobatch.cluster")
@@ -86,6 +93,8 @@ def collect(
 ) -> CollectSummary:
     """Move a run's finished results from Redis to a folder, or with `wait` all of them as they come."""
     path, say = output_folder(output), on_message or _log.warning
+    if overwrite and (find_manifest(path) or {}).get("run_id") != run_id:  # a run never overwrites its own
+        refuse_to_drop_edits(path)
 
     def report(status: RunStatus) -> None:
         if progress is not None:

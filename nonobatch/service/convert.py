@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import overload
 
@@ -15,8 +14,8 @@ from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import Entry
 from nonobatch.formats.entry import named
 from nonobatch.formats.reading import Reading, pick
-from nonobatch.formats.writing import WRITERS, format_without_metadata, save, to_bytes
-from nonobatch.output import STDOUT, is_folder, refuse_to_replace, whole_file, write_file
+from nonobatch.formats.writing import WRITERS, holds_details, save, to_bytes
+from nonobatch.output import STDOUT, OutputFile, earlier_output, is_folder
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.results.manifest import holds_results
@@ -24,9 +23,11 @@ from nonobatch.service.inputs import (
     OnMessage,
     PathName,
     as_entry,
+    check_not_input,
     tell,
+    warner,
+    with_sources,
 )
-from nonobatch.text import counted
 
 Puzzles = Puzzle | Entry | Iterable[Puzzle | Entry]
 
@@ -56,26 +57,53 @@ def writable_formats() -> list[Format]:
 
 
 @overload
-def write(puzzles: Puzzles, output: None = None, *, format: str | None = None) -> bytes: ...
+def write(
+    puzzles: Puzzles, output: None = None, *, format: str | None = None, on_message: OnMessage | None = None
+) -> bytes: ...
 @overload
 def write(
-    puzzles: Puzzles, output: PathName, *, format: str | None = None, overwrite: bool = False
+    puzzles: Puzzles,
+    output: PathName,
+    *,
+    format: str | None = None,
+    overwrite: bool = False,
+    on_message: OnMessage | None = None,
 ) -> None: ...
 def write(
-    puzzles: Puzzles, output: PathName | None = None, *, format: str | None = None, overwrite: bool = False
+    puzzles: Puzzles,
+    output: PathName | None = None,
+    *,
+    format: str | None = None,
+    overwrite: bool = False,
+    on_message: OnMessage | None = None,
 ) -> bytes | None:
     """Write puzzles to a file, or to a folder as one file each; with no `output`, return the bytes.
 
-    Nothing is written unless all of it can be.
+    Nothing is written unless all of it can be. `on_message` hears of what the format has no place for.
     """
     if isinstance(puzzles, str | os.PathLike):
         raise TypeError("write takes puzzles, not a path; to convert a file, give it read(path)")
     items = [puzzles] if isinstance(puzzles, Puzzle | Entry) else puzzles
-    pairs = (named(as_entry(item, number)) for number, item in enumerate(items, 1))
+    entries = (as_entry(item, number) for number, item in enumerate(items, 1))
     if output is None:
-        return to_bytes((puzzle for _, puzzle in pairs), format)
-    save(pairs, os.fspath(output), format, overwrite)
+        return to_bytes(
+            (puzzle for _, puzzle in _named(entries, set(), "", format)), format, warner(on_message)
+        )
+    inputs: set[str] = set()
+    path = os.fspath(output)
+    save(_named(entries, inputs, path, format), path, format, overwrite, inputs, warner(on_message))
     return None
+
+
+def _named(
+    entries: Iterable[Entry], inputs: set[str], output: str, format: str | None
+) -> Iterator[tuple[str, Puzzle]]:
+    """Each entry's file joins `inputs`. Its name becomes a title only in a format that has titles."""
+    has_titles = holds_details(output, format)
+    for entry in entries:
+        inputs.add(entry.source)
+        name, puzzle = named(entry)
+        yield name, puzzle if has_titles else entry.puzzle or puzzle
 
 
 def convert(
@@ -105,14 +133,16 @@ def convert(
             f"only one whole results folder is written as {export}; write puzzles as csv, "
             "or make the folder with `nonobatch run PATH -o DIR`"
         )
-    tally = _Tally(on_message)
-    entries = open_entries(paths, Reading(format, columns_first), on_skip=tally.skip)
+    if output != STDOUT:
+        check_not_input(output, paths)
+    tally, inputs = _Tally(on_message), with_sources(paths, output)
+    reading = Reading(format, columns_first, excluded=earlier_output(output, paths))
+    entries = open_entries(paths, reading, on_skip=tally.skip)
     if number is not None:
         entries = iter([pick(entries, number, " ".join(paths))])
-    write(tally.readable(entries), output, format=to, overwrite=overwrite)
-    if tally.with_metadata and (lossy := format_without_metadata(output, to)):
-        lost = f"the metadata of {counted(tally.with_metadata, 'puzzle')}"
-        tell(on_message, warning(f"{lossy} cannot hold {lost}; non, xml, json and csv can"))
+    save(
+        _named(tally.readable(entries), inputs, output, to), output, to, overwrite, inputs, warner(on_message)
+    )
     return Conversion(None, tally.written, tally.unreadable, tally.skipped)
 
 
@@ -121,17 +151,14 @@ def convert_entries(entries: Sequence[Entry], to: str) -> tuple[bytes, list[str]
     puzzles = [entry.puzzle for entry in entries if entry.puzzle]
     if not puzzles:
         raise PuzzleError(entries[0].message if entries else "the body holds no puzzle")
-    data = write(puzzles, format=to)
     warnings = [prefixed("left out: ", entry.message) for entry in entries if not entry.puzzle]
     warnings += [entry.message for entry in entries if entry.puzzle and entry.message]
-    if any(puzzle.metadata for puzzle in puzzles) and format_without_metadata("", to):
-        warnings.append(f"{to} cannot hold metadata, which was left out")
-    return data, warnings
+    return to_bytes(puzzles, to, warnings.append), warnings
 
 
 class _Tally:
     def __init__(self, on_message: OnMessage | None) -> None:
-        self.written = self.unreadable = self.skipped = self.with_metadata = 0
+        self.written = self.unreadable = self.skipped = 0
         self._on_message = on_message
 
     def skip(self, _: str) -> None:
@@ -148,7 +175,6 @@ class _Tally:
                 self.unreadable += 1
             else:
                 self.written += 1
-                self.with_metadata += bool(entry.puzzle.metadata)
                 yield entry
         if not self.written:
             raise InputError("no puzzle could be read, so nothing was written")
@@ -167,19 +193,18 @@ def _export(folder: str, output: str, export: str, overwrite: bool, on_message: 
 
     if is_folder(output):
         raise InputError(f"{output} is a folder, but results are written to one file")
-    if not overwrite:
-        refuse_to_replace(output)
+    target = OutputFile(output, overwrite, with_sources([folder], output))
     rows = Collection(folder).rows()
     if export == "answers":
-        write_file(output, exports.answers(rows, warn))
+        target.write_text(exports.answers(rows, warn))
     elif export == "csv":
-        write_file(output, exports.results_csv(rows, RESULT_COLUMNS, lambda row: entry_of(row).puzzle))
+        target.write_text(exports.results_csv(rows, RESULT_COLUMNS, lambda row: entry_of(row).puzzle))
     elif output.lower().endswith(".gz"):
         raise InputError(f"{export} is compressed already; leave .gz off the name")
     elif output == STDOUT and sys.stdout.isatty():
         raise InputError(f"{export} is not text; name a file with -o")
     else:
-        with nullcontext(sys.stdout.buffer) if output == STDOUT else whole_file(output) as file:
+        with target.open() as file:
             if export == "parquet":
                 write_parquet(rows, file)
             else:

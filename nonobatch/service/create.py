@@ -24,21 +24,21 @@ from nonobatch.editorial.grading import GRADES, rate
 from nonobatch.errors import EngineError, InputError, bad_option
 from nonobatch.formats.folders import is_hidden
 from nonobatch.formats.images import ImageSource, about, open_upright
-from nonobatch.formats.writing import output_format, write_puzzles
+from nonobatch.formats.writing import write_puzzles
 from nonobatch.generation import Recipe, dominoes, random_puzzles
 from nonobatch.kernels import COMPILING
-from nonobatch.output import is_folder
+from nonobatch.output import OutputFile, is_folder
 from nonobatch.pages import require_opencv
 from nonobatch.puzzle import Grid, Puzzle
-from nonobatch.rendering.files import check_output, save
 from nonobatch.rendering.png import encode
 from nonobatch.results.flaws import check_require
 from nonobatch.service.inputs import (
     OnMessage,
     PathName,
     check_timeout,
-    refuse_to_replace_pack,
+    puzzle_file,
     tell,
+    warner,
 )
 from nonobatch.text import counted
 
@@ -84,7 +84,7 @@ def create(
     shape = _checked(size, colors, require, timeout)
     stem = "" if isinstance(image, bytes) else Path(image).stem
     opened = open_upright(image)
-    paths = None if output is None else _output_paths(image, os.fspath(output), stem or "puzzle", overwrite)
+    files = None if output is None else _output_files(image, os.fspath(output), stem or "puzzle", overwrite)
     try:
         made = _make(frame(opened, shape), colors, require, timeout, on_message)
     except (InputError, OutOfTimeError) as error:
@@ -95,11 +95,11 @@ def create(
     made = replace(made, puzzle=replace(made.puzzle, title=title))
     for doubt in made.warnings:
         tell(on_message, warning(about(image, doubt)))
-    if paths is None:
+    if files is None:
         return made
-    write_puzzles([made.puzzle], paths[0])
-    save(paths[1], made.preview)
-    return replace(made, path=paths[0], preview_path=paths[1])
+    write_puzzles([made.puzzle], files[0], warn=warner(on_message))
+    files[1].write_bytes(made.preview)
+    return replace(made, path=Path(files[0].path), preview_path=Path(files[1].path))
 
 
 def create_each(
@@ -156,24 +156,23 @@ def _names_a_file(output: str) -> bool:
     return not is_folder(output) and (bool(Path(output).suffix) or os.path.exists(output))
 
 
-def _output_paths(image: ImageSource, output: str, stem: str, overwrite: bool) -> tuple[Path, Path]:
+def _output_files(
+    image: ImageSource, output: str, stem: str, overwrite: bool
+) -> tuple[OutputFile, OutputFile]:
     if output == "-":
         raise InputError("create writes a puzzle and its preview, so -o must name a folder or a file")
     path = Path(output) if _names_a_file(output) else Path(output, f"{stem}.non")
-    return _checked_paths(image, path, _PREVIEW, overwrite)
+    return _with_picture(image, path, _PREVIEW, overwrite)
 
 
-def _checked_paths(image: ImageSource, path: Path, suffix: str, overwrite: bool) -> tuple[Path, Path]:
+def _with_picture(
+    image: ImageSource, path: Path, suffix: str, overwrite: bool
+) -> tuple[OutputFile, OutputFile]:
     """The puzzle's file, and that of the picture which goes beside it."""
-    check_output(path, overwrite=overwrite)
-    check_output(beside := path.with_suffix(suffix), overwrite=overwrite)
-    if not isinstance(image, bytes) and any(
-        each.exists() and each.samefile(image) for each in (path, beside)
-    ):
-        raise InputError(f"{image} would be written over; choose another name with -o")
-    output_format(str(path), None)
-    refuse_to_replace_pack(path)
-    return path, beside
+    inputs = set() if isinstance(image, bytes) else {os.fspath(image)}
+    is_default = path.name == f"{Path(next(iter(inputs), 'puzzle')).stem}.non"
+    file = puzzle_file(path, overwrite, inputs, is_named=not is_default)
+    return file, OutputFile(path.with_suffix(suffix), overwrite, inputs, is_named=False)
 
 
 def _make(framed: Frame, colors: int, require: str, timeout: float, on_message: OnMessage | None) -> Creation:
@@ -225,7 +224,7 @@ def scan(
     from nonobatch.pages import picture
 
     pixels = picture.on_white(open_upright(image))
-    paths = None if output is None else _checked_paths(image, Path(output), ".overlay.png", overwrite)
+    files = None if output is None else _with_picture(image, Path(output), ".overlay.png", overwrite)
     found = picture.scan(pixels, *size, corners=corners, level=level)
     scanned = ScannedPuzzle(
         puzzle=Puzzle.from_grid(found.grid),
@@ -236,11 +235,11 @@ def scan(
         warnings=tuple(found.warnings),
         overlay=encode(picture.draw_overlay(found)),
     )
-    if paths is None:
+    if files is None:
         return scanned
-    write_puzzles([scanned.puzzle], paths[0])
-    save(paths[1], scanned.overlay)
-    return replace(scanned, path=paths[0], overlay_path=paths[1])
+    write_puzzles([scanned.puzzle], files[0])
+    files[1].write_bytes(scanned.overlay)
+    return replace(scanned, path=Path(files[0].path), overlay_path=Path(files[1].path))
 
 
 def generate(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,9 +18,9 @@ from nonobatch.editorial.solving import find_solutions
 from nonobatch.editorial.wording import cell_text, value_text
 from nonobatch.errors import InputError, bad_option
 from nonobatch.formats.reading import Reading
-from nonobatch.output import whole_file
+from nonobatch.output import OutputFile
 from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
-from nonobatch.service.inputs import OnePuzzle, OnMessage, one_puzzle, start_clock
+from nonobatch.service.inputs import OnePuzzle, OnMessage, input_paths, one_puzzle, start_clock
 from nonobatch.text import counted
 from nonobatch.verdict import Verdict
 
@@ -184,12 +185,13 @@ def hint_from_file(
     on_message: OnMessage | None,
 ) -> Hint:
     """`hint`, where `state` may also name a file, or be `-`. With `apply`, the file gets the new grid."""
-    puzzle = one_puzzle(puzzle, reading, on_message)
+    inputs, puzzle = input_paths(puzzle)[1], one_puzzle(puzzle, reading, on_message)
     text, path = (None, None) if state is None else _read_state(state, puzzle)
     found = hint(puzzle, text, axis=axis, timeout=timeout, on_message=on_message)
-    if apply and path and found.grid != _grid(text, puzzle):
-        with whole_file(str(path)) as file:
-            file.write("\n".join([*found.grid, ""]).encode())
+    if apply and path and text and found.grid != _grid(text, puzzle):
+        cells = iter("".join(found.grid))  # only they change, so the file keeps its spacing
+        marked = re.sub(r"[^\s/]", lambda _: next(cells), text)
+        OutputFile(path, True, inputs).write_bytes(marked.encode())
     return found
 
 
@@ -205,7 +207,7 @@ def _read_state(state: str, puzzle: Puzzle) -> tuple[str, Path | None]:
         return state, None
     try:
         with open(
-            sys.stdin.fileno() if state == "-" else state, encoding="utf-8-sig", errors="replace"
+            sys.stdin.fileno() if state == "-" else state, encoding="utf-8-sig", errors="replace", newline=""
         ) as file:
             return file.read(_LONGEST_STATE), Path(state) if state != "-" and os.path.isfile(state) else None
     except OSError as error:

@@ -14,18 +14,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 
 from nonobatch.batch.intake import open_entries, table_entries
-from nonobatch.causes import warning
+from nonobatch.causes import Cause, warning
 from nonobatch.collection.inheritance import CanStand, Inheritance
 from nonobatch.errors import InputError, PuzzleError, ResultsError, bad_option
 from nonobatch.formats import Entry, read_entries, read_one
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.uploads import NamedFile, read_named
 from nonobatch.kernels import COMPILING
+from nonobatch.output import OutputFile
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.results.location import Location, is_object_url, locate
-from nonobatch.results.manifest import Unchecked, find_manifest, holds_results, read_manifest
+from nonobatch.results.manifest import VERSIONS, Unchecked, find_manifest, holds_results, read_manifest
 from nonobatch.results.schema import TABLES
+from nonobatch.text import counted
 
 if TYPE_CHECKING:
     from nonobatch.editorial.clock import Clock
@@ -88,7 +90,7 @@ def open_input(
     can_stand: CanStand | None = None,
 ) -> OpenInput:
     """Missing or empty input fails here. Puzzles are streamed, so there may be millions."""
-    skips, inheritance = _Skips(output, reading.excluded), Inheritance(can_stand)
+    skips, inheritance = _Skips(output), Inheritance(can_stand)
 
     def opened(entries: Iterator[Entry], is_unfinished: bool = False) -> OpenInput:
         return OpenInput(entries, skips.paths, is_unfinished, skips.unchecked, inheritance)
@@ -113,10 +115,6 @@ def open_input(
     entries = open_entries(
         paths, reading, on_skip=skips.add, on_unrecognized=skips.add_unrecognized, on_row=inheritance.expect
     )
-    if (excluded := reading.excluded) and any(is_within(excluded, path) for path in paths):
-        entries = (
-            each for each in entries if inheritance.is_expecting or not is_within(each.source, excluded)
-        )
     if folders := list(filter(holds_results, paths)):
         entries = inheritance.following(entries)
     for folder in folders:
@@ -129,14 +127,13 @@ def open_input(
 class _Skips:
     """The files that reading passes over. The command's own output does not count."""
 
-    def __init__(self, output: Location | None, excluded: str | None) -> None:
+    def __init__(self, output: Location | None) -> None:
         self.paths: list[str] = []
         self.unchecked = Unchecked()
         self._output = output and os.path.abspath(output)
-        self._excluded = excluded
 
     def add(self, path: str) -> None:
-        if os.path.abspath(path) != self._output and not (self._excluded and is_within(path, self._excluded)):
+        if os.path.abspath(path) != self._output:
             self.paths.append(path)
             self.unchecked.add(Unchecked(1, 0))
 
@@ -144,8 +141,40 @@ class _Skips:
         self.unchecked.add(Unchecked(0, 1))
 
 
-def is_within(path: PathName, folder: PathName) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
+def input_paths(inputs: Any) -> tuple[Inputs, list[str]]:
+    """The inputs, fit to be read again, and those of them that are paths."""
+    if isinstance(inputs, str | os.PathLike):
+        return inputs, [os.fspath(inputs)]
+    if isinstance(inputs, Entry) or hasattr(inputs, "columns") or not isinstance(inputs, Iterable):
+        return inputs, []
+    items = list(inputs)
+    return items, [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
+
+
+def with_sources(paths: Iterable[str], output: PathName) -> set[str]:
+    """The paths that `output` must not replace. A results folder stands for the files that it was made of."""
+    found = set(paths)
+    for folder in filter(holds_results, list(found)) if os.path.isfile(output) else ():
+        from nonobatch.collection.view import Collection
+
+        collection = Collection(folder)
+        sources = collection.table(["source"])["source"].unique().to_pylist()
+        found.update(collection.file_of(source) or source for source in sources if source)
+    return found
+
+
+def refuse_to_drop_edits(folder: Location) -> None:
+    """Call this before a results folder is overwritten. A puzzle that was edited in it has no other copy."""
+    from nonobatch.collection.history import History
+
+    stacks = History(folder).stacks.values()
+    if edited := sum(any(version.change == "edit" for version in stack) for stack in stacks):
+        template = (
+            "{folder} holds {puzzles} edited by hand, which even {--overwrite} leaves alone; choose another "
+            "folder, or save them with `nonobatch convert {name} -o edited/` and delete its {versions}/"
+        )
+        values = {"folder": str(folder), "name": shlex.quote(str(folder)), "versions": VERSIONS}
+        raise ResultsError(Cause("has_edits", template, puzzles=counted(edited, "puzzle"), **values))
 
 
 def _is_table(inputs: object) -> bool:
@@ -195,6 +224,14 @@ def check_apart(paths: Iterable[PathName], output: Location) -> None:
             raise _both_input_and_output(output)
 
 
+def check_not_input(output: PathName, paths: Iterable[str]) -> None:
+    """Puzzles that are written into the folder that they came from would be there twice."""
+    if os.path.isdir(output) and any(
+        os.path.isdir(path) and os.path.samefile(path, output) for path in paths
+    ):
+        raise InputError(f"{output} is both input and output; give the new files a folder of their own")
+
+
 def _both_input_and_output(output: Location) -> InputError:
     return InputError(f"{output} is both input and output; give the results a folder of their own")
 
@@ -202,6 +239,10 @@ def _both_input_and_output(output: Location) -> InputError:
 def tell(on_message: OnMessage | None, message: str) -> None:
     if on_message is not None:
         on_message(message)
+
+
+def warner(on_message: OnMessage | None) -> OnMessage:
+    return lambda text: tell(on_message, warning(text))
 
 
 def check_timeout(seconds: float) -> None:
@@ -243,14 +284,19 @@ def start_clock(timeout: float, on_message: OnMessage | None) -> Clock:
     return Clock(timeout)
 
 
-def refuse_to_replace_pack(output: Path) -> None:
-    """Even with `overwrite`, one puzzle does not take the place of several."""
+def puzzle_file(path: Path, overwrite: bool, inputs: set[str], is_named: bool = True) -> OutputFile:
+    """The file for one puzzle. Even with `overwrite`, that does not take the place of several."""
+    from nonobatch.formats.writing import output_format  # here, since it loads every writer
+
+    file = OutputFile(path, overwrite, inputs, is_named=is_named)
+    output_format(file.path, None)
     try:
-        holds_several = output.is_file() and len(list(islice(read_entries([output]), 2))) > 1
+        holds_several = path.is_file() and len(list(islice(read_entries([path]), 2))) > 1
     except InputError:
-        return
+        return file
     if holds_several:
         raise InputError(
-            f"{output} holds several puzzles, which one puzzle must not replace; "
-            f"give each a file of its own first: nonobatch convert {shlex.quote(str(output))} -o DIR/"
+            f"{path} holds several puzzles, which one puzzle must not replace; "
+            f"give each a file of its own first: nonobatch convert {shlex.quote(str(path))} -o DIR/"
         )
+    return file

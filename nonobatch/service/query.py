@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
 import os
 from collections.abc import Iterable, Iterator
@@ -10,7 +11,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import chain, count
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nonobatch.causes import Cause, prefixed
 from nonobatch.collection.sql import (
@@ -27,12 +28,16 @@ from nonobatch.collection.sql import (
 )
 from nonobatch.errors import InputError
 from nonobatch.kernels import COMPILING
-from nonobatch.rendering.files import check_output, save
+from nonobatch.output import OutputFile, Record, already_exists, suffix_of
 from nonobatch.results.completion import shortfall
 from nonobatch.results.folder import AUTHORS, REPORT, author_pages, is_report
 from nonobatch.results.location import Location, locate, public_name
+from nonobatch.results.manifest import read_manifest
 from nonobatch.service.inputs import OnMessage, PathName, tell
 from nonobatch.text import printable
+
+if TYPE_CHECKING:
+    from nonobatch.results.object_path import ObjectPath
 
 Folders = PathName | Iterable[PathName]
 
@@ -126,7 +131,7 @@ def report(
     """Write a results folder's page, by default as its `report.html`. An earlier report is replaced.
 
     `by_author` writes a page for each author instead, into the folder `output`, by default `authors`,
-    and removes the pages there of authors who are no longer in the run.
+    and removes this run's earlier pages there of authors who are no longer in it.
     """
     from nonobatch.rendering.report.page import make_page  # here, since a query does not need NumPy
 
@@ -134,12 +139,38 @@ def report(
         target = locate(folder) / AUTHORS if output is None else locate(output)
         return _report_by_author(locate(folder), target, overwrite, on_message)
     path = locate(folder) / REPORT if output is None else locate(output)
-    check_output(path, _SUFFIXES, overwrite=overwrite or is_report(path))
+    suffix_of(str(path), _SUFFIXES)
+    file = _page_file(path, overwrite or is_report(path), _owner(locate(folder)), is_named=output is not None)
     page = make_page(locate(folder), lambda: tell(on_message, COMPILING))
-    save(path, page.html.encode())
+    file.write_bytes(page.html.encode())
     for note in page.notes:
         tell(on_message, note)
     return Report(path=public_name(path), warnings=tuple(page.notes))
+
+
+def _owner(folder: Location) -> str:
+    """What tells this run's pages from those of any other, in the record of the folder that they go to."""
+    place = os.path.realpath(folder) if isinstance(folder, Path) else str(folder)
+    return hashlib.sha256(ascii((place, read_manifest(folder).get("created"))).encode()).hexdigest()[:16]
+
+
+def _page_file(path: Location, overwrite: bool, owner: str, is_named: bool) -> OutputFile | ObjectPath:
+    """Neither object storage nor an earlier release keeps a record, so a page's own mark counts too."""
+    if isinstance(path, Path):
+        return OutputFile(path, overwrite, is_named=is_named or is_report(path), owner=owner)
+    if not overwrite and path.is_file():
+        raise already_exists(path)
+    return path
+
+
+def _pages_of(owner: str, target: Location, is_own_folder: bool) -> set[Location]:
+    """This run's earlier pages. One that is not on record counts only in the run's own folder."""
+    record = Record(target) if isinstance(target, Path) else None
+    return {
+        page
+        for page in author_pages(target)
+        if (record.owner_of(page.name) == owner if record and page.name in record.files else is_own_folder)
+    }
 
 
 def _report_by_author(
@@ -150,21 +181,24 @@ def _report_by_author(
     if target.suffix.lower() in _SUFFIXES or target.is_file():
         advice = Cause("bad_option", "{--by-author} writes a page for each author, so name a folder")
         raise InputError(prefixed(f"{target}: ", advice))
+    owner = _owner(folder)
+    earlier = _pages_of(owner, target, is_own_folder=target == folder / AUTHORS)
     with open_reporter(folder, lambda: tell(on_message, COMPILING)) as reporter:
         authors = reporter.authors()
         if not any(author.name for author in authors):
             advice = Cause("no_authors", "leave out {--by-author}")
             raise InputError(prefixed(f"no puzzle in {folder} names an author; ", advice))
-        for author in authors:
-            path = target / author.file_name
-            check_output(path, overwrite=overwrite or is_report(path))
+        files = {
+            (path := target / author.file_name): _page_file(path, overwrite or path in earlier, owner, False)
+            for author in authors
+        }
         notes = [reporter.unfinished] if reporter.unfinished else []
         for author in authors:
             page = reporter.page(author)
-            save(target / author.file_name, page.html.encode())
+            files[target / author.file_name].write_bytes(page.html.encode())
             whose = printable(author.name) or "No author"
             notes += [f"{whose}: {note}" for note in page.notes if note != reporter.unfinished]
-    for stale in set(author_pages(target)) - {target / author.file_name for author in authors}:
+    for stale in earlier - files.keys():
         stale.unlink(missing_ok=True)
     for note in notes:
         tell(on_message, note)

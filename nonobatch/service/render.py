@@ -15,11 +15,10 @@ from nonobatch.errors import InputError
 from nonobatch.formats import Entry
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import file_name
-from nonobatch.output import write_folder
+from nonobatch.output import OutputFile, earlier_output, suffix_of, write_folder
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering import DEFAULT_CELL, SMALLEST_RULED_CELL
 from nonobatch.rendering.answers import find_answer
-from nonobatch.rendering.files import check_output, save
 from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.service.inputs import (
     OnePuzzle,
@@ -27,6 +26,7 @@ from nonobatch.service.inputs import (
     PathName,
     as_entry,
     check_timeout,
+    input_paths,
     load_solver,
     one_entry,
     tell,
@@ -81,7 +81,8 @@ def render(
         say(warning(doubt))
 
     folder = Path(output) if output is not None and _names_a_folder(output) else None
-    kind = _kind(None if folder else output, to, overwrite)
+    kind, (given, paths) = _kind(None if folder else output, to), input_paths(puzzles)
+    file = None if output is None or folder else OutputFile(output, overwrite, paths)
     if folder and kind == "pdf":
         raise InputError(f"{folder} is a folder, but a PDF is one file; name a file")
     check_timeout(timeout)
@@ -91,8 +92,12 @@ def render(
         advice = "clues cannot be read at a {--scale} under {least}; raise it, or add {--no-clues}"
         raise InputError(Cause("bad_option", advice, least=SMALLEST_RULED_CELL))
     many = kind == "pdf" or folder is not None
-    entries = _entries(puzzles, many, Reading(format, columns_first, number), say)
+    reading = Reading(
+        format, columns_first, number, excluded=earlier_output(file.path, paths) if file else ()
+    )
+    entries = _entries(given, many, reading, say)
     named = _readable(entries, warn)
+    paths += {entry.source for entry in entries}
     if solution or kind == "pdf":
         load_solver(on_message)
 
@@ -101,7 +106,9 @@ def render(
         return _picture(kind, puzzle if titles else replace(puzzle, title=""), grid, clues=clues, cell=scale)
 
     if folder:
-        files = _write_each(enumerate(entries, number or 1), folder, kind, draw, titles, overwrite, warn)
+        files = _write_each(
+            enumerate(entries, number or 1), folder, kind, draw, titles, overwrite, paths, warn
+        )
         return Rendering(data=b"", format=kind, warnings=warnings_among(said), files=files)
     if kind == "pdf":
         data = _booklet(named, paper.lower(), font, timeout, warn, answers_only=solution, titles=titles)
@@ -110,8 +117,8 @@ def render(
             data = draw(*named[0])
         except InputError as error:
             raise InputError(prefixed(f"{named[0][0]}: ", cause_of(error))) from None
-    if output is not None:
-        save(Path(output), data)
+    if file:
+        file.write_bytes(data)
     return Rendering(data=data, format=kind, warnings=warnings_among(said))
 
 
@@ -128,6 +135,7 @@ def _write_each(
     draw: Callable[[str, Puzzle], bytes],
     titles: bool,
     overwrite: bool,
+    inputs: list[str],
     warn: _Warn,
 ) -> tuple[Path, ...]:
     """Files are numbered by their place in the input, so that a puzzle and its solution share a name."""
@@ -147,19 +155,16 @@ def _write_each(
         if not written:
             raise InputError("none of the puzzles could be drawn")
 
-    write_folder(str(folder), pictures(), overwrite)
+    write_folder(folder, pictures(), overwrite, inputs)
     return tuple(written)
 
 
-def _kind(output: PathName | None, to: str | None, overwrite: bool) -> str:
+def _kind(output: PathName | None, to: str | None) -> str:
     if to is not None and to.lower() not in _KINDS:
         raise InputError(f"{to!r} is not a picture format; choose from {', '.join(_KINDS)}")
-    suffix = ".svg"
-    if output is not None:
-        suffix = check_output(
-            Path(output), [] if to else [f".{kind}" for kind in _KINDS], overwrite=overwrite
-        )
-    return to.lower() if to else suffix[1:]
+    if to or output is None:
+        return (to or "svg").lower()
+    return suffix_of(output, [f".{kind}" for kind in _KINDS])[1:]
 
 
 def _entries(puzzles: Any, many: bool, reading: Reading, say: OnMessage) -> list[Entry]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -25,7 +25,7 @@ from nonobatch.formats import Entry, write_puzzles
 from nonobatch.formats.folders import is_hidden, is_results_folder
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import WRITERS, output_format
-from nonobatch.output import refuse_to_replace, write_folder
+from nonobatch.output import earlier_output, is_within, write_folder
 from nonobatch.puzzle import Puzzle
 from nonobatch.rendering.repaired import CHANGE_LOG, Change, puzzle_file_name, repaired_files
 from nonobatch.results import flaws
@@ -37,11 +37,13 @@ from nonobatch.service.inputs import (
     OnMessage,
     PathName,
     check_timeout,
-    is_within,
+    input_paths,
     one_puzzle,
     output_folder,
-    refuse_to_replace_pack,
+    puzzle_file,
     start_clock,
+    warner,
+    with_sources,
 )
 from nonobatch.service.run import Execution, OnProgress, Progress, work_on
 from nonobatch.service.verify import Checked, Standard, checking, seek_fixes, warn_of_failure
@@ -126,11 +128,12 @@ def repair_to_file(
     execution: Execution,
 ) -> Repair:
     """`repair` with a fix that the format of `output` can hold, and write the puzzle there, if anywhere."""
-    holds_givens = output is None or _check_file(output, overwrite)
+    file = output and puzzle_file(output, overwrite, with_sources(input_paths(puzzle)[1], output))
+    holds_givens = output is None or WRITERS[output_format(str(output), None)].holds_givens
     original = one_puzzle(puzzle, reading, execution.say)
     found = _repair_one(original, replace(remedy, pixels=remedy.pixels or not holds_givens), execution)
-    if output:
-        write_puzzles([found.puzzle], output)
+    if file:
+        write_puzzles([found.puzzle], file, warn=warner(execution.say))
     if found.cells and not holds_givens and not remedy.pixels:
         execution.say(
             f"The format of {output} cannot hold given cells (.json can), so pixels were changed instead."
@@ -162,18 +165,17 @@ def repair_all(
     execution = Execution(broker, jobs=jobs, progress=progress, on_message=on_message)
     if not isinstance(folder := output_folder(output), Path):
         raise InputError("repaired puzzles go to a folder on this machine, so a URL cannot be the output")
-    inputs, paths = _with_paths(inputs)
+    inputs, paths = input_paths(inputs)
     _check_folder(folder, paths, overwrite)
-    with _with_fixes(
-        inputs, remedy, Reading(format, columns_first, excluded=str(folder)), execution
-    ) as checked:
+    reading = Reading(format, columns_first, excluded=earlier_output(folder, paths))
+    with _with_fixes(inputs, remedy, reading, execution) as checked:
         collection, summary = checked.collection, checked.summary
         warn_of_failure(collection, execution)
         for row in collection.rows(lambda table: table["warned"]):
             for text in filter(None, (row["warning"], row["repeat"] and f"{row['source']}: {row['repeat']}")):
                 execution.say(warning(text))
         changes = _verified(_changes(collection, folder), checked, remedy, execution)
-        write_folder(str(folder), repaired_files(collection, changes), overwrite, replaces_earlier=True)
+        write_folder(folder, repaired_files(collection, changes), overwrite, paths, owner="repair")
     return RepairSummary(
         folder=folder,
         log=folder / CHANGE_LOG,
@@ -323,15 +325,6 @@ def _needs_more_edits(why: str) -> str:
     return Cause("too_many_lines", "{why}; raise {--max-edits}", why=why)
 
 
-def _check_file(output: Path, overwrite: bool) -> bool:
-    """Refuse a bad destination before any work is done. True if its format can hold given cells."""
-    if not overwrite:
-        refuse_to_replace(str(output))
-    else:
-        refuse_to_replace_pack(output)
-    return WRITERS[output_format(str(output), None)].holds_givens
-
-
 def _check_folder(folder: Path, paths: list[str], overwrite: bool) -> None:
     """Refuse a bad destination before any work is done."""
     if not folder.is_dir():
@@ -346,13 +339,3 @@ def _check_folder(folder: Path, paths: list[str], overwrite: bool) -> None:
     elif not (overwrite or all(map(is_hidden, os.listdir(folder)))):
         template = "{folder} is not empty; choose another folder, or pass {--overwrite}"
         raise InputError(Cause("exists", template, folder=str(folder)))
-
-
-def _with_paths(inputs: Any) -> tuple[Inputs, list[str]]:
-    """The inputs, fit to be read again, and those of them that are paths."""
-    if isinstance(inputs, str | os.PathLike):
-        return inputs, [os.fspath(inputs)]
-    if isinstance(inputs, Entry) or hasattr(inputs, "columns") or not isinstance(inputs, Iterable):
-        return inputs, []
-    items = list(inputs)
-    return items, [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]

@@ -25,7 +25,16 @@ from nonobatch.local.saved_verdicts import SavedVerdicts
 from nonobatch.results.folder import PartBuffer, ResultsFolder
 from nonobatch.results.location import Location, public_name
 from nonobatch.results.manifest import WORKING_FOLDER, Unchecked
-from nonobatch.service.inputs import Inputs, OnMessage, OpenInput, PathName, open_input, output_folder, tell
+from nonobatch.service.inputs import (
+    Inputs,
+    OnMessage,
+    OpenInput,
+    PathName,
+    open_input,
+    output_folder,
+    refuse_to_drop_edits,
+    tell,
+)
 from nonobatch.system import processor_name, usable_cores
 
 if TYPE_CHECKING:
@@ -168,6 +177,8 @@ def epoch_seconds(deadline: datetime | timedelta | None) -> float | None:
 def open_run(path: Location, settings: Settings, execution: Execution, overwrite: bool) -> Iterator[Run]:
     """All that can be refused is refused before the folder is opened, since `overwrite` empties it."""
     checked(settings, is_local=not execution.broker)
+    if overwrite:
+        refuse_to_drop_edits(path)
     with ExitStack() as stack:
         ledger = None
         if execution.broker:

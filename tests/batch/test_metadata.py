@@ -212,7 +212,7 @@ def test_convert_says_what_it_cannot_do():
     with pytest.raises(InputError, match="results folder"):
         convert(["in.jsonl"], "a.xlsx")
     convert(["in.jsonl"], "a.nin", number=1, on_message=(said := []).append)
-    assert said == ["warning: nin cannot hold the metadata of 1 puzzle; non, xml, json and csv can"]
+    assert len(said) == 1 and "the licence of 1 puzzle, the metadata of 1 puzzle; non, xml" in said[0]
 
 
 def test_several_folders_are_queried_as_one(cli, desk):

@@ -97,6 +97,11 @@ def test_an_edit_that_fails_gets_a_fix_for_the_grade_that_is_now_required(folder
     assert nonobatch.verify([RING], folder, require="lookahead", jobs=1).passed
     (flaw,) = nonobatch.verify([RING], folder, require="simple", jobs=1).flaws
     assert flaw.name == "Hard" and nonobatch.accept(folder) == 1 and current(folder, "grade") == ["simple"]
+    with pytest.raises(nonobatch.ResultsError, match="1 puzzle edited by hand"):
+        nonobatch.verify([RING], folder, overwrite=True, jobs=1)
+    assert current(folder, "name") == ["Hard"]
+    for _ in ("the fix", "the edit"):
+        nonobatch.undo(folder, 0)
     assert nonobatch.verify([RING], folder, overwrite=True, jobs=1) and current(folder, "name") == ["Ring"]
 
 

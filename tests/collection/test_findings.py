@@ -143,7 +143,7 @@ def test_the_advice_to_repair_names_the_folders_grade(command):
 
 
 def test_a_row_whose_file_is_in_the_output_is_kept_and_given_to_no_other_puzzle():
-    nonobatch.write([RING], "june/fixed/a.jsonl")
+    nonobatch.write([RING], "june/fixed/")
     nonobatch.write([SWITCH], "june/b.jsonl")
     nonobatch.verify("june/fixed", "c1", jobs=1)
     done = nonobatch.repair_all(["c1", "june"], "june/fixed", overwrite=True, jobs=1)

@@ -63,10 +63,12 @@ def test_repair_keeps_within_max_edits_and_then_writes_nothing(command, saved, t
 
 def test_repair_replaces_a_file_only_when_told_to(command, saved):
     path = saved(MISTYPED)
-    assert "--overwrite" in command("repair", path, "-o", path).stderr
+    (fixed := path.with_name("fixed.non")).write_text("earlier")
+    assert "--overwrite" in command("repair", path, "-o", fixed).stderr
+    assert command("repair", path, "-o", fixed, "--overwrite").returncode == 0
+    assert read_one(fixed).puzzle.id == RING.id
+    assert "is also an input" in command("repair", path, "-o", path, "--overwrite").stderr
     assert read_one(path).puzzle == MISTYPED
-    assert command("repair", path, "-o", path, "--overwrite").returncode == 0
-    assert read_one(path).puzzle.id == RING.id
 
 
 @pytest.mark.parametrize(
@@ -128,6 +130,7 @@ def test_repair_never_replaces_a_pack_with_one_puzzle(command, tmp_path):
     pack = tmp_path / "pack.nonpack"
     text = "====\n".join(["width 2\nheight 1\nrows\n2\ncolumns\n1\n0\n"] * 3)
     pack.write_text(text)
-    done = command("repair", pack, "--puzzle", 2, "-o", pack, "--overwrite")
+    (copy := tmp_path / "copy.nonpack").write_text(text)
+    done = command("repair", copy, "--puzzle", 2, "-o", pack, "--overwrite")
     assert (done.returncode, pack.read_text()) == (2, text)
     assert "holds several puzzles" in done.stderr and "nonobatch convert" in done.stderr

@@ -52,8 +52,8 @@ def test_titles_never_become_paths(cli, tmp_path):
     (tmp_path / "in").write_text(json.dumps([json.loads(JSON) | {"title": title} for title in titles]))
     assert cli("convert", tmp_path / "in", "-o", tmp_path / "a" / "out", "--to", "non").returncode == 0
     assert [entry.name for entry in read_entries([tmp_path / "a" / "out"])] == titles
-    assert sum(len(files) for _, _, files in os.walk(tmp_path)) == len(titles) + 1
-    assert sorted(os.listdir(tmp_path / "a" / "out"))[0] == "000001-up.non"
+    assert sum(len(files) for _, _, files in os.walk(tmp_path)) == len(titles) + 2  # input and record
+    assert sorted(os.listdir(tmp_path / "a" / "out"))[1] == "000001-up.non"
 
 
 def test_a_refused_folder_is_left_empty(cli, tmp_path):

@@ -182,8 +182,11 @@ def test_nothing_is_written_over_unless_asked(command, tmp_path):
         assert len(list(tmp_path.iterdir())) == 2
         mine.unlink()
     (tmp_path / "l.non").write_text("mine")
-    assert command("create", image, "--size", 5, "-o", tmp_path, "--overwrite").returncode == 0
-    with pytest.raises(InputError, match="would be written over"):
+    for status in (2, 0, 0):  # the user's own files stay, and then ours are replaced
+        assert command("create", image, "--size", 5, "-o", tmp_path, "--overwrite").returncode == status
+        for name in ("l.non", "l.preview.png") if status else ():
+            (tmp_path / name).unlink(missing_ok=True)
+    with pytest.raises(InputError, match="is also an input"):
         create(tmp_path / "l.preview.png", 5, tmp_path / "l.xml", overwrite=True)
     (pack := tmp_path / "pack.jsonl").write_text(both := '{"rows": [[1]], "columns": [[1]]}\n' * 2)
     with pytest.raises(InputError, match="holds several puzzles"):

@@ -209,7 +209,7 @@ def test_folder_has_a_safely_named_picture_of_each_puzzle(tmp_path):
     puzzles = [replace(HOOK, title="../../a/b\n"), FLAG, FLAG]
     drawn = nonobatch.render(puzzles, f"{tmp_path}/out/")
     assert [path.name for path in drawn.files] == ["000001-a-b.svg", "000002-flag.svg", "000003-flag.svg"]
-    assert sorted(path for path in tmp_path.rglob("*") if path.is_file()) == list(drawn.files)
+    assert sorted(path for path in tmp_path.rglob("[!.]*") if path.is_file()) == list(drawn.files)
     assert drawn.files[1].read_text() == to_svg(FLAG) + "\n"
     with pytest.raises(nonobatch.InputError, match="--overwrite"):
         nonobatch.render(puzzles, tmp_path / "out")
@@ -226,5 +226,5 @@ def test_command_writes_a_folder_of_solutions_and_names_those_left_out(command, 
     )
     assert done.returncode == 0
     assert "left out Gap: no solution" in done.stderr and "left out broken.non" in done.stderr
-    assert sorted(path.name for path in (folder / "out").iterdir()) == ["000002-hook.png", "000003-steps.png"]
+    assert sorted(path.name for path in folder.glob("out/[!.]*")) == ["000002-hook.png", "000003-steps.png"]
     assert cells_in((folder / "out" / "000002-hook.png").read_bytes(), HOOK, 24) == HOOK.goal

@@ -166,7 +166,7 @@ def test_level_and_corners_can_be_given(command, smudged, tmp_path):
         ("key.png --size 20x10 --corners 0,0,9,9,20,20,30,30", "convex"),
         ("key.png --size 20x10 --corners 0,0,9000,0,9000,200,0,200", "lie in the image"),
         ("key.png --size 20x10 -o taken.non", "--overwrite"),
-        ("key.png --size 20x10 -o key.png --overwrite", "written over"),
+        ("key.png --size 20x10 -o key.png --overwrite", "is also an input"),
     ],
 )
 def test_bad_request_gets_one_line_and_changes_nothing(command, smudged, tmp_path, arguments, cause):

@@ -117,7 +117,7 @@ def test_pages_by_author_need_authors_and_a_folder_and_replace_only_reports(comm
     with pytest.raises(InputError, match="name a folder"):
         nonobatch.report(contributions, tmp_path / "page.html", by_author=True)
     done = command("report", contributions, "--by-author", "-o", tmp_path / "post")
-    assert done.returncode == 0 and len(list((tmp_path / "post").iterdir())) == len(AUTHORS)
+    assert done.returncode == 0 and len(list((tmp_path / "post").glob("*.html"))) == len(AUTHORS)
     (mine := tmp_path / "post/no-author.html").write_text("mine")
     with pytest.raises(InputError, match="overwrite"):
         nonobatch.report(contributions, tmp_path / "post", by_author=True)
@@ -130,7 +130,15 @@ def test_pages_of_authors_who_have_left_the_run_go_and_other_files_stay(contribu
     (authors / "mine-0123456789abcdef.html").write_text("mine")
     kept = {authors / "sent.html", authors / "mine-0123456789abcdef.html"}
     july = stored(tmp_path / "july", [solved_row(0, ["#"]) | {"author": "Ann Ames"}])
-    (hers,) = nonobatch.report(july, authors, by_author=True).pages.values()
-    assert set(authors.iterdir()) == {hers, *kept}
+    before = set(authors.glob("*.html"))
+    with pytest.raises(InputError, match="exists; pass --overwrite"):  # she has a page in both runs
+        nonobatch.report(july, authors, by_author=True)
+    nonobatch.report(july, authors, by_author=True, overwrite=True)
+    assert set(authors.glob("*.html")) == before
+    (hers,) = nonobatch.report(july, by_author=True).pages.values()
+    nonobatch.edit(july, 0, nonobatch.Puzzle.from_grid(["#"], author="Bo"))
+    (his,) = nonobatch.report(july, by_author=True).pages.values()
+    assert his.exists() and not hers.exists()
+    (edited := authors / "no-author.html").write_text(edited.read_text() + "a note")
     nonobatch.run(SQUARE, contributions, overwrite=True, jobs=1)
-    assert set(authors.iterdir()) == kept
+    assert set(authors.glob("*.html")) == {edited, *kept}

@@ -158,7 +158,7 @@ def test_only_an_earlier_report_is_replaced_unasked(command, tmp_path):
     page = stored(tmp_path, []) / "report.html"
     page.write_text("mine")
     assert (command("report", tmp_path).returncode, page.read_text()) == (2, "mine")
-    assert (
-        command("report", tmp_path, "--overwrite").returncode == command("report", tmp_path).returncode == 0
-    )
+    assert command("report", tmp_path, "--overwrite").returncode == 2  # the user has not named the file
+    (tmp_path / "report.html").unlink()
+    assert command("report", tmp_path).returncode == command("report", tmp_path).returncode == 0
     assert "No results yet" in page.read_text()

@@ -56,7 +56,10 @@ def test_write_loses_nothing(tmp_path):
         nonobatch.write(nonobatch.repair(DIAGONAL).puzzle, path, overwrite=True)
     assert path.read_bytes() == before
     nonobatch.write([HOOK, DIAGONAL], f"{tmp_path}/each/")
-    assert sorted(file.name for file in tmp_path.glob("each/*")) == ["000001-hook.non", "000002-diagonal.non"]
+    assert sorted(file.name for file in tmp_path.glob("each/[!.]*")) == [
+        "000001-hook.non",
+        "000002-diagonal.non",
+    ]
 
 
 @pytest.mark.parametrize(("to", "mark"), [(None, b"<svg"), ("png", b"PNG"), ("PDF", b"%PDF")])

@@ -48,6 +48,7 @@ def generate(
     """
     from nonobatch.formats.writing import save
     from nonobatch.service import create as service
+    from nonobatch.service.inputs import warner
 
     puzzles = service.generate(
         count,
@@ -59,6 +60,6 @@ def generate(
         line_solvable=line_solvable,
         domino=domino,
     )
-    written = save(((puzzle.title, puzzle) for puzzle in puzzles), output, to, overwrite)
+    written = save(((puzzle.title, puzzle) for puzzle in puzzles), output, to, overwrite, warn=warner(say))
     if output != "-":
         say(f"Wrote {counted(written, 'puzzle')} to {output}")
