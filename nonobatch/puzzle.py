@@ -35,7 +35,7 @@ class Puzzle:
     `rows` and `columns` hold block lengths; an empty line is `()`. With two or more colours in
     `palette`, `row_colors` and `column_colors` have the same shape and give each block's colour.
     `givens` is a grid with `?` on every cell that is not given. `goal` is the picture that the
-    author meant, which no verdict relies on. Clues that cannot be met are still a puzzle.
+    author meant, which may break the clues. Clues that cannot be met are still a puzzle.
     `metadata` holds the user's own keys, in the types of JSON. Equality, the hash and `id` ignore it.
     """
 
@@ -118,9 +118,7 @@ class Puzzle:
             givens = givens.translate({ord(self.symbols[color]): renamed[rank[color]] for color in rank})
             if len(rank) > 1:
                 parts.append(bytes(map(rank.__getitem__, chain.from_iterable(self.clue_colors))))
-        parts.append(givens.encode())
-        text = b"".join([b"%d:%b" % (len(part), part) for part in parts])
-        return hashlib.blake2b(text, digest_size=16).hexdigest()
+        return id_of([*parts, givens.encode()])
 
     @classmethod
     def from_grid(cls, grid: Sequence[str], **details: Any) -> Puzzle:
@@ -182,6 +180,11 @@ class Puzzle:
 field_values = attrgetter(*(field.name for field in fields(Puzzle)))
 _DEFAULTS = {field.name: field.default for field in fields(Puzzle)}
 _SETTERS = [vars(Puzzle)[field.name].__set__ for field in fields(Puzzle)]
+
+
+def id_of(parts: Iterable[bytes]) -> str:
+    text = b"".join([b"%d:%b" % (len(part), part) for part in parts])
+    return hashlib.blake2b(text, digest_size=16).hexdigest()
 
 
 def unchecked_puzzle(**values: Any) -> Puzzle:

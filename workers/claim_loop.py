@@ -143,7 +143,8 @@ def _work(claim: Claim, host: LedgerHost, state: ProcessState) -> None:
 def _summary(result: UnitResult | Outcome) -> str:
     if isinstance(result, Outcome):
         return result.state
-    if len(rows := [*result.rows, *(review.row for review in result.reviews)]) == 1 and not result.hard:
-        return f"{printable(rows[0]['name'])} is {rows[0]['verdict']}"
+    if len(rows := result.all_rows) + len(result.reviews) == 1 and not result.hard:
+        row = rows[0] if rows else result.reviews[0].row
+        return f"{printable(row['name'])} is {row['verdict']}"
     to_review = f", {len(result.reviews)} to review" if result.reviews else ""
-    return f"{len(result.rows)} done, {len(result.hard)} hard{to_review}"
+    return f"{len(rows)} done, {len(result.hard)} hard{to_review}"

@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from nonobatch import solver
 from nonobatch.batch import solver_cache
 from nonobatch.batch.branches import STATES, known_at_the_start, out_of_time
-from nonobatch.batch.fold import Finding, describe, fold, invalid_row, result_row
+from nonobatch.batch.fold import describe, fold, invalid_row, result_row
 from nonobatch.batch.reviews import review_briefly, row_or_review
 from nonobatch.batch.units import Chunk, Job, Outcome, Row, Settings, UnitResult, cpu_time
-from nonobatch.checker import is_solution
 from nonobatch.puzzle import Puzzle
-from nonobatch.solver.attempt import Effort
-from nonobatch.solver.line_only import solve_by_lines
-from nonobatch.verdict import Verdict
 
 # Both in CPU seconds.
 FIRST_TRY = 0.5  # a puzzle that needs more is hard, and becomes a unit of its own
@@ -24,9 +18,7 @@ CHUNK_SECONDS = 0.4  # a chunk starts no puzzle after this long
 def work_chunk(chunk: Chunk, settings: Settings) -> UnitResult:
     """Finish the easy puzzles, and hand on the hard ones and those that there was no time for."""
     has_reviews = settings.cross_check or settings.analyze
-    is_plain = settings.engine == "auto" and not has_reviews and not any(job.row for job in chunk.jobs)
-    rows, jobs = finish_line_solvable(chunk.jobs) if is_plain else ([], list(chunk.jobs))
-    result = UnitResult(rows)
+    result, jobs = finish_table(chunk, settings)
     finished: list[tuple[Job, Outcome]] = []  # making their rows in one go suits the processor's caches
     until = cpu_time() + CHUNK_SECONDS
     for index, job in enumerate(jobs):
@@ -53,31 +45,18 @@ def work_chunk(chunk: Chunk, settings: Settings) -> UnitResult:
 def _reviewed(row: Row, chunk: Chunk, settings: Settings) -> UnitResult:
     # A chunk that has crashed is cut down to single puzzles. These leave their review to a unit of its own,
     # so that a review which crashes cannot take the verdict with it.
-    return row_or_review(row, [], settings) if len(chunk.jobs) == 1 else review_briefly(row, settings)
+    return row_or_review(row, [], settings) if chunk.size == 1 else review_briefly(row, settings)
 
 
-def finish_line_solvable(jobs: Sequence[Job]) -> tuple[list[Row], list[Job]]:
-    """The rows of the small puzzles that line logic alone solves, and the other jobs.
+def finish_table(chunk: Chunk, settings: Settings) -> tuple[UnitResult, tuple[Job, ...]]:
+    """The rows of the table's puzzles that line logic alone solves, and all other jobs."""
+    # A lone puzzle, as of `solve`, is not worth loading NumPy for.
+    if not chunk.table or chunk.size == 1 or settings.engine != "auto" or settings.cross_check:
+        return UnitResult(), chunk.jobs
+    from nonobatch.batch.line_tables import finish_line_solvable
 
-    Each step goes over all of them, which the processor's caches make a seventh quicker than taking one
-    puzzle at a time. They share the time in proportion to their line solves.
-    """
-    began = cpu_time()
-    puzzles = [job.entry.puzzle for job in jobs]
-    answers = [solve_by_lines(puzzle) if puzzle else None for puzzle in puzzles]
-    solved, others = [], []
-    for job, puzzle, answer in zip(jobs, puzzles, answers, strict=True):
-        if puzzle and answer and is_solution(puzzle, answer[0]):
-            solved.append((job, *answer))
-        else:
-            others.append(job)
-    seconds = (cpu_time() - began) * len(solved) / max(len(jobs), 1)
-    rate = seconds / max(sum([line_solves for _, _, line_solves in solved]), 1)
-    rows = [
-        result_row(job, Finding(Verdict.UNIQUE, (grid,), True, "", "line", Effort(solves), rate * solves))
-        for job, grid, solves in solved
-    ]
-    return rows, others
+    rows, others = finish_line_solvable(chunk.table, settings)
+    return UnitResult(tables=[rows] if rows["position"] else []), Chunk(chunk.single, others).jobs
 
 
 def _first_try(puzzle: Puzzle, settings: Settings) -> tuple[Outcome, bool]:

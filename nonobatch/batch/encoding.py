@@ -6,7 +6,8 @@ Only the latest format is written. Each one adds fields at the end, so the loade
 
     2   adds the settings `analysis_timeout` and `fan_out`, review units, outcomes that omit solutions,
         puzzles' metadata, and lemmas
-    3   adds a job's row, and lets rows have more keys than the results have columns
+    3   adds a job's row, and lets rows have more keys than the results have columns; and adds tables to
+        chunks and to rows. Their packed cells follow the compressed JSON, as `tables.encoding` spells them
 """
 
 from __future__ import annotations
@@ -19,8 +20,10 @@ from typing import Any
 from nonobatch.batch.units import BranchRow, Chunk, Job, Outcome, Path, Review, Row, Settings
 from nonobatch.formats.entry import Details, Entry, details_of, unreadable_entry
 from nonobatch.puzzle import Puzzle
+from nonobatch.results.row_tables import Rows
 from nonobatch.results.rows import with_every_column
 from nonobatch.solver.attempt import Decision, Effort, Lemmas
+from nonobatch.tables.packed import Table, unpacked
 
 FORMAT = 3  # raise it whenever an older worker could misread what a new run keeps in Redis
 GRIDS_KEPT = 2  # of an outcome's solutions: all that a verdict and a row need
@@ -39,12 +42,12 @@ def load_settings(data: Data) -> Settings:
 
 
 def dump_chunk(chunk: Chunk) -> bytes:
-    return _compress([[_job_fields(job) for job in chunk.jobs]])
+    return _with_tables([list(map(_job_fields, chunk.single))], [chunk.table] if chunk.table else [])
 
 
 def load_chunk(data: bytes) -> Chunk:
-    (jobs,) = _decompress(data)
-    return Chunk(tuple(map(_job, jobs)))
+    (jobs,), tables = _and_tables(data, 1)
+    return Chunk(tuple(map(_job, jobs)), *tables)
 
 
 def dump_job(job: Job) -> bytes:
@@ -83,12 +86,13 @@ def load_lemmas(data: bytes) -> Lemmas:
 
 def dump_rows(rows: Sequence[Row], branch_rows: Sequence[BranchRow]) -> bytes:
     """Rows are keyed by the names of their columns, which never change."""
-    return _compress([rows, branch_rows])
+    rows = Rows.of(rows)
+    return _with_tables([rows.single, branch_rows], rows.tables)
 
 
-def load_rows(data: bytes) -> tuple[list[Row], list[BranchRow]]:
-    rows, branch_rows = _decompress(data)
-    return list(map(with_every_column, rows)), branch_rows
+def load_rows(data: bytes) -> tuple[Rows, list[BranchRow]]:
+    (rows, branch_rows), tables = _and_tables(data, 2)
+    return Rows(map(with_every_column, rows), tables), branch_rows
 
 
 def dump_review(review: Review) -> bytes:
@@ -108,8 +112,27 @@ def _decompress(data: bytes) -> Any:
     return json.loads(zlib.decompress(data))
 
 
+def _with_tables(fields: list[object], tables: Sequence[Table]) -> bytes:
+    if not tables:
+        return _compress(fields)
+    from nonobatch.tables.encoding import dump_table
+
+    cells = bytearray()
+    return _compress(fields + [dump_table(table, cells) for table in tables]) + cells
+
+
+def _and_tables(data: bytes, fields: int) -> tuple[list[Any], list[Table]]:
+    """So many fields, and the tables after them."""
+    from nonobatch.tables.encoding import load_table
+
+    stream = zlib.decompressobj()
+    items = json.loads(stream.decompress(data))
+    cells = bytearray(stream.unused_data)
+    return items[:fields], [load_table(plain, cells) for plain in items[fields:]]
+
+
 def _job_fields(job: Job) -> list[object]:
-    entry, details = job.entry, details_of(job.entry)
+    details = details_of(entry := unpacked(job.entry))
     return [
         job.position,
         [entry.source, entry.name, entry.puzzle and _puzzle_fields(entry.puzzle), entry.message],

@@ -65,6 +65,8 @@ def execute(unit: Unit, settings: Settings, host: Host, strikes: int = 0) -> Uni
     Raises `SetAside` if the unit makes way for another.
     """
     _load_engines(settings.engine, settings.cross_check)
+    if isinstance(unit, Chunk) and unit.size > 1:
+        import nonobatch.batch.line_tables  # noqa: F401 (no limit must strike while NumPy loads)
     if memory.is_half_used():  # a puzzle must not run out for what others have left behind
         free_solvers()
     guarded = _GuardedHost(host, _seconds_allowed(unit, settings), strikes)
@@ -118,7 +120,7 @@ def _seconds_allowed(unit: Unit, settings: Settings) -> float:
     if isinstance(unit, Review):
         return seconds_for(unit, settings)
     # A chunk that overruns is cut into single puzzles, and each of those gets the whole timeout.
-    return FIRST_TRY if isinstance(unit, Chunk) and len(unit.jobs) > 1 else settings.timeout
+    return FIRST_TRY if isinstance(unit, Chunk) and unit.size > 1 else settings.timeout
 
 
 class _GuardedHost:

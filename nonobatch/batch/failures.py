@@ -60,9 +60,9 @@ def failure_of(exit_code: int | None) -> Failure:
 
 def after_failure(unit: Unit, settings: Settings, failure: Failure) -> UnitResult | Outcome | None:
     """What to commit in place of working on a unit that has strikes. None means to try it again."""
-    if failure.strikes and isinstance(unit, Chunk) and len(unit.jobs) > 1:
+    if failure.strikes and isinstance(unit, Chunk) and unit.size > 1:
         # A crash is traced to its puzzle in one step. Halving is enough for what may be bad luck.
-        pieces = len(unit.jobs) if failure.strikes >= CRASH_STRIKES else 2
+        pieces = unit.size if failure.strikes >= CRASH_STRIKES else 2
         return UnitResult(rest=list(unit.jobs), pieces=pieces)
     if failure.strikes < STRIKE_LIMIT:
         return None

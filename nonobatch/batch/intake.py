@@ -13,11 +13,12 @@ from nonobatch.batch.units import Chunk, Job, Settings
 from nonobatch.errors import InputError, PuzzleError, bad_option
 from nonobatch.formats import read_entries
 from nonobatch.formats.entry import Entry
-from nonobatch.formats.reading import Reading
+from nonobatch.formats.reading import Reader, Reading
 from nonobatch.results.manifest import holds_results
 from nonobatch.results.positions import is_stored_as
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import RESULT_COLUMNS
+from nonobatch.tables.packed import AnyEntry, PackedEntry
 from nonobatch.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -47,6 +48,7 @@ def open_entries(
     on_skip: OnSkip | None = None,
     on_unrecognized: OnSkip | None = None,
     on_row: OnRow | None = None,
+    reader: type[Reader] | None = None,
 ) -> Iterator[Entry]:
     """`on_row` is told of each entry that comes from a results folder, just before it comes."""
     verdicts = _verdicts(reading.only)
@@ -59,7 +61,9 @@ def open_entries(
             raise bad_option("--only", f"picks rows from a results folder, and {next(group)} is not one")
         else:
             sources.append(
-                read_entries(list(group), reading, on_skip=on_skip, on_unrecognized=on_unrecognized)
+                read_entries(
+                    list(group), reading, on_skip=on_skip, on_unrecognized=on_unrecognized, reader=reader
+                )
             )
     return _not_empty(chain.from_iterable(sources), verdicts, ", ".join(names) or "the input")
 
@@ -120,7 +124,7 @@ def _not_empty(entries: Iterator[Entry], verdicts: list[str], place: str) -> Ite
     return chain([first], entries)
 
 
-def number_entries(entries: Iterable[Entry], settings: Settings) -> Iterator[Job]:
+def number_entries(entries: Iterable[AnyEntry], settings: Settings) -> Iterator[Job]:
     with ExitStack() as stack:
         index = None
         if settings.analyze:
@@ -128,10 +132,11 @@ def number_entries(entries: Iterable[Entry], settings: Settings) -> Iterator[Job
 
             index = stack.enter_context(DuplicateIndex())
         for position, entry in enumerate(entries):
-            if index is None or entry.puzzle is None:
+            puzzle = entry if isinstance(entry, PackedEntry) else entry.puzzle
+            if index is None or puzzle is None:
                 yield Job(position, entry)
             else:
-                yield Job(position, entry, index.first_equal(entry.puzzle, position))
+                yield Job(position, entry, index.first_equal(puzzle, position))
 
 
 def unfinished_jobs(jobs: Iterator[Job], folder: ResultsFolder) -> Iterator[Job]:
@@ -167,15 +172,17 @@ def chunks(jobs: Iterable[Job]) -> Iterator[Chunk]:
     held: list[Job] = []
     for job in jobs:
         held.append(job)
-        if (puzzle := job.entry.puzzle) is not None:
+        if isinstance(entry := job.entry, PackedEntry):
+            cells += entry.height * entry.width
+        elif (puzzle := entry.puzzle) is not None:
             cells += len(puzzle.rows) * len(puzzle.columns)
             if puzzle.metadata:  # it takes room in the chunk too
                 cells += len(str(puzzle.metadata))
         if len(held) >= size or cells >= CHUNK_CELLS:
-            yield Chunk(tuple(held))
+            yield Chunk.of(held)
             size, cells, held = min(size * 2, LARGEST_CHUNK), 0, []
     if held:
-        yield Chunk(tuple(held))
+        yield Chunk.of(held)
 
 
 def _verdicts(only: Iterable[str]) -> list[str]:

@@ -16,16 +16,17 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, Protocol
 
 from nonobatch.errors import InputError
-from nonobatch.formats.entry import Entry
 from nonobatch.puzzle import Grid
+from nonobatch.results.row_tables import Rows
 from nonobatch.results.schema import BranchRow as BranchRow
 from nonobatch.results.schema import Row as Row
 from nonobatch.solver.attempt import Decision, Effort
+from nonobatch.tables.packed import AnyEntry, Table, entries_in, packed, table_of, unpacked
 
 Path = tuple[Decision, ...]  # the decisions from the root; a branch's identity within its puzzle
 Stop = Literal["timeout", "cancelled", "error"]
@@ -59,14 +60,46 @@ class Settings:
 
 class Job(NamedTuple):
     position: int
-    entry: Entry
+    entry: AnyEntry
     duplicate_of: int | None = None
     first_try: Outcome | None = None  # of a hard puzzle: what its chunk spent and found
     row: Row | None = None  # if the puzzle has its verdict already, so that only a review is left to do
 
 
 class Chunk(NamedTuple):
-    jobs: tuple[Job, ...]
+    single: tuple[Job, ...]
+    table: Table | None = None  # of packed entries, with their `position` and `duplicate_of`
+
+    @staticmethod
+    def of(jobs: Iterable[Job]) -> Chunk:
+        """With every job in the table that can be."""
+        single, entries, positions, duplicates = [], [], [], []
+        for job in jobs:
+            if job.row is None and job.first_try is None and (entry := packed(job.entry)):
+                entries.append(entry)
+                positions.append(job.position)
+                duplicates.append(job.duplicate_of)
+            else:
+                single.append(job)
+        if not entries:
+            return Chunk(tuple(single))
+        return Chunk(tuple(single), table_of(entries) | {"position": positions, "duplicate_of": duplicates})
+
+    @property
+    def size(self) -> int:
+        return len(self.single) + (len(self.table["position"]) if self.table else 0)
+
+    @property
+    def jobs(self) -> tuple[Job, ...]:
+        """All of them, each with its `Puzzle`, which is slow to build."""
+        if not self.table:
+            return self.single
+        jobs = [Job(job.position, unpacked(job.entry), job.duplicate_of) for job in self.packed_jobs()]
+        return tuple(sorted([*jobs, *self.single], key=lambda job: job.position))
+
+    def packed_jobs(self) -> Iterator[Job]:
+        if self.table:
+            yield from map(Job, self.table["position"], entries_in(self.table), self.table["duplicate_of"])
 
 
 class Branch(NamedTuple):
@@ -119,8 +152,14 @@ class UnitResult:
     rest: list[Job] = field(default_factory=list)  # not started
     reviews: list[Review] = field(default_factory=list)
     pieces: int = 2  # `rest` becomes this many new chunks
+    tables: list[Table] = field(default_factory=list)  # of more rows
+
+    @property
+    def all_rows(self) -> Rows:
+        return Rows(self.rows, self.tables)
 
     def add(self, other: UnitResult) -> None:
+        self.tables += other.tables
         self.rows += other.rows
         self.branch_rows += other.branch_rows
         self.hard += other.hard

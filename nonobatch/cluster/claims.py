@@ -124,12 +124,12 @@ class Claim:
         rest = in_pieces(result.rest, result.pieces)
         accepted = self._script(
             "commit_rows",
-            encoding.dump_rows(result.rows, result.branch_rows),
+            encoding.dump_rows(rows := result.all_rows, result.branch_rows),
             *map(encoding.dump_job, result.hard),
             *map(encoding.dump_chunk, rest),
             *map(encoding.dump_review, result.reviews),
-            count=len(result.rows),
-            verdicts=Counter(row["verdict"] for row in result.rows),
+            count=len(rows),
+            verdicts=Counter(rows.column("verdict")),
             hard=[{"position": str(job.position), "name": printable(job.entry.name)} for job in result.hard],
             rest=[str(chunk.jobs[0].position) for chunk in rest],
             reviews=[str(review.row["position"]) for review in result.reviews],

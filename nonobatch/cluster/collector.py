@@ -22,7 +22,7 @@ from nonobatch.errors import BrokerError, ResultsError
 from nonobatch.results.folder import PART_ROWS, PartBuffer, ResultsFolder
 from nonobatch.results.location import Location
 from nonobatch.results.manifest import Unchecked, find_manifest
-from nonobatch.results.schema import Row
+from nonobatch.results.row_tables import Rows
 
 COLLECTOR_LEASE = 15.0  # seconds for which a silent collector keeps a copy of its folder out
 
@@ -136,8 +136,8 @@ class Collector(Follower):
             if not self._ledger.trim(self._run, receipts, place_of(path), self._folder.counts.total()):
                 raise _bound_elsewhere(self._ledger.status(self._run), path)
 
-    def _check(self, rows: list[Row]) -> None:
-        for row in rows:
+    def _check(self, rows: Rows) -> None:
+        for row in rows if self._late_check else ():
             if self._late_check and self._late_check.has_changed(row):
                 what = row["source"] or f"puzzle {row['name']}"
                 raise self._folder.refusal(f"{what} has changed since it was submitted")

@@ -234,7 +234,8 @@ def short_id(job: Job) -> bytes:
 
 
 def pack_chunk(chunk: Chunk, after: int, with_ids: bool = True) -> PackedChunk:
-    first, ids = chunk.jobs[0].position, bytearray()
-    for job in chunk.jobs if with_ids else ():
+    jobs = sorted([*chunk.single, *chunk.packed_jobs()], key=lambda job: job.position)
+    first, ids = jobs[0].position, bytearray()
+    for job in jobs if with_ids else ():
         ids += bytes((job.position - first) * ID_SIZE - len(ids)) + short_id(job)
-    return PackedChunk(after, first, len(chunk.jobs), dump_chunk(chunk), bytes(ids))
+    return PackedChunk(after, first, len(jobs), dump_chunk(chunk), bytes(ids))

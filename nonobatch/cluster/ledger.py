@@ -39,13 +39,14 @@ from typing import Any, NamedTuple
 import redis
 
 from nonobatch.batch import encoding
-from nonobatch.batch.units import BranchRow, Row, Settings
+from nonobatch.batch.units import BranchRow, Settings
 from nonobatch.causes import Cause
 from nonobatch.cluster.broker import Broker
 from nonobatch.cluster.status import INSTALL_ENGINE, NO_WORKER, RunStatus, WorkerStatus
 from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError, InputError
 from nonobatch.results.manifest import Unchecked
+from nonobatch.results.row_tables import Rows
 from nonobatch.version import VERSION
 
 MOST_SOLUTIONS = 100_000  # Redis holds each solution of an open puzzle, to count the distinct ones
@@ -230,9 +231,7 @@ class Ledger:
             return f"No worker has the engine {status.settings.engine}, so the run waits: {INSTALL_ENGINE}."
         return None
 
-    def results(
-        self, run: str, after: str | None, limit: int
-    ) -> list[tuple[str, list[Row], list[BranchRow]]]:
+    def results(self, run: str, after: str | None, limit: int) -> list[tuple[str, Rows, list[BranchRow]]]:
         """Uncollected results: the receipt, rows and branch rows of each commit."""
         key, start = self.store.key("run", run, "results"), f"({after.split()[0]}" if after else "-"
         entries: Any = self.store.ask(lambda client: client.xrange(key, start, "+", count=limit))
@@ -242,7 +241,7 @@ class Ledger:
 
     def uncollected(
         self, run: str, stopped_at: float | None = None
-    ) -> Iterator[tuple[str, list[Row], list[BranchRow]]]:
+    ) -> Iterator[tuple[str, Rows, list[BranchRow]]]:
         """All of `results`. With `stopped_at`, those that came before that stop, and so are not cut short."""
         before = math.inf if stopped_at is None else stopped_at - CLOCK_MARGIN
         after = None

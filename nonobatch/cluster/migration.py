@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from nonobatch.batch.units import Job, Row
 from nonobatch.results.positions import Fingerprints, fingerprint_of, fingerprint_of_row
+from nonobatch.results.row_tables import Rows
 
 
 class LateCheck:
@@ -23,6 +24,10 @@ class LateCheck:
         self._expected[job.position] = fingerprint_of(job.entry, with_metadata=False)
         return True
 
+    def __bool__(self) -> bool:
+        """Whether any row is to be checked."""
+        return len(self._expected) > 0
+
     def has_changed(self, row: Row) -> bool:
         if not (expected := self._expected[row["position"]]):
             return False
@@ -31,9 +36,11 @@ class LateCheck:
         )
 
 
-def mark_unknown_metadata(rows: list[Row], run_fields: dict[str, str]) -> None:
+def mark_unknown_metadata(rows: Rows, run_fields: dict[str, str]) -> None:
     """Format 1's jobs carry no metadata, which is not to say that their puzzles had none."""
     if run_fields.get("first_format") == "1":
-        for row in rows:
+        for row in rows.single:
             if row["metadata"] == "{}":
                 row["metadata"] = None
+        for table in rows.tables:
+            table["metadata"] = [None if text == "{}" else text for text in table["metadata"]]

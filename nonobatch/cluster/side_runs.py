@@ -82,7 +82,8 @@ class _SideRun(Follower):
             more = self.tend(status, feeder)
             waiting = status.count("done") - collected
             is_due = is_over or waiting >= PART_ROWS or time.monotonic() >= due_at
-            receipts, rows = [], []
+            receipts: list[str] = []
+            rows: list[Row] = []
             for receipt, committed, _ in ledger.uncollected(run) if is_due else ():
                 receipts.append(receipt)
                 rows += committed

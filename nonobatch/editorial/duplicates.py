@@ -14,6 +14,7 @@ from typing import Self
 
 from nonobatch.errors import ResultsError
 from nonobatch.puzzle import UNKNOWN, Clue, Puzzle, columns_of
+from nonobatch.tables.packed import PackedEntry
 
 _NOT_GIVEN = 255
 
@@ -35,7 +36,7 @@ class DuplicateIndex:
     def __exit__(self, *_: object) -> None:
         self._database.close()
 
-    def first_equal(self, puzzle: Puzzle, position: int) -> int | None:
+    def first_equal(self, puzzle: Puzzle | PackedEntry, position: int) -> int | None:
         """The position of the first equal puzzle. None if this is the first, which is then remembered."""
         key = shape_key(puzzle)
         try:
@@ -49,13 +50,20 @@ class DuplicateIndex:
         return None if first == position else first
 
 
-def shape_key(puzzle: Puzzle) -> bytes:
+def shape_key(puzzle: Puzzle | PackedEntry) -> bytes:
     """A hash of clues and givens that is the same however the puzzle is turned or coloured."""
-    rows, columns = _flips(puzzle.rows), _flips(puzzle.columns)
+    if isinstance(puzzle, PackedEntry):
+        rows, columns = _packed_flips(puzzle.row_clues[:-1]), _packed_flips(puzzle.column_clues[:-1])
+    else:
+        rows, columns = _flips(puzzle.rows), _flips(puzzle.columns)
     spellings: Iterable[bytes] = (b"%d:%b%b" % (len(a), a, b) for a, b in _turns(rows, columns))
-    if puzzle.givens is not None or (puzzle.colors > 1 and len(set(chain(*puzzle.clue_colors))) > 1):
+    if isinstance(puzzle, Puzzle) and _has_paint(puzzle):
         spellings = (b"paint%d:%b%b" % (len(a), a, b) for a, b in zip(spellings, _paint(puzzle), strict=True))
     return hashlib.blake2b(min(spellings), digest_size=16).digest()
+
+
+def _has_paint(puzzle: Puzzle) -> bool:
+    return puzzle.givens is not None or (puzzle.colors > 1 and len(set(chain(*puzzle.clue_colors))) > 1)
 
 
 def _flips(lines: Sequence[Clue]) -> Flips:
@@ -67,6 +75,14 @@ def _flips(lines: Sequence[Clue]) -> Flips:
         orders = (list(lines), mirrored, list(lines)[::-1], mirrored[::-1])
         return [b"long" + repr(order).encode() for order in orders]
     forward, backward = b"\0".join(packed), b"\0".join(packed[::-1])
+    return _both_ways(forward, backward)
+
+
+def _packed_flips(lines: bytes) -> Flips:
+    return _both_ways(lines, b"\0".join(lines.split(b"\0")[::-1]))
+
+
+def _both_ways(forward: bytes, backward: bytes) -> Flips:
     return [b"\0" + order for order in (forward, backward[::-1], backward, forward[::-1])]
 
 

@@ -19,8 +19,8 @@ _MIDDLE = {"simple": 30, "line": 80, "lookahead": 200, "search": 200}  # the amo
 _ROUNDS_A_STALL = 10
 
 # Work is counted in looks at one block of a clue. The weights are a judgement, not a measurement of people.
-_MARKING_A_CELL = 0.25
-_EXACT_LOOK = 3  # at a line, with exact logic, as a multiple of a simple look
+MARKING_A_CELL = 0.25
+EXACT_LOOK = 3  # at a line, with exact logic, as a multiple of a simple look
 _PER_STALLED_CELL = 15  # each cell that line logic leaves open
 _PER_SEARCHED_CELL = 45  # on top of that, each that looking ahead leaves open too
 
@@ -45,21 +45,26 @@ def rate(puzzle: Puzzle, solution: Grid, clock: Clock) -> Rating:
         return look_at_lines_of(before ^ board.cells) if board.round(strength) else 0
 
     rounds = stalls = 0
-    work = _MARKING_A_CELL * len(board.open_cells()) + int(looks.sum())
+    work = MARKING_A_CELL * len(board.open_cells()) + int(looks.sum())
     while True:
         while spent := advance(SIMPLE):
             rounds, work = rounds + 1, work + spent
         # A person who is stuck does not know which line will yield, and so studies all that are unfinished.
-        work += _EXACT_LOOK * look_at_lines_of(board.cells & (board.cells - 1))
+        work += EXACT_LOOK * look_at_lines_of(board.cells & (board.cells - 1))
         if not board.open_cells() or not (spent := advance(EXACT)):
             break
         stalls, work = stalls + 1, work + spent
     if not (after_lines := len(board.open_cells())):
-        return _rating("line" if stalls else "simple", rounds + _ROUNDS_A_STALL * stalls, work)
+        return line_rating(rounds, stalls, work)
     board.look_ahead(solution)
     after_trials = len(board.open_cells())
     work += _PER_STALLED_CELL * after_lines + _PER_SEARCHED_CELL * after_trials
     return _rating("search", after_trials, work) if after_trials else _rating("lookahead", after_lines, work)
+
+
+def line_rating(rounds: int, stalls: int, work: float) -> Rating:
+    """Of a puzzle that took so many rounds of simple logic, and so many of exact logic in between."""
+    return _rating("line" if stalls else "simple", rounds + _ROUNDS_A_STALL * stalls, work)
 
 
 def _rating(grade: str, amount: int, work: float) -> Rating:

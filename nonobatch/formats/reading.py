@@ -47,6 +47,7 @@ def read_entries(
     *,
     on_skip: OnSkip | None = None,
     on_unrecognized: OnSkip | None = None,
+    reader: "type[Reader] | None" = None,
 ) -> Iterator[Entry]:
     """Stream every puzzle in these files, folders and archives; `-` is standard input.
 
@@ -64,7 +65,7 @@ def read_entries(
                 raise InputError(f"{encodable(name)}: {_cause(error)}") from None
     if names.count(STDIN) > 1:
         raise InputError("standard input (-) can be read only once")
-    return Reader(reading, on_skip, on_unrecognized).everything(names)
+    return (reader or Reader)(reading, on_skip, on_unrecognized).everything(names)
 
 
 def read_one(path: str | os.PathLike[str], reading: Reading = Reading()) -> Entry:

@@ -33,7 +33,7 @@ KERNEL_MODULES = {
         "weighing_descent",
         "weighing_lines",
     ),
-    "nonobatch.editorial": ("kernels",),
+    "nonobatch.editorial": ("kernels", "packed_grading"),
 }
 
 _ROOT = Path(__file__).parents[2]

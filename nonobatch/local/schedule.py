@@ -38,7 +38,7 @@ if TYPE_CHECKING:  # it loads Arrow, which `solve` does not need
 
 TURN = 60.0  # CPU seconds after which a branch makes way for a hard puzzle that has had none
 MOST_WAITING_BRANCHES = 512
-READ_AHEAD = 256 << 20  # bytes: about 200,000 puzzles of 25x25
+READ_AHEAD = 256 << 20  # bytes: about 400,000 puzzles of 25x25
 
 
 @dataclass(eq=False)
@@ -86,8 +86,8 @@ class Backlog:
         if (chunk := next(self._chunks, None)) is None:
             self._is_read = True
             return False
-        self._ahead.push((len(chunk.jobs), pickle.dumps(chunk, pickle.HIGHEST_PROTOCOL)))
-        self.waiting += len(chunk.jobs)
+        self._ahead.push((chunk.size, pickle.dumps(chunk, pickle.HIGHEST_PROTOCOL)))
+        self.waiting += chunk.size
         return True
 
     def take(self) -> bytes | None:
@@ -97,11 +97,10 @@ class Backlog:
         self.waiting -= jobs
         return chunk
 
-    def drain(self) -> Iterator[Job]:
+    def drain(self) -> Iterator[Chunk]:
         for _, chunk in self._ahead.drain():
-            yield from pickle.loads(chunk).jobs
-        for (jobs,) in self._chunks:
-            yield from jobs
+            yield pickle.loads(chunk)
+        yield from self._chunks
 
     def close(self) -> None:
         self._ahead.close()
@@ -222,7 +221,8 @@ class Schedule:
         """A row for every puzzle that has none, because the deadline has come or the run is cancelled."""
         units: Iterable[Chunk | Conclusion | Review] = chain(
             [Conclusion(tree.job, tuple(tree.outcomes)) for tree in self._trees],
-            chunks(chain(self._hard.drain(), self._backlog.drain())),
+            chunks(self._hard.drain()),
+            self._backlog.drain(),
             (
                 pickle.loads(task.unit)
                 for task in chain(running, self._chunks, self._reviews.drain())

@@ -42,8 +42,9 @@ from nonobatch.results.manifest import (
     read_manifest,
 )
 from nonobatch.results.migration import migrate_locked
-from nonobatch.results.parts import encode_part, list_parts, read_part, written_format
+from nonobatch.results.parts import encode_part, encode_results, list_parts, read_part, written_format
 from nonobatch.results.positions import Fingerprints, Positions, fingerprint_of_row
+from nonobatch.results.row_tables import Rows
 from nonobatch.results.schema import TABLES, BranchRow, Row
 from nonobatch.results.storage import (
     LOCK_PATIENCE,
@@ -178,25 +179,32 @@ class ResultsFolder:
         if self.is_complete:
             self.record(**{PUZZLE_COUNT: None})
 
-    def write_part(self, rows: Sequence[Row], branch_rows: Sequence[BranchRow]) -> list[Row]:
-        """Store the rows whose positions are new, and return them. They are safe when this returns."""
+    def write_part(self, rows: Sequence[Row], branch_rows: Sequence[BranchRow]) -> list[int]:
+        """Store the rows whose positions are new, and return those positions once the rows are safe."""
         with writing(self.path):
             self._tidy()
-        new = {row["position"]: row for row in reversed(rows) if row["position"] not in self._positions}
+        rows = Rows.of(rows)
+        positions, verdicts = rows.column("position"), rows.column("verdict")
+        new: dict[int, int] = {}  # for each position, the index of its first row
+        for index, position in enumerate(positions):
+            if position not in self._positions:
+                new.setdefault(position, index)
         if not new:
             return []
-        stored = [new[position] for position in sorted(new)]
-        for row in stored:
-            row["engine"] = self._manifest["settings"].get("engine")
-        branches = _first_trees(branch_rows, new)
+        stored = sorted(new)
+        part = encode_results(
+            rows, [new[position] for position in stored], self._manifest["settings"].get("engine")
+        )
+        sizes = rows.column("branches")
+        branches = _first_trees(branch_rows, {position: sizes[index] for position, index in new.items()})
         self.reopen()
         with writing(self.path):
             file_name = self._free_name()
             self._is_tidy = False
             if branches:
                 self.storage.publish(f"branches/{file_name}", encode_part("branches", branches))
-            self.storage.publish(f"results/{file_name}", encode_part("results", stored))
-        self._count(file_name, ((row["position"], row["verdict"]) for row in stored))
+            self.storage.publish(f"results/{file_name}", part)
+        self._count(file_name, ((position, verdicts[index]) for position, index in new.items()))
         self._is_tidy = True
         return stored
 
@@ -328,18 +336,19 @@ class ResultsFolder:
 class PartBuffer:
     """Rows on their way to a part: the one rule of when to write, for local runs and for the collector."""
 
-    def __init__(self, write: Callable[[list[Row], list[BranchRow]], object]) -> None:
+    def __init__(self, write: Callable[[Rows, list[BranchRow]], object]) -> None:
         self._write = write
-        self._rows: list[Row] = []
+        self._rows = Rows()
         self._branch_rows: list[BranchRow] = []
         self._cells = 0
         self._began = self._written = time.monotonic()
 
     def add(self, rows: Sequence[Row], branch_rows: Sequence[BranchRow]) -> None:
         self._branch_rows += branch_rows
-        self._rows += rows
+        self._rows.extend(rows := Rows.of(rows))
+        sizes = zip(*map(rows.column, ("width", "height", "metadata")), strict=True)
         self._cells += sum(
-            [(row["width"] or 0) * (row["height"] or 0) + len(row["metadata"] or "") for row in rows]
+            [(width or 0) * (height or 0) + len(metadata or "") for width, height, metadata in sizes]
         )
 
     @property
@@ -355,17 +364,17 @@ class PartBuffer:
     def flush(self) -> None:
         if self._rows:
             self._write(self._rows, self._branch_rows)
-            self._rows, self._branch_rows, self._cells = [], [], 0
+            self._rows, self._branch_rows, self._cells = Rows(), [], 0
             self._written = time.monotonic()
 
 
-def _first_trees(branch_rows: Sequence[BranchRow], new: dict[int, Row]) -> list[BranchRow]:
-    """The branch rows that belong to these result rows, should a puzzle have been delivered twice."""
+def _first_trees(branch_rows: Sequence[BranchRow], sizes: dict[int, int]) -> list[BranchRow]:
+    """For each position, as many branch rows as its tree has, should a puzzle have been delivered twice."""
     seen: Counter[int] = Counter()
     kept = []
     for branch in branch_rows:
         position = branch["position"]
-        if position in new and seen[position] < new[position]["branches"]:
+        if seen[position] < sizes.get(position, 0):
             seen[position] += 1
             kept.append(branch)
     return kept

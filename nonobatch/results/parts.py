@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from nonobatch.errors import ResultsError
 from nonobatch.results.location import Location
+from nonobatch.results.row_tables import Rows
 from nonobatch.results.schema import MARK, BranchRow, Row, Table, arrow_schema
 
 _ROWS_AT_ONCE = 256
@@ -20,6 +21,17 @@ _ROWS_AT_ONCE = 256
 
 def encode_part(table: Table, rows: Sequence[Row] | Sequence[BranchRow]) -> bytes:
     return encode_table(table, pa.Table.from_struct_array(pa.array(rows, pa.struct(arrow_schema(table)))))
+
+
+def encode_results(rows: Rows, order: list[int], engine: str | None) -> bytes:
+    """A part of `results` that has the rows at these indices."""
+    table = rows.to_arrow()
+    if order != list(range(len(table))):
+        table = table.take(order)
+    engines = pa.repeat(pa.scalar(engine, pa.string()), len(table))
+    return encode_table(
+        "results", table.set_column(table.schema.get_field_index("engine"), "engine", engines)
+    )
 
 
 def encode_table(table: Table, records: Any) -> bytes:

@@ -3,9 +3,10 @@
 from array import array
 from zlib import crc32
 
-from nonobatch.formats.entry import Entry, metadata_of
+from nonobatch.formats.entry import metadata_of
 from nonobatch.puzzle import metadata_text
 from nonobatch.results.rows import without_source
+from nonobatch.tables.packed import AnyEntry, PackedEntry
 from nonobatch.text import encodable
 
 
@@ -48,9 +49,11 @@ class Fingerprints:
         self._values[position] = fingerprint
 
 
-def fingerprint_of(entry: Entry, *, with_metadata: bool = True) -> int:
+def fingerprint_of(entry: AnyEntry, *, with_metadata: bool = True) -> int:
     """Redis stores these, so the formula is part of its format."""
     note = encodable(without_source(entry.message, entry.source)) if entry.message else ""
+    if isinstance(entry, PackedEntry):
+        return _fingerprint(entry.puzzle_id, note + entry.metadata * with_metadata)
     metadata = metadata_text(metadata_of(entry)) if with_metadata else ""
     return _fingerprint(entry.puzzle.id if entry.puzzle else None, note + metadata)
 
@@ -62,7 +65,7 @@ def fingerprint_of_row(
     return _fingerprint(puzzle_id, (without_source(note, source) if note else "") + (metadata or ""))
 
 
-def is_stored_as(entry: Entry, fingerprint: int) -> bool:
+def is_stored_as(entry: AnyEntry, fingerprint: int) -> bool:
     """Whether a row is of this entry. One of format 1 has no metadata, so none that could be out of date."""
     return fingerprint == fingerprint_of(entry) or fingerprint == fingerprint_of(entry, with_metadata=False)
 

@@ -7,14 +7,15 @@ from nonobatch.formats import metadata
 from nonobatch.formats.entry import Details, Entry, details_of, unreadable_entry
 from nonobatch.puzzle import Grid, Puzzle, metadata_text
 from nonobatch.results.schema import RESULT_COLUMNS, Row
+from nonobatch.tables.packed import AnyEntry, unpacked
 from nonobatch.text import encodable
 
 _EMPTY = cast("Row", dict.fromkeys(RESULT_COLUMNS))
 
 
-def row_of(position: int, entry: Entry) -> Row:
+def row_of(position: int, entry: AnyEntry) -> Row:
     """A row with every column, of which those that describe the puzzle are filled in."""
-    row = _EMPTY.copy()
+    row, entry = _EMPTY.copy(), unpacked(entry)
     row["position"] = position
     row["source"] = encodable(entry.source)
     row["name"] = encodable(entry.name)

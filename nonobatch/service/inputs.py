@@ -27,6 +27,7 @@ from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.results.location import Location, is_object_url, locate
 from nonobatch.results.manifest import VERSIONS, Unchecked, find_manifest, holds_results, read_manifest
 from nonobatch.results.schema import TABLES
+from nonobatch.tables.packed import AnyEntry
 from nonobatch.text import counted
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ _URL = re.compile(r"[a-z][a-z0-9+.-]+:(/|$)", re.IGNORECASE)  # a `Path` has mad
 
 
 class OpenInput(NamedTuple):
-    entries: Iterator[Entry]
+    entries: Iterator[AnyEntry]
     skipped: list[str]  # files that are not puzzles; it grows as the entries are read
     is_unfinished: bool  # whether it has a results folder that holds only a part of its run
     unchecked: Unchecked  # it grows too
@@ -108,12 +109,19 @@ def open_input(
             raise InputError("`only` picks rows from a results folder, and puzzles were given instead")
         return opened(as_entry(item, number) for number, item in enumerate(chain([first], items), 1))
 
+    from nonobatch.tables.reader import PackingReader  # it loads NumPy
+
     paths = [os.fspath(path) for path in (first, *items)]
     if output is not None:
         check_apart(paths, output)
     is_unfinished = warn_of_unfinished_runs(paths, on_message)
     entries = open_entries(
-        paths, reading, on_skip=skips.add, on_unrecognized=skips.add_unrecognized, on_row=inheritance.expect
+        paths,
+        reading,
+        on_skip=skips.add,
+        on_unrecognized=skips.add_unrecognized,
+        on_row=inheritance.expect,
+        reader=PackingReader,
     )
     if folders := list(filter(holds_results, paths)):
         entries = inheritance.following(entries)

@@ -212,14 +212,14 @@ def work_on(
         return job
 
     if not execution.broker:
-        buffer = PartBuffer(lambda rows, _: store(rows))
+        buffer = PartBuffer(lambda rows, _: store(list(rows)))
         try:
             with closing(execution.solve_locally(map(counted, jobs), settings)) as results:
                 for result in results:
-                    buffer.add(result.rows, [])
+                    buffer.add(result.all_rows, [])
                     if buffer.is_due:
                         buffer.flush()
-                    execution.report(progress(done := done + len(result.rows), read))
+                    execution.report(progress(done := done + len(result.all_rows), read))
         finally:
             buffer.flush()
         return
@@ -321,10 +321,10 @@ class Run:
         try:
             with closing(results):
                 for result in results:
-                    buffer.add(result.rows, result.branch_rows)
+                    buffer.add(rows := result.all_rows, result.branch_rows)
                     if buffer.is_due:
                         buffer.flush()
-                    counts.update([row["verdict"] for row in result.rows])
+                    counts.update(rows.column("verdict"))
                     hard.update([job.position for job in result.hard])
                     reviews.update([review.row["position"] for review in result.reviews])
                     if hard or reviews:

@@ -7,19 +7,34 @@ times what solving it does. So one board serves them all, and one kernel call do
 from __future__ import annotations
 
 from array import array
+from collections.abc import Iterable, Iterator
 
 from nonobatch.kernels import call, entry, ints
-from nonobatch.puzzle import BLANK, FILLED, Grid, Puzzle
-from nonobatch.solver.board import WORD, Board, NarrowBoard, count_undecided, may_be, open_up
+from nonobatch.puzzle import BLANK, FILLED
+from nonobatch.solver.board import WORD, Board, NarrowBoard, count_undecided, mask_at, open_up
 from nonobatch.solver.propagation import propagate
 
 _SIDE = WORD - 2
 _LINES = 2 * _SIDE
 _ROOM = _SIDE * (_SIDE + 2)  # bytes, for the clues on their way in and the grid on its way out
-_BLANK, _FILLED, _NEWLINE = ord(BLANK), ord(FILLED), ord("\n")
+_BLANK, _FILLED = ord(BLANK), ord(FILLED)
 
-# A board is taken out while in use, since another thread, or a signal handler in this one, may solve too.
-_spare_boards: list[Board] = []
+
+def solve_by_lines(puzzles: Iterable[tuple[int, int, bytes]]) -> Iterator[tuple[bytes, int] | None]:
+    """For each puzzle, its cells and the line solves, if line logic decides them all. None says nothing.
+
+    A puzzle is its height, its width and its clues: a byte a block and a zero after each line, rows first.
+    """
+    board = _new_board()
+    text = memoryview(board.picture)
+    for height, width, clues in puzzles:
+        if max(height, width) > _SIDE or len(clues) > _ROOM or clues.count(0) != height + width:
+            yield None
+            continue
+        text[: len(clues)] = clues
+        board.set(height=height, width=width)
+        line_solves = call(_settle, board)
+        yield (text[: height * width].tobytes(), line_solves) if line_solves else None
 
 
 def _new_board() -> Board:
@@ -37,33 +52,9 @@ def _new_board() -> Board:
     )
 
 
-def solve_by_lines(puzzle: Puzzle) -> tuple[Grid, int] | None:
-    """The grid and the line solves, if line logic decides every cell. None says nothing about the puzzle."""
-    height, width = len(puzzle.rows), len(puzzle.columns)
-    if height > _SIDE or width > _SIDE or puzzle.row_colors or puzzle.givens:
-        return None
-    try:
-        clues = b"\0".join([*map(bytes, puzzle.clues), b""])
-    except ValueError:  # a block outgrows a byte
-        return None
-    if len(clues) > _ROOM:
-        return None
-    try:
-        board = _spare_boards.pop()
-    except IndexError:
-        board = _new_board()
-    text = memoryview(board.picture)
-    text[: len(clues)] = clues
-    board.set(height=height, width=width)
-    line_solves = call(_settle, board)
-    rows = str(text[: height * (width + 1)], "ascii") if line_solves else ""
-    _spare_boards.append(board)
-    return (tuple(rows.split()), line_solves) if line_solves else None
-
-
 @entry
 def _settle(board: Board) -> int:
-    """`picture` holds a byte a block and a zero after each line; on success, the rows as text."""
+    """`picture` holds the clues, and on success the cells."""
     blocks = 0
     for line in range(board.height + board.width):
         first = blocks
@@ -77,8 +68,7 @@ def _settle(board: Board) -> int:
     if not propagate(board) or count_undecided(board):
         return 0
     for row in range(board.height):
-        start = row * (board.width + 1)
+        filled = board.masks[mask_at(board, row, 1)]
         for column in range(board.width):
-            board.picture[start + column] = _FILLED if may_be(board, row, column, 1) else _BLANK
-        board.picture[start + board.width] = _NEWLINE
+            board.picture[row * board.width + column] = _FILLED if filled >> column & 1 else _BLANK
     return board.line_solves

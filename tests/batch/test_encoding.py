@@ -70,7 +70,7 @@ def test_a_row_keeps_its_extra_keys_in_a_job_a_review_and_a_result():
         assert encoding.load_job(encoding.dump_job(job._replace(row=row))) == job._replace(row=row)
     assert encoding.load_review(encoding.dump_review(Review(row, [], 1))).row == row
     del row["work"]  # as in an older row, which now has as many keys as there are columns
-    assert encoding.load_rows(encoding.dump_rows([row], [])) == ([row | {"work": None}], [])
+    assert list(encoding.load_rows(encoding.dump_rows([row], []))[0]) == [row | {"work": None}]
 
 
 def test_lemmas_are_stored_with_their_decisions_and_solutions():

@@ -67,7 +67,7 @@ def test_parts_are_compressed_with_zstd(filled):
 def test_a_position_is_stored_once_with_one_tree(filled):
     with ResultsFolder(filled, SETTINGS) as folder:
         rows, branches = (old + new * 2 for old, new in zip(fanned_out(0), fanned_out(1), strict=True))
-        assert [row["position"] for row in folder.write_part(rows, branches)] == [1]
+        assert folder.write_part(rows, branches) == [1]
         assert folder.write_part(rows, branches) == [] and folder.counts == {"timeout": 2}
     assert (positions(filled), positions(filled, "branches")) == ([0, 1], [0, 0, 1, 1])
 

@@ -10,8 +10,7 @@ import pytest
 
 import nonobatch
 from nonobatch import solver
-from nonobatch.batch import chunks, reviews, spool
-from nonobatch.batch.execute import work_alone
+from nonobatch.batch import chunks, line_tables, reviews, spool
 from nonobatch.batch.units import Chunk, Settings, UnitResult
 from nonobatch.generation import domino
 from nonobatch.local import pool, schedule
@@ -32,7 +31,7 @@ def solve_all(puzzles, processes=2, deadline=None, **settings):
     results = list(
         solve_locally(jobs_of(puzzles), Settings(**settings), processes=processes, deadline=deadline)
     )
-    rows = [row for result in results for row in result.rows]
+    rows = [row for result in results for row in result.all_rows]
     assert sorted(row["position"] for row in rows) == list(range(len(puzzles)))
     return rows, [row for result in results for row in result.branch_rows]
 
@@ -42,17 +41,20 @@ def not_unique(rows):
 
 
 def plant(monkeypatch, victim, fault, in_branch=False):
-    start, solve_by_lines = solver.start, chunks.solve_by_lines
+    start, finish_table = solver.start, chunks.finish_table
 
     def faulty_start(puzzle, **options):
         if puzzle == victim and in_branch == ("decisions" in options):
             fault()
         return start(puzzle, **options)
 
+    def finish_all_but_the_victim(chunk, settings):
+        jobs = chunk.jobs
+        result, others = finish_table(Chunk.of(job for job in jobs if job.entry.puzzle != victim), settings)
+        return result, sorted([*others, *(job for job in jobs if job.entry.puzzle == victim)])
+
     monkeypatch.setattr(solver, "start", faulty_start)
-    monkeypatch.setattr(
-        chunks, "solve_by_lines", lambda puzzle: None if puzzle == victim else solve_by_lines(puzzle)
-    )
+    monkeypatch.setattr(chunks, "finish_table", finish_all_but_the_victim)
 
 
 def once(marker, fault):
@@ -69,22 +71,10 @@ def crash():
 
 
 def test_a_crash_in_line_logic_is_traced_to_its_puzzle(monkeypatch):
-    solve_by_lines = chunks.solve_by_lines
-    monkeypatch.setattr(
-        chunks, "solve_by_lines", lambda puzzle: crash() if puzzle == UNIQUE else solve_by_lines(puzzle)
-    )
+    monkeypatch.setattr(line_tables, "solve_by_lines", lambda _: crash())
+    assert not_unique(solve_all(AMID_BARS)[0]) == {}
+    plant(monkeypatch, UNIQUE, crash)
     assert not_unique(solve_all(AMID_BARS)[0]) == {10: "error"}
-
-
-def test_line_logic_for_a_whole_chunk_gives_the_usual_rows_and_trusts_no_grid(monkeypatch):
-    jobs = jobs_of([*AMID_BARS, MULTIPLE, UNSOLVABLE, None])
-    rows, others = chunks.finish_line_solvable(jobs)
-    assert others == jobs[-3:]
-    for row, job in zip(rows, jobs, strict=False):
-        assert row["cpu_seconds"] > 0
-        assert row | {"cpu_seconds": 0} == work_alone(job, Settings()) | {"cpu_seconds": 0}
-    monkeypatch.setattr(chunks, "solve_by_lines", lambda puzzle: (("." * puzzle.width,) * puzzle.height, 1))
-    assert chunks.finish_line_solvable(jobs) == ([], jobs)
 
 
 def test_a_hard_puzzle_carries_on_from_its_first_try_in_the_same_process(monkeypatch):
@@ -199,8 +189,8 @@ def test_a_hard_puzzle_makes_way_for_one_that_has_had_no_turn(monkeypatch):
 def test_a_chunk_that_has_run_long_enough_hands_back_the_rest(monkeypatch):
     monkeypatch.setattr(chunks, "CHUNK_SECONDS", 0.0)
     jobs = jobs_of([MULTIPLE, UNIQUE, MULTIPLE, UNIQUE, MULTIPLE])
-    result = chunks.work_chunk(Chunk(tuple(jobs)), Settings())
-    assert [row["position"] for row in result.rows] == [1, 3, 0]
+    result = chunks.work_chunk(Chunk.of(jobs), Settings())
+    assert [row["position"] for row in result.all_rows] == [1, 3, 0]
     assert result.rest == [jobs[2], jobs[4]]
     rows, _ = solve_all([MULTIPLE, UNIQUE, UNSOLVABLE] * 10)
     assert not_unique(rows) == dict.fromkeys(range(0, 30, 3), "multiple") | dict.fromkeys(

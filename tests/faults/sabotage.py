@@ -16,14 +16,16 @@ from pathlib import Path
 
 from nonobatch import solver
 from nonobatch.batch import chunks, execute, memory, solver_cache
+from nonobatch.batch.units import Chunk
 from nonobatch.editorial import analysis
 from nonobatch.solver.attempt import Attempt, Decision
 from nonobatch.solver.cross_check import CrossCheck, Opinion
 
-start, solve_by_lines, analyze = solver.start, chunks.solve_by_lines, analysis.analyze
+start, finish_table, analyze = solver.start, chunks.finish_table, analysis.analyze
 begin_check, advance_check = CrossCheck.__init__, CrossCheck.advance
 suggest_fix = analysis.suggest_fix
 TRICKS = ("crash", "raise", "exhaust memory", "hold the GIL", "burn", "wait for", "allocate", "keep")
+STAGES = ("branch ", "analysis ", "check ", "fix ")
 
 
 def play(title, stage=""):
@@ -78,6 +80,14 @@ class EndlessAttempt(Attempt):
         return False
 
 
+def sabotaged_finish_table(chunk, settings):
+    """A puzzle with a trick takes the way on which its trick is played."""
+    jobs = chunk.jobs
+    tricky = [job for job in jobs if job.entry.puzzle and job.entry.puzzle.title.startswith(TRICKS + STAGES)]
+    result, others = finish_table(Chunk.of(job for job in jobs if job not in tricky), settings)
+    return result, sorted([*tricky, *others], key=lambda job: job.position)
+
+
 def sabotaged_start(puzzle, **options):
     if puzzle.title == "endless":
         return EndlessAttempt(puzzle, **options)
@@ -118,7 +128,7 @@ if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     solver.start, analysis.analyze = sabotaged_start, sabotaged_analyze
     analysis.suggest_fix = sabotaged_suggest_fix
-    chunks.solve_by_lines = lambda puzzle: None if puzzle.title.startswith(TRICKS) else solve_by_lines(puzzle)
+    chunks.finish_table = sabotaged_finish_table
     CrossCheck.__init__, CrossCheck.advance = sabotaged_begin_check, sabotaged_advance_check
     if os.environ.get("IMPATIENT"):
         execute.GRACE, execute.HUNG_AFTER = 0.5, 0.0
