@@ -13,7 +13,7 @@ from nonobatch.batch.units import Chunk, Job, Settings
 from nonobatch.errors import InputError, PuzzleError, bad_option
 from nonobatch.formats import read_entries
 from nonobatch.formats.entry import Entry
-from nonobatch.formats.reading import Reader, Reading
+from nonobatch.formats.reading import OnUnrecognized, Reader, Reading
 from nonobatch.results.manifest import holds_results
 from nonobatch.results.positions import is_stored_as
 from nonobatch.results.rows import entry_of
@@ -46,7 +46,7 @@ def open_entries(
     reading: Reading = Reading(),
     *,
     on_skip: OnSkip | None = None,
-    on_unrecognized: OnSkip | None = None,
+    on_unrecognized: OnUnrecognized | None = None,
     on_row: OnRow | None = None,
     reader: type[Reader] | None = None,
 ) -> Iterator[Entry]:

@@ -63,6 +63,7 @@ class Scope(TypedDict, total=False):
             metavar="VERDICT", help="From a results folder, take just these verdicts, such as timeout,error."
         ),
     ]
+    ignore: inputs.Ignore
 
 
 class Batch(Solving, Processes, Scope, Layout, total=False):

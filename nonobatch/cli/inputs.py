@@ -28,6 +28,12 @@ ColumnsFirst = Annotated[
     bool,
     typer.Option("--columns-first", help="In files that do not label their clues, columns come before rows."),
 ]
+Ignore = Annotated[
+    list[str],
+    typer.Option(
+        metavar="GLOB", help="Skip the files and folders that match, such as '*.jpg'. May be repeated."
+    ),
+]
 PuzzleNumber = Annotated[
     int | None,
     typer.Option("--puzzle", metavar="N", help="Which puzzle of a pack, from 1.", show_default=False),

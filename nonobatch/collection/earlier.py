@@ -122,7 +122,10 @@ class EarlierPuzzles:
         else:
             try:
                 entries = read_entries(
-                    [path], self._reading, on_skip=skipped.append, on_unrecognized=unrecognized.append
+                    [path],
+                    self._reading,
+                    on_skip=skipped.append,
+                    on_unrecognized=lambda name, _: unrecognized.append(name),
                 )
                 yield from (("", entry) for entry in entries)
             except InputError:

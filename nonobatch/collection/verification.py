@@ -101,6 +101,7 @@ class Verification:
     skipped: tuple[str, ...] = field(compare=False, repr=False)
     unchecked: int = field(default=0, compare=False, repr=False)
     unrecognized: int | None = field(default=0, compare=False, repr=False)
+    unopened: int = field(default=0, compare=False, repr=False)
     strict: bool = field(default=False, compare=False, repr=False)  # whether unrecognized files fail
     failure: str | None = None  # why the collection fails even if each of its puzzles passes
 
@@ -137,7 +138,7 @@ def json_pieces(result: Verification) -> Iterator[str]:
 
 def _json_keys(result: Verification) -> dict[str, Any]:
     names = ("passed", "failure", "counts", "flaws", "warnings", "unconfirmed", "input_unfinished", "skipped")
-    keys = {name: getattr(result, name) for name in (*names, "unchecked", "unrecognized")}
+    keys = {name: getattr(result, name) for name in (*names, "unchecked", "unrecognized", "unopened")}
     return keys | {"skipped": list(result.skipped)}
 
 
@@ -176,6 +177,7 @@ def verification_of(collection: Collection, numbers: PackNumbers | UploadNumbers
         skipped=(),
         unchecked=collection.unchecked.files,
         unrecognized=collection.unchecked.unrecognized,
+        unopened=collection.unchecked.unopened,
         failure=collection.findings.failure,
     )
 

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
+from pathlib import PurePath
 
 _HIDDEN = r"\..*|~\$.*|__macosx|__pycache__"
 _CLUTTER_FOLDER = re.compile(_HIDDEN, re.I | re.S)
@@ -31,6 +32,12 @@ def is_expected(name: str) -> bool:
     return _EXPECTED.fullmatch(name) is not None
 
 
+def is_ignored(path: str, globs: Collection[str], steps: int = 1) -> bool:
+    """Whether a glob matches the end of the path, or of a folder among its last `steps`."""
+    places = [PurePath(path), *PurePath(path).parents][:steps] if globs else []
+    return any(place.match(glob) for place in places for glob in globs if PurePath(glob).parts)
+
+
 def is_own_output(head: bytes) -> bool:
     return _OWN_MARK.search(head) is not None
 
@@ -50,7 +57,9 @@ def is_results_folder(folder: str) -> bool:
     return b'"format_version"' in text and b'"nonobatch"' in text
 
 
-def walk(top: str, skip: Callable[[str, bool], None]) -> Iterator[tuple[str, OSError | None]]:
+def walk(
+    top: str, skip: Callable[[str, bool], None], ignore: Collection[str]
+) -> Iterator[tuple[str, OSError | None]]:
     """Each file below `top` in sorted order, and each folder that cannot be listed, with the error.
 
     `skip` is told of what is left out, and whether `--strict` allows that.
@@ -59,6 +68,9 @@ def walk(top: str, skip: Callable[[str, bool], None]) -> Iterator[tuple[str, OSE
     pending = [(top, True)]
     while pending:
         path, is_folder = pending.pop()
+        if path != top and is_ignored(path, ignore):
+            skip(path, True)
+            continue
         if not is_folder:
             yield path, None
             continue

@@ -36,6 +36,10 @@ class UnknownForm(NotAPuzzle):
     """No reader claims the file. It is skipped only if it does not look like puzzle data."""
 
 
+class Unopened(NotAPuzzle):
+    """The file could hold a puzzle, and was not looked into. It is skipped, and `verify` fails."""
+
+
 class OwnOutput(NotAPuzzle):
     """The file holds results or answers, such as nonobatch writes."""
 

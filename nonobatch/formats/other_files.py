@@ -1,6 +1,7 @@
 """Kinds of file that are never read, told apart so that a refusal can name them.
 
-One that seems to hold puzzles raises `PuzzleError`, so that it is not skipped; any other, `NotAPuzzle`.
+One that seems to hold puzzles raises `PuzzleError`, so that it is not skipped; any other, `NotAPuzzle`,
+or `Unopened` if it has pictures or parts that were not searched.
 """
 
 import html
@@ -12,7 +13,7 @@ from nonobatch.errors import PuzzleError
 from nonobatch.formats import folders
 from nonobatch.formats.archives import damage_as_error
 from nonobatch.formats.document import CHUNK, Document
-from nonobatch.formats.found import NotAPuzzle
+from nonobatch.formats.found import NotAPuzzle, Unopened
 from nonobatch.formats.limits import MIB
 from nonobatch.formats.lookalikes import KNOWN_FORMS, NOT_TEXT, looks_like_a_puzzle, spells_out_a_puzzle
 from nonobatch.formats.registry import PUZZLE_EXTENSIONS
@@ -26,12 +27,17 @@ _SAVE_AS = f"save a puzzle as plain text, or a table as xlsx or CSV; {KNOWN_FORM
 _MOST_MARKUP = 4 * MIB  # of one document, that is searched for puzzles
 _MOST_PARTS = 50  # tables, sheets and slides, that are each tested alone
 _MOST_REPEATS = 30
+_FEWEST_CLUES = 6  # those of a 3x3
 
 _PROGRAMS = (b"MZ", b"\x7fELF", b"\xcf\xfa\xed\xfe")
+_FONTS_AND_SOUNDS = re.compile(rb"\0\x01\0\0\0|OTTO|ttcf|wOF[F2]|ID3|OggS|fLaC|RIFF....WAVE|\0\0\x01\0", re.S)
+_PICTURE = re.compile(r"(?:\w+/media|Pictures)/.+")
+_SVG_CLUE = re.compile(r">\s*+[0-9][0-9\s,]*+</(?:\w++:)?(?:text|tspan|div|span|p)>")
 _ZIP_MEMBER = re.compile(rb"PK\x03\x04[\x0a-\x3f]\0..[\0\x08\x09\x0c\x0e]\0", re.S)
 _OTHER_ARCHIVE = re.compile(rb"7z\xbc\xaf\x27\x1c\0|Rar!\x1a\x07[\0\x01]")
 _CONTENT = re.compile(r"content\.xml|word/document\.xml|ppt/slides/[^/]+\.xml|.*\.x?html?")
 _HTML = re.compile(r"<(?:!doctype\s++html|html|body)[\s>]|\A\s*+<(?:head|meta|table|div|pre|p|h1)[\s>]", re.I)
+_ROOT = re.compile(r"<(?:\w++:)?(\w++)")
 _PUZZLE_TAG = re.compile(r"<(?:\w{1,20}:)?puzzle", re.I)
 _UNSEEN = re.compile(
     r"<(style|script|svg|office:(?:[a-z]+-)?styles|office:settings)\b.*?(?:</\1>|\Z)", re.I | re.S
@@ -63,7 +69,7 @@ def check_binary(document: Document) -> None:
             "the file is a self-extracting archive, or has other data before an archive; "
             "unpack it, or use a plain zip file"
         )
-    if is_a_program:
+    if is_a_program or _FONTS_AND_SOUNDS.match(document.head):
         raise NotAPuzzle(NOT_TEXT)
     if b"\0" in document.head and not _is_plain_text(document.start):
         for encoding in ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
@@ -82,6 +88,10 @@ def _is_plain_text(text: str) -> bool:
 
 def check_markup(document: Document) -> None:
     """Refuse a web page, unless webpbn's XML stands in it, and an office document in one XML file."""
+    if (root := _ROOT.search(document.start)) and root[1] == "svg":
+        text = document.peek_text()[:_MOST_MARKUP]
+        if "<image" in text or len(_SVG_CLUE.findall(text)) >= _FEWEST_CLUES:
+            raise Unopened("the file is an SVG drawing with numerals or pictures in it, which is not read")
     if "<office:document" in document.start:
         _refuse(_OFFICE, _parts_of_markup(document.peek_text()[:_MOST_MARKUP]))
     if _HTML.search(document.start, 0, 4096) and not _PUZZLE_TAG.search(text := document.peek_text()):
@@ -104,11 +114,12 @@ def refuse_zipped_document(archive: "ZipFile") -> NoReturn:
         with damage_as_error("office document"), archive.open(name) as member:
             room -= len(markup := member.read(room))
         parts += _parts_of_markup(markup.decode(errors="replace"))
-    _refuse(_OFFICE, parts)
+    is_searched = room < _MOST_MARKUP and not any(map(_PICTURE.fullmatch, archive.namelist()))
+    _refuse(_OFFICE, parts, NotAPuzzle if is_searched else Unopened)
 
 
-def _refuse(message: str, parts: list[str]) -> NoReturn:
-    raise (PuzzleError if _holds_puzzles(parts[:_MOST_PARTS]) else NotAPuzzle)(message)
+def _refuse(message: str, parts: list[str], otherwise: type[NotAPuzzle] = NotAPuzzle) -> NoReturn:
+    raise (PuzzleError if _holds_puzzles(parts[:_MOST_PARTS]) else otherwise)(message)
 
 
 def _holds_puzzles(texts: Iterable[str]) -> bool:

@@ -13,7 +13,7 @@ from nonobatch.errors import PuzzleError
 from nonobatch.formats.archives import damage_as_error
 from nonobatch.formats.colors import BLACK, paper_for
 from nonobatch.formats.document import Document
-from nonobatch.formats.found import Found, NotAPuzzle
+from nonobatch.formats.found import Found, NotAPuzzle, Unopened
 from nonobatch.formats.images import in_eight_bits
 from nonobatch.formats.limits import MAX_PIXELS, check_size
 from nonobatch.formats.not_pixel_art import INSTEAD, Tones, check_pixel_art, has_grid_lines
@@ -35,7 +35,7 @@ def read(document: Document) -> Iterator[Found]:
     cells = pixels[::scale, ::scale]
     height, width = cells.shape
     if not document.by_name and len(np.unique(cells)) > _SMOOTH and not has_grid_lines(_tones(cells)):
-        raise NotAPuzzle("the image is not pixel art")
+        raise Unopened("the image is not pixel art")
     try:
         check_size(width, height)
     except PuzzleError as error:

@@ -15,7 +15,7 @@ from nonobatch.formats.clues import open_with_counts
 from nonobatch.formats.colors import alike_colors
 from nonobatch.formats.document import Document
 from nonobatch.formats.entry import Details, Entry, unreadable_entry
-from nonobatch.formats.found import Found, NotAPuzzle, OwnOutput, UnknownForm, excerpt, failure
+from nonobatch.formats.found import Found, NotAPuzzle, OwnOutput, UnknownForm, Unopened, excerpt, failure
 from nonobatch.formats.goals import goal_warning
 from nonobatch.formats.leftovers import LEFTOVER, with_leftovers
 from nonobatch.formats.limits import MAX_NESTING
@@ -26,6 +26,7 @@ from nonobatch.text import counted, encodable
 STDIN = "-"
 
 OnSkip = Callable[[str], None]
+OnUnrecognized = Callable[[str, bool], None]
 
 _CHOICES_LISTED = 12
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)
@@ -38,6 +39,7 @@ class Reading(NamedTuple):
     columns_first: bool = False
     number: int | None = None  # of the one puzzle that is wanted from a pack, from 1
     only: Collection[str] = ()  # the verdicts that are wanted from results
+    ignore: Collection[str] = ()  # globs of the files and folders to skip unread
     excluded: Collection[str] = ()  # real paths that are no part of a folder: the command's earlier output
 
 
@@ -46,7 +48,7 @@ def read_entries(
     reading: Reading = Reading(),
     *,
     on_skip: OnSkip | None = None,
-    on_unrecognized: OnSkip | None = None,
+    on_unrecognized: OnUnrecognized | None = None,
     reader: "type[Reader] | None" = None,
 ) -> Iterator[Entry]:
     """Stream every puzzle in these files, folders and archives; `-` is standard input.
@@ -54,7 +56,7 @@ def read_entries(
     A missing path raises `InputError` at once, and an input with no puzzles raises it at the end.
     A puzzle that cannot be read is an entry like any other. `on_skip` is told of each file in a
     folder or an archive that is no puzzle, and `on_unrecognized` also of those among them that are no
-    README, licence, hidden file or output of ours.
+    README, licence, hidden or ignored file or output of ours, and whether it is `Unopened`.
     """
     names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     for name in names:
@@ -105,7 +107,7 @@ def _choices(entries: list[Entry]) -> str:
 
 class Reader:
     def __init__(
-        self, reading: Reading, on_skip: OnSkip | None = None, on_unrecognized: OnSkip | None = None
+        self, reading: Reading, on_skip: OnSkip | None = None, on_unrecognized: OnUnrecognized | None = None
     ) -> None:
         self._reading = reading
         self._on_unrecognized = on_unrecognized
@@ -135,25 +137,27 @@ class Reader:
         skipped = f" ({counted(self._skipped, 'other file')} skipped)" if self._skipped else ""
         return f"no puzzles found in {shown or 'an empty list of paths'}{more}{skipped}"
 
-    def _skip(self, path: str, is_expected: bool) -> None:
+    def _skip(self, path: str, is_expected: bool, is_unopened: bool = False) -> None:
         if os.path.basename(path).startswith(".nonobatch"):  # our record of a folder, or a draft
             return
         self._skipped += 1
         if self._on_skip is not None:
             self._on_skip(encodable(path))
         if self._on_unrecognized is not None and not is_expected:
-            self._on_unrecognized(encodable(path))
+            self._on_unrecognized(encodable(path), is_unopened)
 
     def _path(self, path: str) -> Iterator[Entry]:
         if path == STDIN:
             if sys.stdin is None:
                 raise InputError("standard input is closed")
             yield from self._stream(STDIN, sys.stdin.buffer.read, None, by_name=True)
+        elif folders.is_ignored(path, self._reading.ignore):
+            self._skip(path, True)
         elif os.path.isdir(path):
             if folders.is_results_folder(path):
                 self._skip(path, True)
                 return
-            for file, error in folders.walk(path, self._skip):
+            for file, error in folders.walk(path, self._skip, self._reading.ignore):
                 if not (self._reading.excluded and os.path.realpath(file) in self._reading.excluded):
                     yield from [_unreadable(file, error)] if error else self._file(file, by_name=False)
         elif archive := archives.holding(path):
@@ -216,7 +220,8 @@ class Reader:
                 yield self._not_puzzles[-1]
             else:
                 is_ours = isinstance(error, OwnOutput) or folders.is_own_output(head)
-                self._skip(source, is_ours or folders.is_expected(os.path.basename(source)))
+                is_expected = is_ours or folders.is_expected(os.path.basename(source))
+                self._skip(source, is_expected, isinstance(error, Unopened))
         except PuzzleError as error:
             yield _entry(failure(error), source, stem)
         except OSError as error:
@@ -263,7 +268,9 @@ class Reader:
 
     def _member(self, source: str, parts: list[str], read: archives.Read, depth: int) -> Iterator[Entry]:
         """A file that is met as in a folder. `parts` are the steps of its path there."""
-        if any(folders.is_clutter(part, place < len(parts)) for place, part in enumerate(parts, 1)):
+        if folders.is_ignored(source, self._reading.ignore, len(parts)):
+            self._skip(source, True)
+        elif any(folders.is_clutter(part, place < len(parts)) for place, part in enumerate(parts, 1)):
             self._skip(source, any(map(folders.is_hidden, parts)) or folders.is_expected(parts[-1]))
         else:
             yield from self._stream(source, read, None, False, depth)

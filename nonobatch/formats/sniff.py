@@ -4,17 +4,20 @@ import re
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.document import Document
-from nonobatch.formats.found import NotAPuzzle
+from nonobatch.formats.found import Unopened
 
 _SIGNATURE = re.compile(
     rb"(?P<image>\x89PNG|GIF8[79]a|BM....\0\0\0\0)|(?P<pbm>P4[\s#])|(?P<parquet>PAR1)"
     rb"|(?P<photo>\xff\xd8\xff|II\*\0|MM\0\*|RIFF....WEBP|%PDF-)|(?P<office>\xd0\xcf\x11\xe0)"
+    rb"|(?P<postscript>%!PS)|(?P<listing>nonobatch did not look into )"
     rb"|(?P<packed>7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh[1-9]1AY|\x28\xb5\x2f\xfd)",
     re.S,
 )
-_ADVICE = {
+_ADVICE = {  # kinds that could hold a puzzle, and that no reader opens
     "photo": "the file is a photograph or a PDF; `nonobatch scan` makes a puzzle from a picture of a grid",
     "office": "the file is an old or encrypted Office document; save a table of puzzles as xlsx or CSV",
+    "postscript": "the file is PostScript; save it as a PDF",
+    "listing": "the file lists others that `repair` did not look into",
 }
 _OPENING = re.compile(
     r"\s*+(?:(?P<xml><[?!A-Za-z])|(?P<jsonl>\{.*\}[ \t]*+\n\s*+\{|\{.*+\n\s*+\{.*\}[ \t]*+$)"
@@ -33,7 +36,7 @@ def sniff(document: Document, extension: str) -> str:
                 "7z, rar, xz, bzip2 and zstd archives are not read; unpack it, or use zip or gzip"
             )
         if signature.lastgroup in _ADVICE:
-            raise NotAPuzzle(_ADVICE[signature.lastgroup])
+            raise Unopened(_ADVICE[signature.lastgroup])
         return str(signature.lastgroup)
     text = document.start
     opening = _OPENING.match(text)
@@ -52,7 +55,7 @@ def sniff(document: Document, extension: str) -> str:
         return "nin"
     from nonobatch.formats.sniff_text import sniff_text  # it loads most of the readers
 
-    return sniff_text(text, extension)
+    return sniff_text(text, extension, is_binary="\0" in text or b"\0\0\0" in document.head)
 
 
 def _check_other_kinds(document: Document, is_marked_up: bool) -> None:

@@ -5,7 +5,7 @@ import re
 from nonobatch.errors import PuzzleError
 from nonobatch.formats import grid, griddlers, headings, json_text, letters, links, sized, table, unlabelled
 from nonobatch.formats.clues import PADDING, Lines, words_of
-from nonobatch.formats.found import NotAPuzzle
+from nonobatch.formats.found import NotAPuzzle, Unopened
 from nonobatch.formats.lookalikes import KNOWN_FORMS, NOT_TEXT, UNKNOWN_FORM, looks_like_a_puzzle
 from nonobatch.formats.registry import PUZZLE_EXTENSIONS
 from nonobatch.formats.table_files import delimiter_of, paper_delimiter
@@ -33,8 +33,8 @@ _PROMISING = ("xml", "json", "zip", "xlsx", "parquet", "png", "gif", "bmp")
 _SIZED = ("nin", "mk", "cwd", "riscos")
 
 
-def sniff_text(text: str, extension: str) -> str:
-    unknown = PuzzleError if extension in _PROMISING else NotAPuzzle
+def sniff_text(text: str, extension: str, is_binary: bool = False) -> str:
+    unknown = PuzzleError if extension in _PROMISING else Unopened if is_binary else NotAPuzzle
     if not text.strip():
         raise unknown("the file is empty")
     if text.count("\0") > len(text) // 100 and not _NON_KEY.search(text):

@@ -11,7 +11,7 @@ from nonobatch.formats import archives
 from nonobatch.formats.document import Document
 from nonobatch.formats.entry import Entry
 from nonobatch.formats.limits import MAX_NESTING
-from nonobatch.formats.reading import OnSkip, Reader, Reading
+from nonobatch.formats.reading import OnSkip, OnUnrecognized, Reader, Reading
 from nonobatch.text import encodable
 
 _LEAST_ROW = 16  # bytes that a row of a Parquet file counts for, however well it is packed
@@ -32,7 +32,7 @@ def read_named(
     reading: Reading,
     *,
     on_skip: OnSkip | None = None,
-    on_unrecognized: OnSkip | None = None,
+    on_unrecognized: OnUnrecognized | None = None,
 ) -> Iterator[Entry]:
     """As `read_entries`. One file is read as if given by name, and several as if found in a folder."""
     reader = _NamedReader(reading, on_skip, on_unrecognized)

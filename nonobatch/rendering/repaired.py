@@ -23,6 +23,7 @@ from nonobatch.text import counted, printable
 from nonobatch.verdict import Verdict
 
 CHANGE_LOG = "changes.html"
+UNOPENED = "unopened.txt"  # `formats.sniff` knows its first words, so that `verify` fails on it in turn
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +67,13 @@ def repaired_files(collection: Collection, changes: Mapping[int, Change]) -> Ite
             log.append(LogEntry(as_run[row["position"]], name, outcome, steps, edited=entry.puzzle))
         if change:
             log.append(LogEntry(entry, name, change.outcome, change.message, repair=change.repair))
+    if (unchecked := collection.unchecked).unopened:
+        heading = (
+            f"nonobatch did not look into {counted(unchecked.unopened, 'file')} that could hold a puzzle."
+        )
+        advice = "Delete this note once the puzzles in them, if any, are in this folder."
+        names = [*map(printable, unchecked.names), *["..."] * (unchecked.unopened > len(unchecked.names))]
+        yield UNOPENED, "\n".join([heading, advice, "", *names, ""]).encode()
     findings = collection.findings
     yield CHANGE_LOG, change_log(log, written, None if findings.grades else findings.require).encode()
 

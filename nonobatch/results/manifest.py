@@ -6,18 +6,19 @@ import json
 import os
 import platform
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Final
 
+from nonobatch.causes import Cause
 from nonobatch.errors import ResultsError
 from nonobatch.formats.folders import is_results_folder
 from nonobatch.results.location import Location, is_object_url, locate
 from nonobatch.results.schema import FORMAT_VERSION
 from nonobatch.solver.cadical import CADICAL_VERSION
-from nonobatch.text import counted
+from nonobatch.text import counted, printable
 from nonobatch.version import VERSION
 
 MANIFEST = "run.json"
@@ -27,6 +28,9 @@ WORKING_FOLDER = "working_folder"  # of the command that read the files, since a
 PUZZLE_COUNT = "puzzle_count"  # null until every puzzle of the run has its row
 UNCHECKED_FILES = "unchecked_files"  # null until the run is complete; the first release wrote neither key
 UNRECOGNIZED_FILES = "unrecognized_files"
+UNOPENED_FILES = "unopened_files"  # these two are absent until the run is complete, and before format 3
+UNOPENED_NAMES = "unopened_names"
+MOST_NAMES = 25
 
 Manifest = dict[str, Any]
 
@@ -98,20 +102,48 @@ class Unchecked:
     files: int = 0
     # Those that are no README, licence, hidden file or output of ours. None if that was not recorded.
     unrecognized: int | None = 0
+    unopened: int = 0  # those of them that could hold a puzzle, and were not looked into
+    names: list[str] = field(default_factory=list)  # of the first that are unopened
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Unchecked:
-        return cls(fields.get(UNCHECKED_FILES) or 0, fields.get(UNRECOGNIZED_FILES))
+        return cls(
+            fields.get(UNCHECKED_FILES) or 0,
+            fields.get(UNRECOGNIZED_FILES),
+            fields.get(UNOPENED_FILES, 0),
+            list(fields.get(UNOPENED_NAMES, ())),
+        )
 
-    def to_json(self) -> dict[str, int | None]:
-        return {UNCHECKED_FILES: self.files, UNRECOGNIZED_FILES: self.unrecognized}
+    def to_json(self) -> dict[str, Any]:
+        return {
+            UNCHECKED_FILES: self.files,
+            UNRECOGNIZED_FILES: self.unrecognized,
+            UNOPENED_FILES: self.unopened,
+            UNOPENED_NAMES: self.names,
+        }
 
     def add(self, other: Unchecked) -> None:
         self.files += other.files
+        self.unopened += other.unopened
+        self.names += other.names[: MOST_NAMES - len(self.names)]
         if self.unrecognized is None or other.unrecognized is None:
             self.unrecognized = None
         else:
             self.unrecognized += other.unrecognized
+
+    def failure(self) -> str | None:
+        """Why `verify` fails whatever the puzzles are like, if it does."""
+        if not self.unopened:
+            return None
+        shown = [printable(name) for name in self.names[:3]]
+        return Cause(
+            "unopened",
+            "{files} could hold a puzzle and {was} not looked into ({names}); "
+            "save {it} in a format that is read, or leave {it} out of the input with {--ignore}",
+            files=counted(self.unopened, "file"),
+            names=", ".join(shown) + ", ..." * (self.unopened > len(shown)),
+            **({"was": "was", "it": "it"} if self.unopened == 1 else {"was": "were", "it": "them"}),
+        )
 
 
 def unchecked_in_words(files: int) -> str:

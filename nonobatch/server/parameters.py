@@ -139,6 +139,9 @@ class NewRun(Upload, Solving):
         None, description="Pass only this grade or an easier one. Implies `analyze`."
     )
     strict: bool = Field(False, description="Fail if a file is not recognised. Implies `analyze`.")
+    ignore: list[Annotated[str, Field(max_length=limits.MAX_NAME)]] = Field(
+        [], max_length=100, description="Skip the files and folders that match this glob. May be repeated."
+    )
     deadline: float | None = Field(None, gt=0, le=1e9, description="End the run within this many seconds.")
     name: str | None = Field(None, max_length=100, description="Shown in its status. By default, `filename`.")
 

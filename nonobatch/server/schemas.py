@@ -156,6 +156,7 @@ class Verification(BaseModel):
     skipped: list[str]
     unchecked: int
     unrecognized: int | None
+    unopened: int
 
 
 class Undone(BaseModel):

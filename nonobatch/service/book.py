@@ -36,6 +36,7 @@ from nonobatch.service.inputs import (
     OnMessage,
     PathName,
     check_timeout,
+    globs,
     input_paths,
     tell,
     with_sources,
@@ -93,6 +94,7 @@ class Book:
     spare: int  # puzzles that were fit for the book, but not among the `count` that were picked
     warnings: tuple[str, ...]
     skipped: tuple[str, ...] = field(repr=False)  # files that are not puzzles
+    unopened: int = 0  # files that could hold a puzzle, and were not looked into
 
 
 class _Candidate(NamedTuple):
@@ -122,6 +124,7 @@ def book(
     timeout: float = Settings.timeout,
     format: str | None = None,
     columns_first: bool = False,
+    ignore: str | Iterable[str] = (),
     jobs: int | None = None,
     overwrite: bool = False,
     progress: OnProgress | None = None,
@@ -147,7 +150,12 @@ def book(
         tell(on_message, line)
 
     reading, execution = (
-        Reading(format, columns_first, excluded=earlier_output(output, paths) if output else ()),
+        Reading(
+            format,
+            columns_first,
+            ignore=globs(ignore),
+            excluded=earlier_output(output, paths) if output else (),
+        ),
         Execution(jobs=jobs, progress=progress, on_message=say),
     )
     earlier = earlier_puzzles(against, reading, execution, sole_results_folder(inputs))
@@ -204,6 +212,7 @@ def book(
         spare=len(candidates) - len(chosen),
         warnings=warnings_among(said),
         skipped=checked.summary.skipped,
+        unopened=collection.unchecked.unopened,
     )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -23,6 +23,7 @@ from nonobatch.service.inputs import (
     Inputs,
     OnMessage,
     PathName,
+    globs,
     open_input,
     output_folder,
     refuse_to_drop_edits,
@@ -56,6 +57,7 @@ def submit(
     format: str | None = None,
     columns_first: bool = False,
     only: Collection[str] = (),
+    ignore: str | Iterable[str] = (),
     deadline: datetime | timedelta | None = None,
     name: str | None = None,
     on_message: OnMessage | None = None,
@@ -64,7 +66,8 @@ def submit(
     settings = Settings(timeout, max_solutions, engine, cross_check, analyze, analysis_timeout, fan_out)
     check_limits(checked(settings, is_local=False))
     check_name(name)
-    source = open_input(inputs, Reading(format, columns_first, only=only), note := on_message or _log.info)
+    reading = Reading(format, columns_first, only=only, ignore=globs(ignore))
+    source = open_input(inputs, reading, note := on_message or _log.info)
     with Ledger.open(broker) as ledger:
         jobs = number_entries(source.entries, settings)
         run_id = submit_run(

@@ -145,8 +145,8 @@ class _Skips:
             self.paths.append(path)
             self.unchecked.add(Unchecked(1, 0))
 
-    def add_unrecognized(self, _: str) -> None:
-        self.unchecked.add(Unchecked(0, 1))
+    def add_unrecognized(self, path: str, is_unopened: bool) -> None:
+        self.unchecked.add(Unchecked(0, 1, int(is_unopened), [path] * is_unopened))
 
 
 def input_paths(inputs: Any) -> tuple[Inputs, list[str]]:
@@ -242,6 +242,10 @@ def check_not_input(output: PathName, paths: Iterable[str]) -> None:
 
 def _both_input_and_output(output: Location) -> InputError:
     return InputError(f"{output} is both input and output; give the results a folder of their own")
+
+
+def globs(ignore: str | Iterable[str]) -> list[str]:
+    return [ignore] if isinstance(ignore, str) else list(ignore)
 
 
 def tell(on_message: OnMessage | None, message: str) -> None:

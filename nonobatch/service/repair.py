@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -37,6 +37,7 @@ from nonobatch.service.inputs import (
     OnMessage,
     PathName,
     check_timeout,
+    globs,
     input_paths,
     one_puzzle,
     output_folder,
@@ -62,6 +63,7 @@ class RepairSummary:
     changes: list[Change] = field(repr=False)
     input_unfinished: bool  # as in a `RunSummary`
     skipped: tuple[str, ...] = field(repr=False)
+    unopened: int = 0  # files that could hold a puzzle, and were not looked into
 
     @property
     def failures(self) -> list[Change]:
@@ -76,6 +78,7 @@ class RepairSummary:
             "changes": [change.as_json() for change in self.changes],
             "input_unfinished": self.input_unfinished,
             "skipped": list(self.skipped),
+            "unopened": self.unopened,
         }
 
 
@@ -151,6 +154,7 @@ def repair_all(
     timeout: float = Settings.timeout,
     format: str | None = None,
     columns_first: bool = False,
+    ignore: str | Iterable[str] = (),
     broker: str | None = None,
     jobs: int | None = None,
     overwrite: bool = False,
@@ -167,7 +171,7 @@ def repair_all(
         raise InputError("repaired puzzles go to a folder on this machine, so a URL cannot be the output")
     inputs, paths = input_paths(inputs)
     _check_folder(folder, paths, overwrite)
-    reading = Reading(format, columns_first, excluded=earlier_output(folder, paths))
+    reading = Reading(format, columns_first, ignore=globs(ignore), excluded=earlier_output(folder, paths))
     with _with_fixes(inputs, remedy, reading, execution) as checked:
         collection, summary = checked.collection, checked.summary
         warn_of_failure(collection, execution)
@@ -183,6 +187,7 @@ def repair_all(
         changes=list(changes.values()),
         input_unfinished=summary.input_unfinished,
         skipped=summary.skipped,
+        unopened=collection.unchecked.unopened,
     )
 
 

@@ -30,6 +30,7 @@ from nonobatch.service.inputs import (
     OnMessage,
     OpenInput,
     PathName,
+    globs,
     open_input,
     output_folder,
     refuse_to_drop_edits,
@@ -58,6 +59,7 @@ class RunSummary:
     # them are no README, licence, hidden file or output of ours (None if such a folder does not say).
     unchecked: int = field(default=0, compare=False, repr=False)
     unrecognized: int | None = field(default=0, compare=False, repr=False)
+    unopened: int = field(default=0, compare=False, repr=False)  # those of them that `verify` fails on
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,6 +148,7 @@ def run(
     format: str | None = None,
     columns_first: bool = False,
     only: Collection[str] = (),
+    ignore: str | Iterable[str] = (),
     deadline: datetime | timedelta | None = None,
     broker: str | None = None,
     name: str | None = None,
@@ -162,7 +165,9 @@ def run(
     path = output_folder(output)
     settings = Settings(timeout, max_solutions, engine, cross_check, analyze, analysis_timeout, fan_out)
     execution = Execution(broker, name, jobs, memory_limit, epoch_seconds(deadline), progress, on_message)
-    source = open_input(inputs, Reading(format, columns_first, only=only), execution.say, path)
+    source = open_input(
+        inputs, Reading(format, columns_first, only=only, ignore=globs(ignore)), execution.say, path
+    )
     with open_run(path, settings, execution, overwrite) as opened:
         return opened.fill(source)
 
@@ -301,6 +306,7 @@ class Run:
             input_unfinished=source.is_unfinished,
             unchecked=source.unchecked.files,
             unrecognized=source.unchecked.unrecognized,
+            unopened=source.unchecked.unopened,
         )
 
     def _jobs(self, source: OpenInput) -> Iterator[Job]:

@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nonobatch.batch.units import Job, Settings
-from nonobatch.causes import Cause, warning
+from nonobatch.causes import Cause, prefixed, warning
 from nonobatch.collection.findings import Findings, FixLine, fix_line, key_of
 from nonobatch.collection.inheritance import CanStand
 from nonobatch.collection.numbers import PackNumbers
@@ -33,7 +33,7 @@ from nonobatch.results.location import Location, locate, public_name
 from nonobatch.results.manifest import Unchecked, holds_results
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import Row
-from nonobatch.service.inputs import Inputs, OnMessage, PathName, open_input, output_folder
+from nonobatch.service.inputs import Inputs, OnMessage, PathName, globs, open_input, output_folder
 from nonobatch.service.run import (
     Execution,
     OnProgress,
@@ -85,6 +85,7 @@ def verify(
     format: str | None = None,
     columns_first: bool = False,
     only: Sized[str] = (),
+    ignore: str | Iterable[str] = (),
     deadline: datetime | timedelta | None = None,
     broker: str | None = None,
     name: str | None = None,
@@ -97,14 +98,15 @@ def verify(
     """Run the puzzles, and pass them only if each is proven unique and of grade `require` or easier.
 
     A puzzle that repeats one in the files, folders or results folders `against` gets a warning.
-    With `strict`, a skipped file fails too, unless it is a README, a licence, hidden or our own output.
+    A file that could hold a puzzle and was not looked into fails, unless a glob in `ignore` matches it.
+    With `strict`, any skipped file fails, unless it is a README, a licence, hidden or our own output.
     The other arguments are those of `run`. Without `output`, the results are not kept.
     """
     check_require(require)
     if require and not analyze:
         raise InputError(Cause("bad_option", "{--require} needs the grades that {--no-analyze} leaves out"))
     settings = Settings(timeout, max_solutions, engine, cross_check, analyze, analysis_timeout, fan_out)
-    reading = Reading(format, columns_first, only=only)
+    reading = Reading(format, columns_first, only=only, ignore=globs(ignore))
     execution = Execution(broker, name, jobs, memory_limit, epoch_seconds(deadline), progress, on_message)
     path = None if output is None else output_folder(output)
     standard = Standard(require, strict, earlier_puzzles(against, reading, execution, output))
@@ -152,7 +154,7 @@ def is_analysed(collection: Collection) -> bool:
 def warn_of_failure(collection: Collection, execution: Execution) -> None:
     """For a command that goes on with the puzzles of a collection that failed for another reason."""
     if (failure := collection.findings.failure) and failure != _UNFINISHED:  # which has had its warning
-        execution.say(warning(f"these puzzles failed verify, since {failure}"))
+        execution.say(warning(prefixed("these puzzles failed verify, since ", failure)))
 
 
 def earlier_puzzles(
@@ -248,8 +250,8 @@ def _failure(unchecked: Unchecked, strict: bool, is_unfinished: bool) -> str | N
     """Why a collection fails even if each of its puzzles passes."""
     if is_unfinished:
         return _UNFINISHED
-    if not strict or unchecked.unrecognized == 0:
-        return None
+    if unchecked.unopened or not strict or unchecked.unrecognized == 0:
+        return unchecked.failure()
     if unchecked.unrecognized is None:
         return Cause("strict", "their run did not record what it skipped ({--strict})")
     return Cause(

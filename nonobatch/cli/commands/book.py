@@ -9,7 +9,7 @@ import typer
 from nonobatch.cli import options
 from nonobatch.cli.console import say
 from nonobatch.cli.groups import DEFAULTS, Layout
-from nonobatch.cli.inputs import OverwriteFiles, Paths
+from nonobatch.cli.inputs import Ignore, OverwriteFiles, Paths
 from nonobatch.cli.options import Grade
 from nonobatch.rendering.book import DEFAULT_TITLE
 from nonobatch.text import counted, printable
@@ -43,6 +43,7 @@ def book(
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     jobs: options.Jobs = None,
     layout: Layout = DEFAULTS,
+    ignore: Ignore = [],  # noqa: B006
     overwrite: OverwriteFiles = False,
 ) -> None:
     """Make a puzzle book: verified, from easy to hard, with rules, answers and credits.
@@ -68,6 +69,7 @@ def book(
             font=font,
             timeout=timeout,
             **layout,
+            ignore=ignore,
             jobs=jobs,
             overwrite=overwrite,
             progress=display.update,
@@ -81,5 +83,6 @@ def book(
     sys.stdout.flush()  # before the summary, should both streams go to one file
     summary = [f"{counted(len(made.puzzles), 'puzzle')} on {made.pages:,} pages"]
     summary += [f"{len(made.left_out):,} left out"] * bool(made.left_out)
+    summary += [f"{counted(made.unopened, 'file')} not looked into"] * bool(made.unopened)
     summary += [f"{made.spare:,} to spare"] * bool(made.spare)
     say(f"Wrote {output}: {', '.join(summary)}.")

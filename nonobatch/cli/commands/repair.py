@@ -14,7 +14,7 @@ from nonobatch.cli import options
 from nonobatch.cli.batch_run import running, say_skipped
 from nonobatch.cli.console import say
 from nonobatch.cli.groups import DEFAULTS, Layout
-from nonobatch.cli.inputs import OverwriteFiles, Paths, PuzzleNumber
+from nonobatch.cli.inputs import Ignore, OverwriteFiles, Paths, PuzzleNumber
 from nonobatch.cli.options import DEFAULT_TIMEOUT, Grade, Jobs
 from nonobatch.errors import InputError
 from nonobatch.text import counted, printable
@@ -57,6 +57,7 @@ def repair(
     broker: options.Broker = None,
     number: PuzzleNumber = None,
     layout: Layout = DEFAULTS,
+    ignore: Ignore = [],  # noqa: B006
 ) -> None:
     """Find the smallest fix for a puzzle with no solution, with several, or harder than --require.
 
@@ -77,6 +78,7 @@ def repair(
                 output,
                 **remedy,
                 **layout,
+                ignore=ignore,
                 broker=broker,
                 jobs=jobs,
                 overwrite=overwrite,
@@ -84,7 +86,7 @@ def repair(
                 on_message=display.message,
             )
         _show_summary(summary, as_json)
-        raise typer.Exit(1 if summary.failures or summary.input_unfinished else 0)
+        raise typer.Exit(1 if summary.failures or summary.unopened or summary.input_unfinished else 0)
     if len(paths) > 1:
         raise InputError("several puzzles are repaired into a folder; add -o DIR/")
     from nonobatch.formats.reading import Reading
@@ -157,6 +159,8 @@ def _remarks(found: Repair) -> list[str]:
 
 
 def _show_summary(summary: RepairSummary, as_json: bool) -> None:
+    from nonobatch.rendering.repaired import UNOPENED
+
     say_skipped(summary.skipped)
     if as_json:
         print(json.dumps(summary.as_json()), flush=True)
@@ -172,6 +176,8 @@ def _show_summary(summary: RepairSummary, as_json: bool) -> None:
     say(f"Wrote {written} to {summary.folder}: {', '.join(parts)}. The changes are in {summary.log}")
     if counts["invalid"]:
         say(f"Left out: {counted(counts['invalid'], 'invalid input')}, to be corrected by hand.")
+    if summary.unopened:
+        say(f"Left out: {counted(summary.unopened, 'file')} not looked into. See {summary.folder / UNOPENED}")
 
 
 def _lines_of_change(change: Change) -> list[str]:

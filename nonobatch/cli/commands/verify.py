@@ -90,11 +90,14 @@ def verify(
         arguments = verification.arguments(first.source, first.number) + options_given
         arguments += f" --require {first.require}" if first.require else ""
         options_given += f" --require {require}" if require else ""
+        options_given += "".join(f" --ignore {shlex.quote(glob)}" for glob in batch.get("ignore", ()))
         say(f"To repair the first: nonobatch repair {arguments} -o fixed.json")
         if len(result.flaws) > 1 and (output or "-" not in paths):
             everything = shlex.join([str(output)] if output else paths)
             say(f"To repair them all: nonobatch repair {everything}{options_given} -o fixed/")
     conclusion = _conclusion(result, require, batch["cross_check"])
+    if result.flaws and result.failure:
+        conclusion += f" Also, {result.failure}."
     say(f"{conclusion} {unchecked_in_words(result.unchecked)}".rstrip())
     if not result.passed:
         raise typer.Exit(1)

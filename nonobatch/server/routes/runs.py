@@ -102,7 +102,7 @@ async def _prepare(
     request: Request, server: Server, query: parameters.NewRun, key: str | None, draft: RunFolder
 ) -> RunRequest:
     settings = work.settings_of(query.model_dump())
-    reading = query.model_dump(include=parameters.READING)
+    reading = query.model_dump(include={*parameters.READING, "ignore"})
     await save_body(request, MAX_RUN_BODY, draft.body)
     upload = (draft, request.headers.get("content-type", ""), query.filename)
     task = partial(prepare_run, *upload, settings=settings, reading=reading, is_local=server.cluster is None)

@@ -88,6 +88,7 @@ class Totals:
     grades: dict[str, int]
     unchecked: int  # files, once the run has ended
     unrecognized: int | None
+    unopened: int
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -245,6 +246,7 @@ def _totals(collection: Collection, table: Any) -> Totals:
         grades=_tally(table["grade"]),
         unchecked=collection.unchecked.files,
         unrecognized=collection.unchecked.unrecognized,
+        unopened=collection.unchecked.unopened,
     )
 
 

@@ -52,6 +52,9 @@ function outcome(run, passed, totals) {
     return ["failed", `${subject} ${flawed === 1 ? "does" : "do"} not pass`, `${stopped} ${fixes} ${changes}`];
   }
   if (passed === null) return ["solved", "Solved, but not verified", "This run was started without analysis, so it has no grades."];
+  if (totals.unopened) {
+    return ["failed", "The collection does not pass", `No puzzle is flawed, but ${plural(totals.unopened, "file")} that could hold one could not be opened.`];
+  }
   const cause = totals.unrecognized ? `${plural(totals.unrecognized, "file is", "files are")} not recognised` : "not all of the input was read";
   return ["failed", "The collection does not pass", `No puzzle is flawed, but ${cause}.`];
 }

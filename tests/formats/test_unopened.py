@@ -1,0 +1,95 @@
+"""A file that could hold a puzzle, and that nothing looked into, is never passed in silence."""
+
+import io
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import nonobatch
+from nonobatch.formats.reading import Reading, read_entries
+
+GOOD = b"width 1\nheight 1\nrows\n1\ncolumns\n1\n"
+OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)
+LETTER = {"[Content_Types].xml": "", "word/document.xml": "<w:p>Dear editor</w:p>"}
+
+
+def zipped(members):
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def svg(body):
+    return f'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg">{body}</svg>'.encode()
+
+
+@pytest.fixture(autouse=True)
+def june(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("june/old").mkdir(parents=True)
+    Path("june/good.non").write_bytes(GOOD)
+
+
+def met(path="june", **reading):
+    """How many puzzles were read, and the files that were not opened."""
+    unopened = []
+    entries = read_entries(
+        [path], Reading(**reading), on_unrecognized=lambda name, fails: unopened.extend([name] * fails)
+    )
+    return len(list(entries)), unopened
+
+
+FILES = {
+    "clues.xls": (OLD_OFFICE, True),
+    "clues.doc": (OLD_OFFICE, True),
+    "clues.xlsb": (zipped({"[Content_Types].xml": "", "xl/workbook.bin": "\0"}), True),
+    "pasted.docx": (zipped(LETTER | {"word/media/image1.png": ""}), True),
+    "clues.svg": (svg("".join(f'<text x="{n}"><tspan>{n}</tspan></text>' for n in range(8))), True),
+    "pasted.svg": (svg('<image href="data:image/png;base64,AAAA"/>'), True),
+    "clues.eps": (b"%!PS-Adobe-3.0\nshowpage\n", True),
+    "phone.heic": (b"\0\0\0\x18ftypheic" + bytes(range(256)), True),
+    "puzzles.db": (b"SQLite format 3\0" + bytes(600), True),
+    "letter.docx": (zipped(LETTER), False),
+    "logo.svg": (svg('<path d="M 1 2 3 4 5 6 7 8"/><text>2026</text>'), False),
+    "notes.txt": (b"Ask Ann about the cover.\n", False),
+    "font.otf": (b"OTTO" + bytes(600), False),
+    "README.doc": (OLD_OFFICE, False),
+    "Thumbs.db": (OLD_OFFICE, False),
+}
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_which_files_count(name):
+    content, counts = FILES[name]
+    Path("june", name).write_bytes(content)
+    assert met() == (1, [f"june/{name}"] * counts)
+
+
+@pytest.mark.parametrize("glob", ["*.xls", "old", "old/", "old/*", "a.xls"])
+def test_a_glob_matches_a_name_or_the_end_of_a_path(glob):
+    Path("june/old/a.xls").write_bytes(OLD_OFFICE)
+    for path in ("june", shutil.make_archive("issue", "zip", "june")):
+        assert met(path, ignore=[glob]) == (1, [])
+        assert len(met(path, ignore=["", "*.doc", "ld", Path.cwd().name])[1]) == 1
+
+
+def test_verify_fails_until_the_file_is_ignored_and_no_step_drops_it(command):
+    Path("june/old/a.xls").write_bytes(OLD_OFFICE)
+    done = command("verify", "june", "--json", "--jobs", 1)
+    assert done.returncode == json.loads(done.stdout)["unopened"] == 1
+    assert "1 file could hold a puzzle and was not looked into (june/old/a.xls)" in done.stderr
+    assert nonobatch.run("june", "night", jobs=1).unopened == 1
+    assert "a.xls" in nonobatch.verify("night", jobs=1).failure
+    made = nonobatch.book("night", jobs=1)
+    assert made.unopened == 1 and "a.xls" in made.warnings[0]
+    assert command("repair", "night", "-o", "fixed/", "--jobs", 1).returncode == 1
+    assert "june/old/a.xls" in Path("fixed/unopened.txt").read_text()
+    assert met("fixed") == (1, ["fixed/unopened.txt"])
+
+    assert command("verify", "june", "--ignore", "*.xls", "--strict", "--jobs", 1).returncode == 0
+    assert not nonobatch.repair_all("june", "fixed", ignore="*.xls", overwrite=True, jobs=1).unopened
+    assert met("fixed") == (1, [])
