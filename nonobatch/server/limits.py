@@ -4,10 +4,17 @@ MIB = 1 << 20
 
 MAX_PUZZLE_BODY = 16 * MIB
 MAX_RUN_BODY = 1024 * MIB
-MAX_REQUEST_HEAD = 2 * MIB  # the state of a hint travels in the query
 MAX_FILES = 200_000  # in a multipart upload
 MAX_NAME = 1024  # characters
 BODY_SILENCE = 30.0  # seconds for which a client may pause while it sends, or stop reading a download
+LEAST_BODY_RATE = 16 * 1024  # bytes a second, on average
+BODY_GRACE = 10.0  # seconds by which a body may lag behind that rate
+
+CONNECTIONS = 512
+HEAD_SECONDS = 10.0  # for a request's line and headers, from the connection or the last response
+MAX_REQUEST_HEAD = 2 * MIB  # the state of a hint travels in the query
+USUAL_HEAD = 32 * 1024
+LARGE_HEADS = 8  # unfinished ones that are larger than that
 
 # An upload may unpack to the larger of these.
 UNPACKED_BYTES = 64 * MIB

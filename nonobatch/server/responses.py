@@ -13,14 +13,18 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from nonobatch.server.errors import Refusal, error_json
-from nonobatch.server.limits import BODY_SILENCE, BULK_SECONDS
+from nonobatch.server.limits import BULK_SECONDS
 from nonobatch.server.processes import Pool
 from nonobatch.server.tasks.answers import in_pieces
 from nonobatch.service.serve.folder import Download
 
 T = TypeVar("T")
 
-_ERROR_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
+_ERROR_HEADERS = {
+    401: {"WWW-Authenticate": "Bearer"},
+    408: {"Connection": "close"},
+    429: {"Retry-After": "1"},
+}
 
 
 def json_response(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
@@ -75,5 +79,4 @@ class TaskResponse(Response):
                 raise Refusal(504, f"this was stopped by force after {BULK_SECONDS:g} seconds") from None
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             async for piece in items:
-                async with asyncio.timeout(BODY_SILENCE):
-                    await send({"type": "http.response.body", "body": piece, "more_body": True})
+                await send({"type": "http.response.body", "body": piece, "more_body": True})

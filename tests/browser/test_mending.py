@@ -162,3 +162,19 @@ def test_with_a_token_and_a_server_that_stops_in_mid_edit(tmp_path, visit):
         accept.click()
         expect(listing.locator(".outcome h2")).to_have_text("All 2 puzzles pass as mended")
         assert verified(listing, tmp_path).passed
+
+
+def test_the_start_up_link_lets_a_stranger_in_and_leaves_the_address(server, visit):
+    server.wait(server.submit([PAIR], name="By link"))
+    token = (server.data / ".nonobatch.token").read_text().strip()
+    page = visit(server, "healthz", allow=[REFUSED, "favicon", "404"])
+    page.set_extra_http_headers({"X-Forwarded-For": "192.0.2.1"})  # as through a proxy
+    page.goto(f"{server.url}/#token={token}")
+    expect(page.locator(".runs li", has_text="By link")).to_be_visible()
+    assert token not in page.url
+    page.evaluate("sessionStorage.clear()")
+    page.reload()
+    expect(page.get_by_label("Token", exact=True)).to_be_visible()
+    page.goto(f"{server.url}/#token={token}")  # into a tab that is open already
+    expect(page.locator(".runs li", has_text="By link")).to_be_visible()
+    expect(page.get_by_label("Token", exact=True)).to_be_hidden()

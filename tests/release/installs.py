@@ -129,7 +129,15 @@ class Install:
 
             try:
                 wait_for(address, "the server", 1800)
-                with httpx.Client(base_url=address()[0], timeout=600, trust_env=False) as client:
+                token = (
+                    (self.desk / "served/.nonobatch.token").read_text().strip()
+                )  # it may be another user's
+                options = {
+                    "headers": {"Authorization": f"Bearer {token}"},
+                    "timeout": 600,
+                    "trust_env": False,
+                }
+                with httpx.Client(base_url=address()[0], **options) as client:
                     yield client
             finally:
                 server.terminate()

@@ -54,6 +54,8 @@ class LiveServer(Service):
         except BaseException:
             self.kill()
             raise
+        if sys.platform != "linux" and (file := self.data / ".nonobatch.token").exists():
+            self._headers = {"Authorization": f"Bearer {file.read_text().strip()}"}
         self.http = httpx.Client(base_url=self.url, headers=self._headers, timeout=120, trust_env=False)
 
     def stop(self):

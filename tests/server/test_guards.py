@@ -34,9 +34,9 @@ def begin(server, route, length):
 @pytest.mark.parametrize(
     ("headers", "status"),
     [
-        ({"Host": "localhost:1234"}, 200),
+        ({"Host": "localhost"}, 200),
         ({"Host": "[::1]"}, 200),
-        ({"Host": "localhost:1234", "Origin": "http://localhost:1234"}, 200),
+        ({"Host": "localhost", "Origin": "http://localhost"}, 200),
         ({"Host": "other.invalid"}, 403),
         ({"Host": "localhost.other.invalid"}, 403),
         ({"Host": "other.invalid", "Origin": "http://other.invalid"}, 403),

@@ -20,6 +20,15 @@ const BLOB_MILLISECONDS = 60_000; // the browser needs the address only until th
 const backListeners = new Set();
 let tokenQuestion = null;
 
+// The server's start-up link ends in #token=TOKEN. This keeps the token, and takes it out of the address.
+export function takeTokenFromLink() {
+  const token = location.hash.match(/^#token=([\w-]+)$/)?.[1];
+  if (!token) return false;
+  sessionStorage.setItem(TOKEN_KEY, token);
+  history.replaceState(null, "", location.pathname);
+  return true;
+}
+
 class ApiError extends Error {
   constructor(status, message, { code = null, options = [] } = {}) {
     super(message);
@@ -112,7 +121,7 @@ function askForToken(wasWrong) {
     const input = h("input", { type: "password", required: true, pattern: "[ -~]+", autocomplete: "current-password" });
     const box = dialog(
       "This server needs its token",
-      h("p", { class: "quiet" }, "It is the NONOBATCH_TOKEN that the server was started with. It is kept until you close this tab."),
+      h("p", { class: "quiet" }, "The server's start-up message says where it is, unless it was given as NONOBATCH_TOKEN. It is kept until you close this tab."),
       wasWrong && h("p", { class: "problem", role: "alert" }, "That token is not right."),
       h(
         "form",

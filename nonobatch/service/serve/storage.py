@@ -6,6 +6,7 @@
     DIR/ID/.server/progress.json       how far the run had come; final once it says `ended`
     DIR/ID/.server/cancelled           present if the run is to stop
     DIR/.nonobatch.scratch/            runs not yet accepted or being removed; emptied at each start
+    DIR/.nonobatch.token               the token that the server made up at its start, if it was given none
 
 A run is made whole in the scratch folder, synced, and renamed into place before it is accepted.
 """
@@ -115,14 +116,23 @@ class DataFolder:
         self.path = path.resolve()
         self.scratch = self.path / ".nonobatch.scratch"
         self.empty = self.scratch / "empty"
+        self.token = self.path / ".nonobatch.token"
         with writing():
-            self.path.mkdir(parents=True, exist_ok=True)
+            self.path.mkdir(0o700, parents=True, exist_ok=True)
             try:
                 fcntl.flock(os.open(self.path, os.O_RDONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise ResultsError(f"{path} is in use by another nonobatch process") from None
             shutil.rmtree(self.scratch, ignore_errors=True)
             self.empty.mkdir(parents=True, exist_ok=True)
+
+    def keep_token(self, token: str | None) -> None:
+        """In a new file, which nobody else can have open."""
+        with writing():
+            self.token.unlink(missing_ok=True)
+            if token:
+                with open(os.open(self.token, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+                    file.write(token + "\n")
 
     def runs(self) -> list[RunFolder]:
         return [RunFolder(file.parents[1]) for file in self.path.glob("*/.server/request.json")]
