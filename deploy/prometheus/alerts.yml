@@ -56,6 +56,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Redis is nearly full. Collect or purge runs, or raise its maxmemory.
+      - alert: NonobatchRunsWaitForRoom
+        expr: nonobatch_runs_waiting_for_room > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Runs are slowed or held up, as Redis is over 60% full. Free some of it, or raise its maxmemory.
       - alert: NonobatchDiskNearlyFull
         expr: nonobatch_disk_free_bytes < 2e9
         for: 5m

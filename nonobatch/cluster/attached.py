@@ -63,7 +63,7 @@ def run_on_cluster(
         _mention_replaced_runs(ledger, folder, on_message)
         folder.reopen()
         folder.bind(run)
-        ledger.create(run, settings, deadline, name)
+        ledger.create(run, settings, deadline, name, even_if_full=True)  # so that it can be seen and stopped
         on_message(f"Started run {run} on the cluster.")
         with collector_lease(ledger, run, folder):
             collector = Collector(ledger, run, folder, on_message, on_status)

@@ -163,7 +163,7 @@ class Claim:
         )
         return bool(accepted)
 
-    def _script(self, script: str, /, *payloads: bytes, **request: object) -> Any:
+    def _script(self, script: str, /, *payloads: bytes, **request: Any) -> Any:
         return self.store.script(script, *payloads, token=self.token, unit=self.unit_id, **request)
 
 

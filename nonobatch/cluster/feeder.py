@@ -3,6 +3,10 @@
 Each chunk says how many puzzles came before it, and the seal says how many there are in all. Redis
 accepts either only if its own count agrees. So a gap is noticed, and filled from the chunks last
 sent; and a run whose submitter is gone stays incomplete.
+
+While Redis is nearly full, a run is given its first few puzzles, and then one chunk whenever Redis holds
+nothing else of it. So every run advances while there is any room, and none can take much of it. A stopped run
+must end even with no room: its chunks are let past `maxmemory`, a few at a time, to be closed and collected.
 """
 
 from __future__ import annotations
@@ -18,13 +22,13 @@ from nonobatch.batch.intake import chunks
 from nonobatch.batch.units import Chunk, Job, Settings
 from nonobatch.cluster.closing import sweep
 from nonobatch.cluster.ledger import Ledger, PackedChunk, new_run_id
-from nonobatch.cluster.status import FEEDER_SILENCE, RunStatus
+from nonobatch.cluster.status import FEEDER_SILENCE, NO_ROOM, RunStatus
 from nonobatch.cluster.store import BrokerFull, Store
 from nonobatch.errors import BrokerError
 from nonobatch.results.manifest import Unchecked
 from nonobatch.results.positions import fingerprint_of
 
-WATERMARK = 0.6  # of maxmemory; the rest is room for results, which are larger than their puzzles
+SMALL_RUN = 256  # puzzles
 KEPT_BYTES = 4_000_000  # of chunks last sent: many seconds' worth
 ID_SIZE = 8
 # Chunks kept waiting in Redis: enough to last the workers while a part is being written.
@@ -51,8 +55,9 @@ class Feeder:
         Ids let a run be resumed. They take room in Redis for every position up to the last, even unused ones.
         """
         self.total = submitted  # puzzles taken from the input so far
-        self.is_blocked = False  # by a Redis that is nearly full
+        self.is_blocked = False  # a chunk was held back for want of room, when last fed
         self.is_done = False  # the whole input was in and sealed, when last fed
+        self._was_refused = False  # the only sign of a full Redis, for a user who may not read INFO
         self._with_ids = with_ids
         self._ledger = ledger
         self._run = run
@@ -71,16 +76,23 @@ class Feeder:
 
     def feed(self, limit: int) -> bool:
         """Send up to `limit` chunks, if there is room. True once the whole input is in and sealed."""
-        self.is_blocked = is_nearly_full(self._ledger.store)
+        allowed, must_end = limit, False
+        if self._was_refused or self._ledger.store.is_nearly_full():
+            status = self._ledger.status(self._run)
+            is_empty = status.drained and not status.uncollected
+            must_end = is_empty and status.stop is not None
+            allowed = limit if must_end else int(is_empty)
+        self.is_blocked = self._was_refused = False
         try:
-            for _ in range(limit):
+            for sent in range(limit):
                 if (packed := self._next_chunk()) is None:
                     return self._seal()
-                if self.is_blocked:
+                if sent >= allowed and packed.after + packed.puzzles > SMALL_RUN:
+                    self.is_blocked = True
                     break
-                self._accepted = self._ledger.feed(self._run, packed)
+                self._accepted = self._ledger.feed(self._run, packed, even_if_full=must_end)
         except BrokerFull:
-            self.is_blocked = True
+            self.is_blocked = self._was_refused = True
         return False
 
     def _seal(self) -> bool:
@@ -119,15 +131,11 @@ class Follower:
         self._on_message = on_message
         self._began = self._looked_at = time.monotonic()
         self._hindrance: str | None = None
-        self._said_full = False
 
     def tend(self, status: RunStatus, feeder: Feeder | None = None) -> bool:
         """Feed the run, end it if it has stopped, and say what holds it up. True if more is due at once."""
         needs_chunks = feeder is not None and feeder.top_up(status)
-        if feeder and feeder.is_blocked and status.drained and not self._said_full:
-            self._on_message("Redis is nearly full of other data, so this run waits for room.")
-            self._said_full = True
-        self._watch_for_workers(status)
+        self._tell_hindrance(status, feeder is not None and feeder.is_blocked)
         needs_closing = bool(status.stop) and not status.drained and sweep(self._ledger, self._run)
         return needs_chunks or needs_closing
 
@@ -139,10 +147,12 @@ class Follower:
         """Whether a run that looked drained has work or results after all, as after a restart."""
         return not self._ledger.status(self._run).drained or bool(self._ledger.results(self._run, None, 1))
 
-    def _watch_for_workers(self, status: RunStatus) -> None:
+    def _tell_hindrance(self, status: RunStatus, is_blocked: bool) -> None:
         if time.monotonic() - self._looked_at > WORKER_PATIENCE:
             self._ledger.store.reconnect()  # a demoted primary answers reads, but has no news
-            hindrance = self._ledger.hindrance(status)
+            hindrance = self._ledger.hindrance(status) or (
+                NO_ROOM if is_blocked and not status.stop else None
+            )
             if hindrance and hindrance != self._hindrance:
                 self._on_message(hindrance)
             self._looked_at, self._hindrance = time.monotonic(), hindrance
@@ -167,6 +177,11 @@ def submit_run(
     try:
         with feeder_heartbeat(ledger, run):
             while not (feeder.feed(4) and _is_on_disk(ledger, run)):
+                if feeder.is_blocked and (status := ledger.status(run)).stop:
+                    raise BrokerError(
+                        f"run {run} was stopped while it waited for room in Redis, "
+                        f"which holds only its first {status.count('submitted'):,} puzzles"
+                    )
                 if feeder.is_blocked and not warned:
                     on_message(
                         f"Redis is nearly full, so the rest waits for room. To make some: "
@@ -206,15 +221,6 @@ def repeating(ledger: Ledger, request: Callable[[Ledger], None], seconds: float)
         yield
     finally:
         done.set()
-
-
-def is_nearly_full(store: Store) -> bool:
-    memory = store.info("memory")
-    limit = int(memory.get("maxmemory", 0))
-    used = int(memory.get("used_memory", 0)) - int(memory.get("mem_not_counted_for_evict", 0))
-    # What an empty server needs for itself can never be freed, so it is left out on both sides.
-    floor = int(memory.get("used_memory_startup", 0))
-    return limit > 0 and used - floor > WATERMARK * (limit - floor)
 
 
 def _risks_of(store: Store) -> Iterator[str]:

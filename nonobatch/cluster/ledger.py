@@ -32,8 +32,10 @@ import math
 import re
 import secrets
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import redis
@@ -42,7 +44,7 @@ from nonobatch.batch import encoding
 from nonobatch.batch.units import BranchRow, Settings
 from nonobatch.causes import Cause
 from nonobatch.cluster.broker import Broker
-from nonobatch.cluster.status import INSTALL_ENGINE, NO_WORKER, RunStatus, WorkerStatus
+from nonobatch.cluster.status import INSTALL_ENGINE, NO_ROOM, NO_WORKER, RunStatus, WorkerStatus
 from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError, InputError
 from nonobatch.results.manifest import Unchecked
@@ -53,6 +55,8 @@ MOST_SOLUTIONS = 100_000  # Redis holds each solution of an open puzzle, to coun
 
 LONGEST_NAME = 200
 CLOCK_MARGIN = 0.1  # seconds by which the time in a result's id may lag behind its commit
+
+SERVER_CHECK_SECONDS = 1.0  # between looks at which server holds a run that this client created
 
 _RUN_ID = re.compile(r"[\w-]+", re.ASCII)
 
@@ -69,6 +73,16 @@ class PackedChunk(NamedTuple):
     puzzles: int
     chunk: bytes
     ids: bytes
+
+
+@dataclass
+class _OwnRun:
+    """How to make a run again, should a failover or a restart lose its creation."""
+
+    create: Callable[[], object]
+    server: str | None  # the last one that was seen to have the run
+    seen_at: float
+    bind: Callable[[], object] = lambda: None
 
 
 def check_limits(settings: Settings) -> None:
@@ -99,6 +113,7 @@ def new_run_id() -> str:
 class Ledger:
     def __init__(self, store: Store) -> None:
         self.store = store
+        self._own_runs: dict[str, _OwnRun] = {}
 
     @classmethod
     def open(cls, url: str | None) -> Ledger:
@@ -120,9 +135,12 @@ class Ledger:
         deadline: float | None = None,
         name: str | None = None,
         folder: str | None = None,
+        *,
+        even_if_full: bool = False,
     ) -> None:
         """With a `folder`, the run is bound to it from the start."""
-        self.store.script(
+        create = partial(
+            self.store.script,
             "create",
             run=run,
             name=name,
@@ -132,13 +150,18 @@ class Ledger:
             timeout=min(settings.timeout, 1e9),
             max_solutions=settings.max_solutions,
             fan_out=min(settings.fan_out, 10**9),
-            seconds_allowed=_seconds_until(deadline),
+            even_if_full=even_if_full,
         )
+        own = _OwnRun(
+            lambda: create(seconds_allowed=_seconds_until(deadline)), self.store.server_id(), time.monotonic()
+        )
+        own.create()
+        self._own_runs[run] = own
 
-    def feed(self, run: str, packed: PackedChunk) -> int:
+    def feed(self, run: str, packed: PackedChunk, *, even_if_full: bool = False) -> int:
         """Add a chunk if it follows straight on, and return how many puzzles the run holds."""
         place = {"after": packed.after, "position": packed.position, "count": packed.puzzles}
-        return int(self._known(run, self.store.script("feed", packed.chunk, packed.ids, run=run, **place)))
+        return int(self._on_run(run, "feed", packed.chunk, packed.ids, even_if_full=even_if_full, **place))
 
     def ids(self, run: str) -> bytes:
         stored: Any = self.store.ask(lambda client: client.get(self.store.key("run", run, "ids")))
@@ -176,8 +199,10 @@ class Ledger:
 
     def bind(self, run: str, folder: str, rows: int | None, lease: float) -> str:
         """Lease the collecting of a run to a folder. `lua/bind.lua` has the answers."""
-        answer = self.store.script("bind", run=run, folder=folder, rows=rows, lease=lease)
-        return str(self._known(run, answer).decode())
+        request: dict[str, Any] = {"folder": folder, "rows": rows, "lease": lease}
+        if own := self._own_runs.get(run):
+            own.bind = partial(self.store.script, "bind", run=run, **request)
+        return str(self._on_run(run, "bind", **request).decode())
 
     def renew_collector(self, run: str, folder: str, lease: float) -> None:
         """A lease of 0 ends it."""
@@ -191,13 +216,13 @@ class Ledger:
         self.store.script("recall", run=run)
 
     def purge(self, run: str) -> None:
+        self._own_runs.pop(run, None)
         while not self.store.script("purge", run=run):
             pass
 
     def status(self, run: str, *, longest: int = 0, any_format: bool = False) -> RunStatus:
         """Raises `UnknownRun`, and `BrokerError` for a run that this version cannot read."""
-        answer = self.store.script("status", run=run, longest=longest) if _RUN_ID.fullmatch(run) else None
-        status = RunStatus.from_ledger(run, json.loads(self._known(run, answer)))
+        status = RunStatus.from_ledger(run, json.loads(self._on_run(run, "status", longest=longest)))
         if not (status.readable or any_format):
             raise BrokerError(f"run {run} was submitted by nonobatch {status.version}, {too_new()}")
         return status
@@ -219,9 +244,14 @@ class Ledger:
         return sorted(map(WorkerStatus.from_ledger, live), key=lambda worker: worker.name)
 
     def hindrance(self, status: RunStatus) -> str | None:
-        """Why a run with puzzles left to solve has no worker that can, if that is so."""
-        if status.stop or status.drained:
+        """What holds a run up, if anything does."""
+        if status.stop:
             return None
+        if not status.drained and (lack := self._lack_of_workers(status)):
+            return lack
+        return NO_ROOM if status.submitting and self.store.is_nearly_full() else None
+
+    def _lack_of_workers(self, status: RunStatus) -> str | None:
         if not (workers := self.workers()):
             return NO_WORKER
         readers = [worker for worker in workers if worker.format_version >= status.count("format")]
@@ -256,9 +286,25 @@ class Ledger:
         return bool(self.store.script("trim", run=run, receipts=receipts, folder=folder, stored=stored))
 
     def _amend(self, run: str, **change: object) -> None:
-        self._known(run, self.store.script("amend", run=run, **change))
+        self._on_run(run, "amend", **change)
 
-    def _known(self, run: str, answer: Any) -> Any:
+    def _on_run(self, run: str, script: str, *payloads: bytes, **request: Any) -> Any:
+        """Run a script that needs the run to exist.
+
+        A run of ours that another server has never had was lost, so it is created again, and its feeder
+        then fills it. One that is gone from the same server was purged, and stays so.
+        """
+        ask, own = partial(self.store.script, script, *payloads, run=run, **request), self._own_runs.get(run)
+        is_due = own is not None and time.monotonic() - own.seen_at > SERVER_CHECK_SECONDS
+        server = self.store.server_id() if is_due else None
+        answer = ask() if _RUN_ID.fullmatch(run) else None
+        while own and answer is None and (server := self.store.server_id()) != own.server:
+            own.server = server
+            own.create()
+            own.bind()
+            answer = ask()
+        if own and server and answer is not None:
+            own.server, own.seen_at = server, time.monotonic()
         if answer is None:
             raise UnknownRun(
                 f"Redis at {self.store.broker} has no run {run}: it was purged, or Redis lost its data, "

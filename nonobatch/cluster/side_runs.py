@@ -56,7 +56,7 @@ def solve_on_cluster(
             return
         run, place = new_run_id(), place or f"a command on {socket.gethostname()}"
         try:
-            ledger.create(run, settings, deadline, name, folder=place)
+            ledger.create(run, settings, deadline, name, folder=place, even_if_full=True)
             feeder = Feeder(ledger, run, chain([first], remaining), with_ids=False)
             with feeder_heartbeat(ledger, run):
                 yield from _SideRun(ledger, run, on_message).batches(place, feeder, is_cancelled)
@@ -81,7 +81,7 @@ class _SideRun(Follower):
                 return
             more = self.tend(status, feeder)
             waiting = status.count("done") - collected
-            is_due = is_over or waiting >= PART_ROWS or time.monotonic() >= due_at
+            is_due = is_over or feeder.is_blocked or waiting >= PART_ROWS or time.monotonic() >= due_at
             receipts: list[str] = []
             rows: list[Row] = []
             for receipt, committed, _ in ledger.uncollected(run) if is_due else ():

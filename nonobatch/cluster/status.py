@@ -14,6 +14,10 @@ from nonobatch.verdict import Verdict
 
 FEEDER_SILENCE = 15.0  # seconds after which a submitter counts as dead
 NO_WORKER = "No worker is alive. The run waits until one starts: nonobatch worker"
+NO_ROOM = (
+    "Redis is nearly full, so the rest of the run's puzzles wait for room: "
+    "collect or purge runs, remove other data, or raise its maxmemory."
+)
 INSTALL_ENGINE = "install nonobatch with its extra cp, and restart the worker"
 
 State = Literal["incomplete", "queued", "running", "stopping", "finished", "cancelled", "unreadable"]
@@ -66,11 +70,13 @@ class RunStatus:
     waiting_chunks: int
     hard: int
     longest: list[HardPuzzle]
+    uncollected: int = 0  # commits whose rows are still in Redis
 
     @classmethod
     def from_ledger(cls, run: str, view: dict[str, Any]) -> RunStatus:
         longest = [HardPuzzle(**puzzle) for puzzle in view["longest"]]
-        return cls(run, view["now"], view["fields"], view["slots"], view["chunks"], view["hard"], longest)
+        counts = view["slots"], view["chunks"], view["hard"]
+        return cls(run, view["now"], view["fields"], *counts, longest, view["results"])
 
     def count(self, field: Count) -> int:
         return int(self.fields.get(field, 0))

@@ -19,6 +19,7 @@ from nonobatch.cluster.broker import Broker
 from nonobatch.errors import BrokerError
 
 RETRY_PAUSE = 0.5
+WATERMARK = 0.6  # of maxmemory; the rest is room for results, which are larger than their puzzles
 
 # Its disk is full; someone's script is running long; too few replicas follow it; it has just been demoted.
 _PASSING_FAULTS = ("MISCONF", "BUSY", "NOREPLICAS", "UNBLOCKED")
@@ -59,9 +60,12 @@ class Store:
     def key(self, *parts: str) -> str:
         return self.broker.prefix + ":".join(parts)
 
-    def script(self, script: str, /, *payloads: bytes, **request: object) -> Any:
-        """Run `lua/<script>.lua`. Fields that are None are left out of its request."""
-        source, digest = _source(script)
+    def script(self, script: str, /, *payloads: bytes, even_if_full: bool = False, **request: object) -> Any:
+        """Run `lua/<script>.lua`. Fields that are None are left out of its request.
+
+        `even_if_full` adds the flag `allow-oom`, so the caller must bound what it writes that way.
+        """
+        source, digest = _source(script, even_if_full)
         fields = json.dumps({field: value for field, value in request.items() if value is not None})
         arguments: list[Any] = [self.broker.prefix, FORMAT, fields, *payloads]
 
@@ -101,6 +105,18 @@ class Store:
                 return {}
 
         return dict(self.ask(read))
+
+    def is_nearly_full(self) -> bool:
+        memory = self.info("memory")
+        limit = int(memory.get("maxmemory", 0))
+        used = int(memory.get("used_memory", 0)) - int(memory.get("mem_not_counted_for_evict", 0))
+        # What an empty server needs for itself can never be freed, so it is left out on both sides.
+        floor = int(memory.get("used_memory_startup", 0))
+        return limit > 0 and used - floor > WATERMARK * (limit - floor)
+
+    def server_id(self) -> str | None:
+        """It changes with a failover or a restart. None if this user may not know it."""
+        return self.info("server").get("run_id")
 
     def check(self) -> None:
         """Fail now, in plain words, if this Redis cannot be used."""
@@ -165,11 +181,12 @@ def _why_no_primary(cause: str, broker: Broker) -> str:
 
 
 @cache
-def _source(script: str) -> tuple[str, str]:
+def _source(script: str, even_if_full: bool) -> tuple[str, str]:
     """The script, with the common part put in after its line of flags, and its digest."""
     folder = files(__package__) / "lua"
     flags, _, body = (folder / f"{script}.lua").read_text().partition("\n")
     flags += ",no-cluster" if "flags=" in flags else " flags=no-cluster"
+    flags += ",allow-oom" if even_if_full else ""
     common = [(folder / name).read_text() for name in ("common.lua", "migrate.lua")]
     source = "\n".join((flags, *common, body))
     return source, hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()

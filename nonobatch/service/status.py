@@ -16,8 +16,8 @@ from nonobatch.batch.fold import path_name
 from nonobatch.batch.units import Path
 from nonobatch.cluster.broker import Broker
 from nonobatch.cluster.ledger import Ledger, UnknownRun
+from nonobatch.cluster.status import NO_ROOM, RunStatus, State
 from nonobatch.cluster.status import HardPuzzle as HardPuzzle
-from nonobatch.cluster.status import RunStatus, State
 from nonobatch.cluster.status import WorkerStatus as WorkerStatus
 from nonobatch.cluster.store import Store
 from nonobatch.editorial.wording import decision_text
@@ -57,7 +57,7 @@ class Status(RunOverview):
     """One run in full, with the workers that might do it."""
 
     settings: dict[str, Any]
-    message: str | None  # why no worker can do the run
+    message: str | None  # what holds the run up
     longest: list[HardPuzzle]
     workers: list[WorkerStatus]
 
@@ -153,7 +153,7 @@ def _json_object(fields: list[tuple[str, Any]]) -> dict[str, Any]:
 @dataclass(frozen=True, kw_only=True)
 class WatchedRun(RunOverview):
     is_own: bool  # it is collected into the monitor's folder
-    message: str | None  # why no worker can do the run
+    message: str | None  # what holds the run up
     longest: list[HardPuzzle]
     crashes: int
     expired_leases: int
@@ -165,6 +165,10 @@ class Reading(NamedTuple):
     open_units: int
     memory: int | None  # bytes that Redis uses; None if it does not tell this user
     memory_limit: int | None
+
+    @property
+    def runs_waiting_for_room(self) -> int:
+        return sum(run.message == NO_ROOM for run in self.runs.values())
 
 
 class Monitor:

@@ -3,6 +3,8 @@
 import signal
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 import redis
@@ -15,6 +17,7 @@ from nonobatch.errors import BrokerError, InputError
 from tests.cluster.puzzles import titled, write_pack
 from tests.cluster.replicas import SentinelGroup, follow, start_server
 from tests.cluster.rig import Gate, Link, free_port, rows_in, verdicts_of
+from tests.cluster.test_side_runs import rows_of, sparse, start
 
 SECRET = "hunter2"
 
@@ -147,3 +150,43 @@ def test_a_sentinel_url_is_parsed_once_for_both_clients():
     ):
         with pytest.raises(InputError):
             Broker.parse(url)
+
+
+@pytest.mark.parametrize("kind", ["attached", "side"])
+def test_a_run_whose_creation_a_failover_lost_is_sent_again(bare_rig, easy, easy_verdicts, kind):
+    rig = bare_rig
+    old, new = start_server(rig, "old"), start_server(rig, "new")  # the replica has heard of nothing
+    rig.callback((link := Link(old)).close)
+    rig.use(link.url)
+    deadline = timedelta(seconds=200)
+
+    def solve():
+        if kind == "side":
+            return rows_of(start(rig, sparse(easy), deadline=time.time() + deadline.seconds))
+        nonobatch.run(easy, rig.out, broker=rig.url, deadline=deadline)
+        return rows_in(rig.out)
+
+    def sealed_run():
+        with Ledger.open(link.url) as ledger:
+            return next((run for run in ledger.runs() if run.sealed), None)
+
+    with ThreadPoolExecutor() as threads:
+        solving = threads.submit(solve)
+        before = wait_for(sealed_run, "the whole input")
+        link.lead_to(new)
+        old.kill()
+        after = wait_for(lambda: (solving.done() and solving.result()) or sealed_run(), "the run again")
+        assert (after.run, after.folder) == (before.run, before.folder)
+        assert after.time("deadline") == pytest.approx(before.time("deadline"), abs=2)
+        rig.start_workers()
+        assert verdicts_of(solving.result()) == easy_verdicts
+
+
+def test_a_run_that_was_purged_is_not_sent_again(rig):
+    def purge(_):
+        for run in rig.ledger.runs():
+            rig.ledger.purge(run.run)
+
+    with pytest.raises(BrokerError, match="it was purged"):
+        nonobatch.run(titled("one"), rig.out, broker=rig.url, progress=purge)
+    assert rig.redis_keys() == []

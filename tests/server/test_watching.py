@@ -81,3 +81,13 @@ def test_a_local_run_outlives_its_processes_and_their_deaths_are_counted(tmp_pat
         server.wait(run, lambda status: status["state"] == "running" and not status["message"])
         server.http.post(f"/v1/runs/{run}/cancel").raise_for_status()
         assert len(server.rows(run)) == 1
+
+
+def test_a_run_that_waits_for_room_says_so_and_can_be_cancelled():
+    with Rig() as rig, LiveServer(rig.start_redis("--maxmemory", "1").folder, broker=rig.url) as server:
+        run = server.submit(UNIQUE)
+        assert "Redis is nearly full" in server.wait(run, lambda status: status["message"])["message"]
+        wait_for_metrics(server, {"runs_waiting_for_room": 1})
+        server.http.post(f"/v1/runs/{run}/cancel").raise_for_status()
+        assert server.wait(run)["counts"] == {"cancelled": 1}
+        wait_for_metrics(server, {"runs_waiting_for_room": 0})

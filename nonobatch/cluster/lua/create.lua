@@ -1,5 +1,5 @@
 #!lua
--- Start a run. Without `allow-oom`, a full Redis refuses this before anything is written.
+-- Start a run. Unless the caller adds `allow-oom`, a full Redis refuses this before anything is written.
 
 local key = run_key(request.run)
 if call('EXISTS', key) == 0 then

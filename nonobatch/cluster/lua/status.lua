@@ -16,6 +16,6 @@ if request.longest > 0 and is_readable(run) then
 end
 return cjson.encode({
   now = now, fields = read_hash(run_key(run)), longest = longest, slots = slots(),
-  hard = call('ZCARD', run_key(run, 'hard')),
+  hard = call('ZCARD', run_key(run, 'hard')), results = call('XLEN', run_key(run, 'results')),
   chunks = call('ZCOUNT', run_key(run, 'ready'), RANK.chunk, '(' .. RANK.branch),
 })

@@ -86,6 +86,8 @@ def _of_server(server: Server) -> Iterator[Metric]:
 
 def _of_redis(reading: Reading) -> Iterator[Metric]:
     yield _gauge("backlog_units", "Units of work that are open in Redis.", reading.open_units)
+    waiting = reading.runs_waiting_for_room
+    yield _gauge("runs_waiting_for_room", "Runs whose input waits, as Redis is nearly full.", waiting)
     if reading.memory is not None:
         yield _gauge("redis_memory_bytes", "Memory that Redis uses.", reading.memory)
     if reading.memory_limit is not None:
