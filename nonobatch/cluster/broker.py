@@ -155,10 +155,13 @@ def _address(text: str, default_port: int) -> Address:
 def _split(url: str) -> tuple[SplitResult, tuple[Address, ...]]:
     """The URL without its hosts, and those. `urlsplit` cannot take a list of them."""
     addresses: tuple[Address, ...] = ()
+    hosts = ""
     try:
-        if found := re.match(r"[^/]*//(?:[^/?#]*@)?([^/?#]*)", url):
-            url = url[: found.start(1)] + url[found.end(1) :]
-        parts, hosts = urlsplit(url), found[1] if found else ""
+        if found := re.match(r"([^/]*//)([^/?#]*@)?([^/?#]*)", url):
+            # `urlsplit` takes a bracket for the start of an IPv6 address, and refuses some other characters.
+            login, hosts = quote(found[2] or "", safe=":@%"), found[3]
+            url = found[1] + login + url[found.end() :]
+        parts = urlsplit(url)
         if parts.scheme in _SENTINEL_SCHEMES:
             addresses = tuple(_address(host, SENTINEL_PORT) for host in hosts.split(","))
         elif parts.scheme in ("redis", "rediss") and "," not in hosts:

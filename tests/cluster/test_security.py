@@ -196,6 +196,17 @@ def test_a_url_is_parsed_once_for_both_clients():
     assert Broker.parse("redis+socket:///a/b?db=1") == Broker.parse("unix:///a/b?db=1")
 
 
+@pytest.mark.parametrize("password", ["a[b", "a]b", "[ab]", "[::1]", "a@b:c", "a b", "a\u2100b", "a\tb"])
+def test_a_password_needs_no_escapes_but_those_that_the_advice_lists(password):
+    for url in (
+        "redis://:{}@host",
+        "redis://ann:{}@[::1]:7000/2",
+        "sentinel://:{}@a,b/main",
+        "unix://:{}@/a",
+    ):
+        assert Broker.parse(url.format(password)).password == password
+
+
 def test_a_sentinel_url_works_over_tls_for_commands_and_workers(bare_rig, certificate):
     rig, (cert, key), port = bare_rig, certificate, free_port()
     primary = start_tls(rig, certificate)
