@@ -1,22 +1,29 @@
 """A key in S3 or a compatible store, with as much of `Path`'s interface as reading results needs.
 
 The endpoint, region and credentials come from the usual AWS variables, which obstore reads. A missing
-object is a `FileNotFoundError`. Any other failure is a `ResultsError`, lest it be taken for an absence.
+object is a `FileNotFoundError`. Any other failure is a `ResultsError`, never taken for an absence.
 """
 
 from __future__ import annotations
 
 import io
 import os
+import random
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import timedelta
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal, TypeVar
 
-from obstore.exceptions import BaseError, PermissionDeniedError, UnauthenticatedError
+from obstore.exceptions import (
+    AlreadyExistsError,
+    BaseError,
+    GenericError,
+    PermissionDeniedError,
+    UnauthenticatedError,
+)
 from obstore.store import S3Store
 
 from nonobatch.errors import InputError, ResultsError
@@ -25,34 +32,50 @@ from nonobatch.text import printable
 PATIENCE = 5.0  # seconds for which a failed request is repeated
 
 _BUCKET = re.compile(r"[a-z0-9][\w.-]*", re.ASCII | re.IGNORECASE)
+_PAUSES = (0.1, 2.0)  # seconds between attempts: the first, and the longest
+_LASTING = re.compile(
+    r"status code: (?!408|409|429)(3..|4..|501)(?!.*RequestTimeout)|Config error|redirect", re.DOTALL
+)
+_CLIENT_OPTIONS = (
+    *("timeout", "connect_timeout", "read_timeout", "pool_idle_timeout", "pool_max_idle_per_host"),
+    *("proxy_url", "proxy_ca_certificate", "proxy_excludes", "allow_invalid_certificates", "user_agent"),
+    *("http1_only", "http2_only", "http2_keep_alive_interval", "http2_keep_alive_timeout"),
+    *("http2_keep_alive_while_idle", "randomize_addresses", "default_content_type"),
+)
+
+T = TypeVar("T")
 
 
 class Bucket:
     def __init__(self, name: str) -> None:
         self.name = name
         self.patience = PATIENCE
-
-    def be_patient(self, seconds: float) -> None:
-        self.patience = seconds
-        vars(self).pop("client", None)
+        # These two are learnt from the answers to conditional writes.
+        self.wants_bare_tags = False
+        self.keeps_versions = False
 
     @cached_property
     def client(self) -> S3Store:
+        """It repeats nothing, since it would leave out conditional writes: `ObjectPath.request` does that."""
         endpoint = _endpoint()
+        # Giving obstore one of these options makes it forget all that it took from the environment.
+        options: Any = {name: os.environ.get(f"AWS_{name.upper()}") for name in _CLIENT_OPTIONS}
+        options = {name: value for name, value in options.items() if value}
         return S3Store(
             self.name,
             config={"endpoint": endpoint} if endpoint else {},
-            client_options={"allow_http": endpoint.startswith("http://")},
-            retry_config={
-                "max_retries": 1000,
-                "retry_timeout": timedelta(seconds=self.patience),
-                "backoff": {
-                    "init_backoff": timedelta(seconds=0.1),
-                    "max_backoff": timedelta(seconds=2),
-                    "base": 2,
-                },
-            },
+            client_options=options | {"allow_http": endpoint.startswith("http://")},
+            retry_config={"max_retries": 0},
         )
+
+    def attempts(self) -> Iterator[None]:
+        """Yields twice at least, and until its patience is over, with growing pauses between."""
+        began, (pause, longest) = time.monotonic(), _PAUSES
+        yield
+        while pause == _PAUSES[0] or time.monotonic() - began < self.patience:
+            time.sleep(pause * random.uniform(0.5, 1))
+            pause = min(2 * pause, longest)
+            yield
 
 
 @dataclass(frozen=True, order=True)
@@ -102,8 +125,7 @@ class ObjectPath:
 
     def is_file(self) -> bool:
         try:
-            with self.requesting() as client:
-                client.head(self.key)
+            self.request(lambda client: client.head(self.key))
         except FileNotFoundError:
             return False
         return True
@@ -114,39 +136,45 @@ class ObjectPath:
     def glob(self, pattern: Literal["*", "*.parquet"]) -> list[ObjectPath]:
         """The objects directly below this prefix."""
         try:
-            with self.requesting() as client:
-                listed = client.list_with_delimiter(self.key or None)["objects"]
+            listed = self.request(lambda client: client.list_with_delimiter(self.key or None))["objects"]
         except FileNotFoundError:
             return []
         keys = [item["path"] for item in listed if item["path"] != self.key]  # not a folder's own marker
         return [self / key.rpartition("/")[2] for key in keys if key.endswith(pattern[1:])]
 
     def read_bytes(self) -> bytes:
-        with self.requesting() as client:
-            return bytes(client.get(self.key).bytes())
+        return self.request(lambda client: bytes(client.get(self.key).bytes()))
 
     def open(self, mode: Literal["rb"]) -> io.BytesIO:
         """The whole object in one request: a part is small, and a round trip is slow."""
         return io.BytesIO(self.read_bytes())
 
     def write_bytes(self, content: bytes) -> None:
-        with self.requesting("write to") as client:
-            client.put(self.key, content, use_multipart=False)
+        self.request(lambda client: client.put(self.key, content, use_multipart=False), "write to")
 
     def unlink(self, missing_ok: Literal[True]) -> None:
-        with suppress(FileNotFoundError), self.requesting() as client:
-            client.delete(self.key)
+        with suppress(FileNotFoundError):
+            self.request(lambda client: client.delete(self.key))
 
-    @contextmanager
-    def requesting(self, action: Literal["read", "write to"] = "read") -> Iterator[S3Store]:
-        try:
-            yield self.bucket.client
-        except (BaseError, OSError, ValueError) as error:
-            is_missing = isinstance(error, FileNotFoundError)
-            if is_missing and action == "read":
-                raise FileNotFoundError(2, "no such object") from error
-            cause = "the bucket does not exist" if is_missing else _cause(error)
-            raise ResultsError(f"cannot {action} {self}: {cause}") from error
+    def request(self, ask: Callable[[S3Store], T], action: Literal["read", "write to"] = "read") -> T:
+        """Ask until the store gives a lasting answer. An attempt that failed may have been carried out."""
+        for _ in self.bucket.attempts():
+            try:
+                return ask(self.bucket.client)
+            except (BaseError, OSError, ValueError) as error:
+                failure = error
+            if not _may_pass(failure):
+                break
+        is_missing = isinstance(failure, FileNotFoundError)
+        if is_missing and action == "read":
+            raise FileNotFoundError(2, "no such object") from failure
+        cause = "the bucket does not exist" if is_missing else _cause(failure)
+        raise ResultsError(f"cannot {action} {self}: {cause}") from failure
+
+
+def _may_pass(error: Exception) -> bool:
+    """Trouble on the way or in the store, or a conflict (409), which obstore takes for 'already exists'."""
+    return isinstance(error, GenericError | AlreadyExistsError) and not _LASTING.search(_summary(error))
 
 
 def _endpoint() -> str:
@@ -160,14 +188,21 @@ def _endpoint() -> str:
     return ""
 
 
+def _summary(error: Exception) -> str:
+    """obstore's message has the server's XML and then a dump of Rust values, on many lines."""
+    return str(error).partition("\n\nDebug source")[0]
+
+
 def _cause(error: Exception) -> str:
-    """obstore's message has the server's XML and a dump of Rust values, on many lines."""
-    text = str(error).partition("\n\nDebug source")[0]
+    text = _summary(error)
+    if "as Duration" in text:
+        return "AWS_TIMEOUT and the other timeouts need a unit, as in 30s"
     if "NoSuchBucket" in text:
         return "the bucket does not exist"
     if isinstance(error, PermissionDeniedError | UnauthenticatedError) or "403 Forbidden" in text:
         return "access is denied; check AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and the bucket's policy"
     hint = "" if os.environ.get("AWS_ACCESS_KEY_ID") else " (AWS_ACCESS_KEY_ID is not set)"
     if _endpoint() and _endpoint() in text and "error sending request" in text:
-        return f"cannot reach {_endpoint()}{hint}"
+        way = " through AWS_PROXY_URL" if os.environ.get("AWS_PROXY_URL") else ""
+        return f"cannot reach {_endpoint()}{way}{hint}"
     return printable(" ".join(text.split())[:400]) + hint

@@ -30,14 +30,19 @@ class ObjectStorage:
         self._failure: ResultsError | None = None
 
     def lock(self, patience: float, on_message: Callable[[str], None]) -> None:
-        self._lease.take(patience, on_message)
-        self._folder.bucket.be_patient(WRITER_PATIENCE)
+        self._lease.is_held()  # a store that has never answered is not waited for
+        self._folder.bucket.patience = WRITER_PATIENCE
+        try:
+            self._lease.take(patience, on_message)
+        except BaseException:
+            self._folder.bucket.patience = self._usual_patience
+            raise
         if self._lease.pending:
             self._fence(*self._lease.pending)
             self._lease.pending = None
 
     def unlock(self) -> None:
-        self._folder.bucket.be_patient(self._usual_patience)
+        self._folder.bucket.patience = self._usual_patience
         self._lease.release()
 
     def is_locked(self) -> bool:
@@ -52,7 +57,9 @@ class ObjectStorage:
         self._put("replace", name, content, found.tag if found else None)
 
     def _put(self, kind: str, name: str, content: bytes, tag: str | None) -> None:
-        with self._changing(kind, name):
+        # `_retire` fences a new part in both tables at once, so one announcement does for both.
+        is_branches = kind == "publish" and name.startswith("branches/")
+        with self._changing(kind, name.replace("branches/", "results/") if is_branches else name):
             if put_if(self._folder / name, content, tag) is None:
                 raise ResultsError(f"{self._folder} is in use: another process has written its {name}")
 
