@@ -24,6 +24,7 @@ lint: .venv/installed-dev
 	$(BIN)/lint-imports
 
 check-install: .venv/installed-dev
+	PYTHON=$(PYTHON) sh deploy/install_tools.sh validators seaweedfs
 	$(BIN)/python -m tests.release.check_install
 
 # For example: make bench BENCH="--section domino large"

@@ -5,10 +5,14 @@ FROM python:3.12-slim
 ARG CPU=generic
 ENV NUMBA_CPU_NAME=${CPU} NUMBA_CACHE_DIR=/var/cache/nonobatch
 
+# For titles in print: Greek and Cyrillic; Chinese, Japanese and Korean.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends fonts-dejavu-core fonts-wqy-microhei \
+    && rm -r /var/lib/apt/lists/*
 RUN useradd --uid 10001 --create-home nonobatch \
     && install -d -o nonobatch /var/cache/nonobatch /data
 COPY . /src
-RUN pip install --no-cache-dir "/src[cp,s3,serve]" && rm -r /src
+RUN pip install --no-cache-dir "/src[cp,s3,scan,serve]" && rm -r /src
 
 USER 10001
 WORKDIR /data

@@ -53,6 +53,15 @@ from_conda_forge() { # PACKAGE [PROGRAM, if it has another name]
     return 1
 }
 
+from_debian_package() { # PACKAGE PROGRAM. It is only unpacked, since installing it would start a service.
+    has apt-get || return 1
+    echo "Unpacking $2 from the system's package $1 into .tools/." >&2
+    mkdir -p "$tools/$2/bin" && (
+        cd "$tools/$2" && apt-get download -qq "$1" &&
+            dpkg-deb --fsys-tarfile "$1"_*.deb | tar -x --strip-components=2 "./usr/bin/$2" && rm "$1"_*.deb
+    ) && link "$2" "$2"
+}
+
 from_pip() { # a package that is named after its program
     echo "Installing $1 with pip into .tools/." >&2
     "${PYTHON:-python3}" -m venv --clear "$tools/$1" &&
@@ -68,6 +77,8 @@ valkey() {
 validators() {
     has docker-compose || from_conda_forge docker-compose || skipped docker-compose
     has kubernetes-validate || from_pip kubernetes-validate || skipped kubernetes-validate
+    has promtool || from_debian_package promtool promtool 2>/dev/null ||
+        from_debian_package prometheus promtool || skipped promtool
     has systemd-analyze || skipped systemd-analyze
 }
 

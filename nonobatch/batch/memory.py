@@ -31,14 +31,15 @@ _exit_out_of_memory = ctypes.CFUNCTYPE(None)(partial(os._exit, OUT_OF_MEMORY_STA
 
 _limit = 0  # of this process, in bytes; 0 is none
 _used_at_start = 0
+_limited_process = 0
 _limit_from_outside = resource.getrlimit(resource.RLIMIT_DATA)
 
 
-def limit_for(size: int | str | None, processes: int) -> int:
+def limit_for(size: int | str | None, processes: int, *, outside_containers: int = 0) -> int:
     """Bytes for each of so many processes, or 0 for no limit. None asks for the default."""
     if size is None and not (size := os.environ.get(MEMORY_VARIABLE)):
         total = container_memory()
-        return max(int(total * SOLVERS_SHARE / processes), LEAST_DEFAULT) if total else 0
+        return max(int(total * SOLVERS_SHARE / processes), LEAST_DEFAULT) if total else outside_containers
     match = _SIZE.fullmatch(str(size).strip())
     limit = int(float(match[1]) * 1024 ** " kmgt".index((match[2] or " ").lower())) if match else -1
     if limit and not LEAST_LIMIT <= limit < 1 << 60:
@@ -50,10 +51,11 @@ def limit_for(size: int | str | None, processes: int) -> int:
 
 
 def set_limit(limit: int) -> None:
-    """Give this process a limit, which holds whenever it works on a unit."""
-    global _limit, _used_at_start
-    if limit and not _limit and sys.platform == "linux":
-        _limit, _used_at_start = limit, _allocated()
+    """Give this process a limit, which holds whenever it works on a unit. A fork may lower its parent's."""
+    global _limit, _used_at_start, _limited_process
+    if limit and _limited_process != os.getpid() and sys.platform == "linux":
+        relax()
+        _limit, _used_at_start, _limited_process = min(limit, _limit or limit), _allocated(), os.getpid()
         with suppress(OSError, AttributeError):  # without it, C++ aborts, which counts as a crash
             ctypes.CDLL("libstdc++.so.6")._ZSt15set_new_handlerPFvvE(_exit_out_of_memory)
 

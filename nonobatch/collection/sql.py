@@ -22,6 +22,7 @@ from nonobatch.results.manifest import FIXES, MANIFEST, VERSIONS, read_manifest
 from nonobatch.results.parts import encode_part, list_parts
 from nonobatch.results.schema import RESULT_COLUMNS, TABLES
 from nonobatch.results.storage import storage_of
+from nonobatch.system import usable_cores
 from nonobatch.text import encodable
 
 NAMED_QUERIES = {
@@ -43,6 +44,7 @@ Database = duckdb.DuckDBPyConnection
 _ROWS_AT_ONCE = 64
 _SETTINGS = {"autoinstall_known_extensions": False, "python_enable_replacements": False}
 _DOWNLOADS_AT_ONCE = 8
+_MOST_THREADS = 4  # DuckDB would start one for each of the host's cores, and each takes memory
 
 
 class QueryResult(NamedTuple):
@@ -67,7 +69,7 @@ def open_database(
         for link, folder in links.items():
             _make_local(locate(folder), link)
         try:
-            with duckdb.connect(config={**_SETTINGS, "temp_directory": f"{scratch}/spill"}) as database:
+            with _connect(f"{scratch}/spill") as database:
                 database.execute("SET enable_progress_bar = false")
                 views = [_views_of(database, link, with_current) for link in links]
                 for name in views[0]:
@@ -83,6 +85,15 @@ def open_database(
             if isinstance(error.__cause__, KeyboardInterrupt):  # how DuckDB passes on Ctrl-C
                 raise KeyboardInterrupt from None
             raise
+
+
+def _connect(spill: str) -> Database:
+    threads = min(usable_cores(), _MOST_THREADS)
+    config: Any = _SETTINGS | {"temp_directory": spill, "threads": threads}
+    try:
+        return duckdb.connect(config=config | {"async_threads": threads})
+    except duckdb.InvalidInputException:  # older versions have no such second pool
+        return duckdb.connect(config=config)
 
 
 def ask(database: Database, sql: str) -> QueryResult:

@@ -18,7 +18,7 @@ from nonobatch.formats.entry import Details, Entry, unreadable_entry
 from nonobatch.formats.found import Found, NotAPuzzle, OwnOutput, UnknownForm, Unopened, excerpt, failure
 from nonobatch.formats.goals import goal_warning
 from nonobatch.formats.leftovers import LEFTOVER, with_leftovers
-from nonobatch.formats.limits import MAX_NESTING
+from nonobatch.formats.limits import MAX_FIELD, MAX_NESTING
 from nonobatch.formats.registry import OTHER_EXTENSIONS, PUZZLE_EXTENSIONS, input_format, reader
 from nonobatch.formats.sniff import sniff
 from nonobatch.text import counted, encodable
@@ -329,7 +329,7 @@ def _interruption(error: Exception) -> Found:
 
 
 def _entry(found: Found, source: str, name: str) -> Entry:
-    puzzle, message, line, label, details, _ = found
+    puzzle, message, line, label, details, _ = _unless_too_long(found)
     if puzzle is not None and (warning := goal_warning(puzzle)):
         message = f"{message}; {warning}" if message else warning
     if message:
@@ -338,6 +338,15 @@ def _entry(found: Found, source: str, name: str) -> Entry:
     if puzzle is None:
         return unreadable_entry(source, encodable(details.title or label) or name, message, details)
     return Entry(source, puzzle.title or encodable(label) or name, puzzle, message)
+
+
+def _unless_too_long(found: Found) -> Found:
+    """Rows are held by the thousand, so one long text that they all repeat could fill any memory."""
+    about = found.puzzle or found.details
+    if max(map(len, (found.label, found.message, about.title, about.author, about.copyright))) <= MAX_FIELD:
+        return found
+    message = f"a title, a credit or another field is longer than the limit of {MAX_FIELD:,} characters"
+    return Found(None, message, found.line)
 
 
 def _split_name(source: str) -> tuple[str, str]:

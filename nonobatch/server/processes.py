@@ -30,6 +30,8 @@ T = TypeVar("T")
 
 TOKEN_VARIABLE = "NONOBATCH_TOKEN"
 LOW_PRIORITY = 15  # added to the niceness of every process that is not answering for one puzzle
+# Arrow and OpenCV would start a thread for each of the host's cores, whose stacks count as memory in use.
+_FEW_THREADS = {"OMP_NUM_THREADS": "2", "OPENCV_FOR_THREADS_NUM": "2"}
 
 
 class Launcher:
@@ -40,6 +42,7 @@ class Launcher:
         self._folder = empty_folder
         self._process: ForkServer | None = None
         self._environment = {name: value for name, value in os.environ.items() if name != TOKEN_VARIABLE}
+        self._environment |= _FEW_THREADS
         if limits_memory:  # Arrow's own allocator reserves 1 GiB at once, which would count as used
             self._environment["ARROW_DEFAULT_MEMORY_POOL"] = "system"
 
@@ -156,7 +159,9 @@ def _answer(task: Callable[..., object], has_items: bool, pipe: Connection) -> N
     except ConnectionError:
         raise  # the server has gone
     except MemoryError:
-        pipe.send(("error", Refusal(413, "this needs more memory than the server has for one request")))
+        pipe.send(
+            ("error", Refusal(413, "this needs more memory than the server has for one request or run"))
+        )
     except Exception:
         traceback.print_exc()
         pipe.send(("error", Refusal(500, "this is a bug in nonobatch; the server's log has the details")))

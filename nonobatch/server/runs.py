@@ -15,8 +15,8 @@ from typing import Any
 from nonobatch.causes import cause_of, with_parameter_names
 from nonobatch.errors import NonobatchError
 from nonobatch.server.cluster_watch import events_of
-from nonobatch.server.errors import Refusal
-from nonobatch.server.limits import ACTIVE_RUNS, UNFINISHED_RUNS
+from nonobatch.server.errors import ProcessDied, Refusal
+from nonobatch.server.limits import ACTIVE_RUNS, RUN_DEATHS, UNFINISHED_RUNS
 from nonobatch.server.processes import Launcher
 from nonobatch.service.cluster import purge_runs_of
 from nonobatch.service.serve import work
@@ -36,14 +36,16 @@ class Runs:
         tally: Counter[str],
         broker: str | None,
         jobs: int | None,
-        memory_limit: int,
+        solver_memory: int,
+        run_memory: int,
     ) -> None:
         self._data = data
         self._launcher = launcher
         self._tally = tally
         self._broker = broker
         self._jobs = jobs
-        self._memory_limit = memory_limit
+        self._solver_memory = solver_memory
+        self._run_memory = run_memory
         self._by_id: dict[str, Run] = {}
         self._tasks: dict[Run, asyncio.Task[None]] = {}
         self._turns = asyncio.Semaphore(ACTIVE_RUNS)
@@ -75,6 +77,8 @@ class Runs:
     def ended(self, run_id: str) -> Run:
         if not (run := self.get(run_id)).progress.ended:
             raise Refusal(409, "this run has not ended yet")
+        if run.progress.failure:  # the puzzles that it has may all pass, but they are not the collection
+            raise Refusal(409, f"{run.progress.failure}; retry it")
         return run
 
     def check_room(self, idempotency_key: str | None) -> None:
@@ -107,10 +111,13 @@ class Runs:
 
     async def retry(self, run: Run, deadline: float | None, **parameters: Any) -> None:
         async with self._changing:
-            self.ended(run.id)
+            if not self.get(run.id).progress.failure:
+                self.ended(run.id)
             self.check_room(None)
-            request = replace(run.request, retry=parameters, deadline=deadline and time.time() + deadline)
-            progress = replace(run.progress, ended=False, stop=None, passed=None, flawed=None)
+            # A run that was given up before it had all its rows goes back to its upload.
+            retry = None if run.progress.failure and run.request.retry is None else parameters
+            request = replace(run.request, retry=retry, deadline=deadline and time.time() + deadline)
+            progress = replace(run.progress, ended=False, stop=None, passed=None, flawed=None, failure=None)
             await asyncio.to_thread(run.folder.reopen, request, progress)
             run.request, run.progress, run.is_cancelled = request, progress, False
             self._start(run)
@@ -119,7 +126,7 @@ class Runs:
         async with self._changing:
             await self._stop(self.get(run.id))
             try:
-                if self._broker and not run.progress.ended:
+                if self._broker and (run.progress.failure or not run.progress.ended):
                     await asyncio.to_thread(purge_runs_of, run.folder.path, self._broker)
                 await asyncio.to_thread(self._data.remove, run.folder)
             except NonobatchError:
@@ -139,18 +146,33 @@ class Runs:
             self._tasks[run] = asyncio.create_task(self._carry_on(run))
 
     async def _carry_on(self, run: Run) -> None:
-        """An accepted run is never given up: a full disk or an absent Redis may well be mended."""
+        """A full disk or an absent Redis may be mended. A run that keeps killing its process will not."""
         pause, longest = RETRY_SECONDS
+        deaths = Counter[int]()  # by the number of rows that were stored at the time
         while not run.progress.ended:
             try:
                 async with self._turn(run):
                     await self._work(run)
             except (NonobatchError, OSError) as error:
-                _log.warning("run %s will be tried again in %g s: %s", run.id, pause, error)
                 run.problem = self._data.without_path(with_parameter_names(cause_of(error)))
+                deaths[run.progress.collected] += isinstance(error, ProcessDied | Refusal)
+                if deaths[run.progress.collected] >= RUN_DEATHS and await self._give_up(run):
+                    break
+                _log.warning("run %s will be tried again in %g s: %s", run.id, pause, error)
                 await asyncio.sleep(pause)
                 pause = min(2 * pause, longest)
         _log.info("run %s has ended with %d rows", run.id, run.progress.done, extra={"run_id": run.id})
+
+    async def _give_up(self, run: Run) -> bool:
+        """End it with the rows that it has stored. False if that cannot be recorded."""
+        failure = f"the run was given up after {RUN_DEATHS} attempts: {run.problem}"
+        try:
+            progress = await asyncio.to_thread(work.give_up, run.folder, run.progress, failure)
+        except NonobatchError:
+            return False
+        _log.error("run %s: %s", run.id, failure, extra={"run_id": run.id})
+        run.progress, run.problem = progress, None
+        return True
 
     @asynccontextmanager
     async def _turn(self, run: Run) -> AsyncIterator[None]:
@@ -167,11 +189,11 @@ class Runs:
                 self._turns.release()
 
     async def _work(self, run: Run) -> None:
-        child = await self._launcher.start_child(is_urgent=False)
+        child = await self._launcher.start_child(is_urgent=False, memory_limit=self._run_memory)
         run.is_active = True
         try:
             task = partial(
-                work.see_through, run.folder, run.request, self._broker, self._jobs, self._memory_limit
+                work.see_through, run.folder, run.request, self._broker, self._jobs, self._solver_memory
             )
             async for progress in child.stream(task):
                 self._tally += events_of(progress) - events_of(run.progress)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import os
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -28,7 +29,10 @@ class Server:
         self.jobs = jobs or usable_cores()
         self.cluster = ClusterWatch(broker, self.data.path, self.tally) if broker else None
         # All the solver processes that can be at work at once share the container's memory.
-        share = limit_for(None, limits.PUZZLE_PROCESSES + (0 if broker else limits.ACTIVE_RUNS * self.jobs))
+        solvers = limits.PUZZLE_PROCESSES + (0 if broker else limits.ACTIVE_RUNS * self.jobs)
+        machine = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+        share = limit_for(None, solvers, outside_containers=int(machine * limits.MACHINE_SHARE))
+        bulk_share = share and max(share, limits.LEAST_BULK_MEMORY)
         self.launcher = Launcher(self.data.empty, limits_memory=bool(share))
         self.puzzles = Pool(
             self.launcher, limits.PUZZLE_PROCESSES, limits.PUZZLE_REQUESTS, is_urgent=True, memory_limit=share
@@ -38,9 +42,11 @@ class Server:
             limits.BULK_PROCESSES,
             limits.BULK_REQUESTS,
             is_urgent=False,
-            memory_limit=share and max(share, limits.LEAST_BULK_MEMORY),
+            memory_limit=bulk_share,
         )
-        self.runs = Runs(self.data, self.launcher, self.tally, broker, None if broker else self.jobs, share)
+        self.runs = Runs(
+            self.data, self.launcher, self.tally, broker, None if broker else self.jobs, share, bulk_share
+        )
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

@@ -55,7 +55,7 @@ def of_server(server: Server) -> ServedRuns:
 
 
 def of_run(server: Server, run: Run) -> ServedRun:
-    progress, message, longest = run.progress, run.problem, []
+    progress, message, longest = run.progress, run.problem or run.progress.failure, []
     if server.cluster and not progress.ended:
         reading = server.cluster.reading
         watched = reading.runs.get(progress.cluster_run or "") if reading else None

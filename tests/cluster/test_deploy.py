@@ -139,6 +139,10 @@ def test_the_systemd_units_are_valid(tmp_path):
     assert output_of(tool("systemd-analyze"), "verify", "--recursive-errors=no", *units) == ""
 
 
+def test_the_alert_rules_are_valid():
+    assert "SUCCESS" in output_of(tool("promtool"), "check", "rules", DEPLOY / "prometheus/alerts.yml")
+
+
 def test_the_probes_tell_ready_from_waiting_from_dead(bare_rig):
     port, health = free_port(), bare_rig.folder / "health"
     services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]

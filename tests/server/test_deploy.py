@@ -2,10 +2,12 @@
 
 import re
 import shlex
+import tomllib
 
 import pytest
 import yaml
 
+from nonobatch.rendering import fonts
 from tests.cluster.test_deploy import DEPLOY, container, docker_instruction
 from tests.server.support import UNIQUE, LiveServer
 
@@ -44,6 +46,11 @@ def test_the_deployed_command_serves_and_its_probes_need_no_token(deployment, tm
             assert server.http.get(path, headers={"Authorization": ""}).json()["status"] == "ok"
 
 
-def test_the_image_has_the_extra():
-    assert re.search(r"pip install .*\bserve\b", (DEPLOY / "Dockerfile").read_text())
+def test_the_image_has_every_extra_and_fonts_that_print_looks_for():
+    recipe = (DEPLOY / "Dockerfile").read_text()
+    extras = tomllib.loads((DEPLOY.parent / "pyproject.toml").read_text())["project"]["optional-dependencies"]
+    assert set(re.search(r"pip install .*\[(.*)\]", recipe)[1].split(",")) == set(extras) - {"dev"}
+    files = {"fonts-dejavu-core": "DejaVuSans.ttf", "fonts-wqy-microhei": "wqy-microhei.ttc"}
+    assert {files[package] for package in re.findall(r"fonts-[\w-]+", recipe)} == set(files.values())
+    assert set(files.values()) <= set(fonts._SYSTEM_FONTS)
     assert docker_instruction("WORKDIR") == compose()[0][2]

@@ -39,7 +39,7 @@ async def list_puzzles(
 ) -> Response:
     """A page of the puzzles that have a row so far, and counts over all of them."""
     run = server.runs.get(run_id)
-    is_verified = run.progress.ended and run.request.settings["analyze"]
+    is_verified = run.progress.ended and not run.progress.failure and run.request.settings["analyze"]
     task = partial(run.results.page, is_verified, **query.model_dump(mode="json"))
     return await _answer(server, task, READING_SECONDS)
 

@@ -79,7 +79,7 @@ def _of_work(server: Server) -> Iterator[Metric]:
 def _of_server(server: Server) -> Iterator[Metric]:
     requests = {"puzzle": server.puzzles.requests, "bulk": server.bulk.requests}
     yield _labelled(GaugeMetricFamily, "requests", "Requests at work or waiting.", "kind", requests)
-    failing = sum(run.problem is not None for run in server.runs.all())
+    failing = sum(bool(run.problem or run.progress.failure) for run in server.runs.all())
     yield _gauge("failing_runs", "The server's runs whose last attempt failed.", failing)
     yield _gauge("disk_free_bytes", "Room in the data folder.", shutil.disk_usage(server.data.path).free)
 

@@ -31,7 +31,9 @@ class Run:
 
     @property
     def results(self) -> ServedFolder:
-        return ServedFolder(self.folder.path, self.progress.total if self.progress.ended else None)
+        progress = self.progress
+        total = progress.collected if progress.failure else progress.total
+        return ServedFolder(self.folder.path, total if progress.ended else None)
 
     def overview(self) -> RunOverview:
         request, progress, state = self.request, self.progress, self._state()
@@ -39,7 +41,7 @@ class Run:
             run_id=self.id,
             name=request.name,
             state=state,
-            submitting=progress.total is None,
+            submitting=progress.total is None and not progress.ended,
             ended=progress.ended,
             stop=progress.stop or (Verdict.CANCELLED.value if state == "stopping" else None),
             created=as_datetime(request.created),

@@ -69,6 +69,7 @@ class RunProgress:
     changes: int = 0  # a sign of the changes to its puzzles that `counts`, `passed` and `flawed` take in
     stop: str | None = None
     ended: bool = False
+    failure: str | None = None  # why it was given up, perhaps with puzzles that have no row
 
     @property
     def done(self) -> int:

@@ -82,13 +82,21 @@ def see_through(
     return reporter.finish(skipped=list(checked.summary.skipped), unchecked=checked.summary.unchecked)
 
 
+def give_up(folder: RunFolder, progress: RunProgress, failure: str) -> RunProgress:
+    """Its counts may include rows that died with its process, so the next status counts them again."""
+    stored = Arrivals(folder.path).count()
+    progress = replace(progress, collected=stored, changes=-1, hard=0, reviews=0, fixes=0, passed=False)
+    folder.save_progress(progress := replace(progress, ended=True, stop=Verdict.ERROR.value, failure=failure))
+    return progress
+
+
 def as_it_stands(folder: RunFolder, request: RunRequest, progress: RunProgress) -> RunProgress:
     """The progress of a run that has ended, with the changes that have been made to its puzzles."""
     changes = sign_of_changes(folder.path)  # first, so that the rest is never older than it says
     passed, flawed, counts = standing_of(collection := kept_collection(folder.path))
     if not request.settings["analyze"]:
         return replace(progress, counts=counts, changes=changes, unchecked=None)
-    is_whole = collection.count_as_run() == progress.total
+    is_whole = collection.count_as_run() == progress.total and not progress.failure
     return replace(progress, counts=counts, changes=changes, passed=passed and is_whole, flawed=flawed)
 
 

@@ -34,6 +34,7 @@ function progress(run, totals) {
 function outcome(run, passed, totals) {
   const { puzzles, flawed, changed, unchecked } = totals;
   const changes = changed ? `${plural(changed, "puzzle has", "puzzles have")} been changed here.` : "";
+  if (run.stop === "error") return ["failed", "Given up", `This is not all of the collection: ${run.message}.`];
   if (passed) {
     const title = puzzles === 1 ? "The puzzle passes" : `All ${number(puzzles)} puzzles pass`;
     const detail = changed
