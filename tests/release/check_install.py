@@ -7,7 +7,9 @@ git        the same from a git URL, which holds the committed files only
 read-only  a wheel's install that cannot be written to, with no home and so no kernel cache
 extras     a wheel with every extra: each command once, the server with its page, and object storage
 oldest     the same, with every direct dependency at its lower bound
+newest     the same, on the newest Python that every dependency has wheels for
 upgrade    each release beside this code: what it stored and promised, and what it must refuse
+deploy     the files in deploy/, by promtool, systemd-analyze and docker compose
 
 Root runs everything as `nobody`, who must be able to read the interpreter. Needs a package registry.
 """
@@ -22,7 +24,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from deploy.local_cluster import ROOT, wait_for
+from deploy.local_cluster import ROOT, find_tool, wait_for
 from nonobatch import __version__, load_results
 from tests.cluster.object_store import ObjectStore
 from tests.cluster.puzzles import dom, write_pack
@@ -30,6 +32,7 @@ from tests.release import promises
 from tests.release.installs import Install, Machine
 
 RELEASES = ("20b242d", "afd3364")
+NEWEST_PYTHON = "3.14"
 MAGAZINE = {"unique": 38, "multiple": 2, "unsolvable": 2}
 EACH_COMMAND = """
     solve datasets/colour/tulip.non --cross-check
@@ -151,6 +154,30 @@ def check_oldest(machine):
     use_everything(install)
 
 
+def check_newest(machine):
+    """From PATH, or else from conda-forge."""
+    if not (python := shutil.which(f"python{NEWEST_PYTHON}")):
+        folder = machine.new_folder("python") / "newest"
+        source = ["--override-channels", "-c", "conda-forge", f"python={NEWEST_PYTHON}"]
+        subprocess.run(["micromamba", "create", "-qy", "--always-copy", "-p", folder, *source], check=True)
+        python = machine.hand_over(folder) / "bin/python"
+    use_everything(Install(machine, "newest", f"{machine.build_wheel()}[{','.join(EXTRAS)}]", python=python))
+
+
+def check_deploy(machine):
+    folder = ROOT / "deploy"
+    units = [shutil.copy(unit, machine.folder) for unit in folder.glob("systemd/*.service")]
+    for name, *arguments in (
+        ("promtool", "check", "rules", folder / "prometheus/alerts.yml"),
+        ("systemd-analyze", "verify", "--recursive-errors=no", *units),
+        ("docker-compose", "-f", folder / "compose.yaml", "--profile", "server", "config", "--quiet"),
+    ):
+        print(f"  {name}", flush=True)
+        program = find_tool(name)
+        assert program, f"no {name}: run deploy/install_tools.sh validators"
+        subprocess.run([program, *arguments], env=os.environ | {"REDIS_PASSWORD": "example"}, check=True)
+
+
 def check_upgrade(machine):
     new = Install(machine, "new", machine.build_wheel())
     for commit in RELEASES:
@@ -231,7 +258,9 @@ CHECKS = {
     "read-only": check_read_only,
     "extras": check_extras,
     "oldest": check_oldest,
+    "newest": check_newest,
     "upgrade": check_upgrade,
+    "deploy": check_deploy,
 }
 
 

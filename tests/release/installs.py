@@ -15,6 +15,11 @@ from deploy.local_cluster import ROOT, RedisServer, wait_for
 from tests.release.sources import copy_sources
 
 
+def is_clean(log):
+    """From 3.12 on, Python warns of a fork in a process that has threads."""
+    return "Traceback" not in log and "is multi-threaded" not in log
+
+
 class Machine:
     """A scratch folder and an unprivileged user, with nothing of the checkout on any path."""
 
@@ -28,6 +33,7 @@ class Machine:
         ours = ("PYTHON", "NONOBATCH_", "NUMBA_", "XDG_", "VIRTUAL_ENV")
         self.environment = {name: value for name, value in os.environ.items() if not name.startswith(ours)}
         self.environment["HOME"] = str(folder / "home")
+        self.environment["PYTHONWARNINGS"] = "always:This process"
         (folder / "home").mkdir(parents=True, exist_ok=True)
         self.uv = shutil.copy(find_uv_bin(), self.new_folder("tools"))
         self.hand_over(folder)
@@ -54,7 +60,7 @@ class Machine:
             timeout=1800,
         )
         said = f"{shlex.join(command)} ended with {done.returncode}:\n{done.stdout}{done.stderr}"
-        assert done.returncode == status and "Traceback" not in done.stderr, said
+        assert done.returncode == status and is_clean(done.stderr), said
         return done
 
     def redis(self):
@@ -76,10 +82,10 @@ class Machine:
 class Install:
     """A fresh environment, and a folder with the datasets to work in."""
 
-    def __init__(self, machine, name, *requirements):
+    def __init__(self, machine, name, *requirements, python=None):
         self.machine, self.environment = machine, {}
         self.venv, self.desk = machine.new_folder(f"{name}-venv"), machine.new_folder(name)
-        machine.run(machine.uv, "venv", "--python", machine.python, self.venv)
+        machine.run(machine.uv, "venv", "--python", python or machine.python, self.venv)
         self.log = machine.run(machine.uv, "pip", "install", "--python", self.venv, *requirements).stderr
         shutil.copytree(ROOT / "datasets", self.desk / "datasets")
         machine.hand_over(self.desk)
@@ -111,7 +117,7 @@ class Install:
                 yield log
             finally:
                 worker.terminate()
-        assert worker.returncode == 0 and "Traceback" not in log.read_text(), log.read_text()
+        assert worker.returncode == 0 and is_clean(log.read_text()), log.read_text()
 
     @contextmanager
     def server(self):
@@ -141,4 +147,4 @@ class Install:
                     yield client
             finally:
                 server.terminate()
-        assert "Traceback" not in log.read_text(), log.read_text()
+        assert is_clean(log.read_text()), log.read_text()
