@@ -16,8 +16,8 @@ RUN pip install --no-cache-dir "/src[cp,s3,scan,serve]" && rm -r /src
 
 USER 10001
 WORKDIR /data
-# Both kernel libraries: the solver's, and that of the analysis.
-RUN python -c "from nonobatch.batch.execute import warm_up; warm_up(analyze=True)"
+# Compile every kernel library now, so that no container has to.
+RUN python -c "from nonobatch.kernels import cache, load; list(map(load, cache.KERNEL_MODULES))"
 
 ENTRYPOINT ["nonobatch"]
 CMD ["worker"]

@@ -44,12 +44,12 @@ if TYPE_CHECKING:  # `name as name` tells a type checker that the name is public
     from nonobatch.service.convert import write as write
     from nonobatch.service.create import Creation as Creation
     from nonobatch.service.create import create as create
-    from nonobatch.service.create import generate as generate
     from nonobatch.service.explain import Explanation as Explanation
     from nonobatch.service.explain import Hint as Hint
     from nonobatch.service.explain import Step as Step
     from nonobatch.service.explain import explain as explain
     from nonobatch.service.explain import hint as hint
+    from nonobatch.service.generate import generate as generate
     from nonobatch.service.inputs import load_results as load_results
     from nonobatch.service.inputs import read as read
     from nonobatch.service.query import Report as Report
@@ -90,7 +90,8 @@ _PUBLIC = {
     "service.change": "accept edit retry undo",
     "service.cluster": "CollectSummary cancel collect purge purge_finished submit",
     "service.convert": "write",
-    "service.create": "Creation create generate",
+    "service.create": "Creation create",
+    "service.generate": "generate",
     "service.explain": "Explanation Hint Step explain hint",
     "service.inputs": "load_results read",
     "service.query": "Report query report",

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Container, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import NamedTuple
 
 from nonobatch.causes import warning
 from nonobatch.collection.view import Collection
-from nonobatch.editorial.repeats import Likeness, RepeatIndex
+from nonobatch.editorial.repeats import Clues, Likeness, RepeatIndex, clues_of, warm_up
 from nonobatch.errors import InputError
 from nonobatch.formats.entry import Entry
 from nonobatch.formats.reading import Reading, read_entries
+from nonobatch.kernels import COMPILING
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.results.manifest import holds_results
@@ -20,6 +21,8 @@ from nonobatch.results.rows import entry_of
 from nonobatch.text import counted
 
 PathName = str | os.PathLike[str]
+
+_ANSWERS_KEPT = 1024
 
 
 class _Origin(NamedTuple):
@@ -61,17 +64,21 @@ class EarlierPuzzles:
         self._own_results = own_results and os.path.realpath(own_results)
         names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         self._index = RepeatIndex(each for name in names for each in self._puzzles_in(name))
+        self._real_path = cache(os.path.realpath)
+        warm_up(partial(on_message, COMPILING))
 
-    def repeat(self, puzzle: Puzzle, own_files: Container[str | None] = ()) -> str | None:
-        """A warning, if the puzzle repeats an earlier one that is in none of `own_files`, as real paths."""
+    def repeat_finder(self, own_files: Container[str | None] = ()) -> Callable[[Puzzle], str | None]:
+        """What warns if a puzzle repeats an earlier one that is in none of `own_files`, as real paths."""
 
         def is_new(origin: _Origin) -> bool:
-            return not origin.folder and os.path.realpath(origin.source) in own_files
+            return not origin.folder and self._real_path(origin.source) in own_files
 
-        if (found := self._index.find(puzzle, is_new)) is None:
-            return None
-        origin, likeness = found
-        return with_likeness(f"repeats the earlier {origin}", likeness)
+        @lru_cache(_ANSWERS_KEPT)  # or each of many copies would pass over all the others in `own_files`
+        def repeat(clues: Clues) -> str | None:
+            found = self._index.closest(clues, is_new)
+            return found and with_likeness(f"repeats the earlier {found[0]}", found[1])
+
+        return lambda puzzle: repeat(clues_of(puzzle))
 
     def repeats_in(self, collection: Collection) -> dict[int, str]:
         """The warning of each position that has one.
@@ -81,12 +88,13 @@ class EarlierPuzzles:
         real_path = cache(collection.file_of)
         unfinished = set(map(real_path, collection.table(["source"])["source"].unique().to_pylist()))
         last: str | None = ""
-        repeats = {}
+        repeats, repeat_of = {}, self.repeat_finder(unfinished)
         for row in collection.rows():
             if last != (file := real_path(row["source"])):
                 unfinished.discard(last)
                 unfinished.add(last := file)
-            if (puzzle := entry_of(row).puzzle) and (repeat := self.repeat(puzzle, unfinished)):
+                repeat_of = self.repeat_finder(unfinished)  # it has forgotten the answers for the last file
+            if (puzzle := entry_of(row).puzzle) and (repeat := repeat_of(puzzle)):
                 repeats[row["position"]] = repeat
         return repeats
 

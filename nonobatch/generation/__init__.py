@@ -1,13 +1,16 @@
-"""Make puzzles: random grids from a seed, and the n-Dom family."""
+"""Make puzzles: random grids from a seed, perhaps filtered or of one grade, and the n-Dom family."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import partial
 from random import Random
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from nonobatch.errors import InputError
+from nonobatch.errors import InputError, bad_option
 from nonobatch.formats.colors import BLACK, SPARE_SHADES
-from nonobatch.puzzle import BLANK, MAX_COLORS, MAX_SIDE, Puzzle, rows_of, symbols_for
+from nonobatch.generation.graded import GRADES, graded_cells
+from nonobatch.generation.kernels import LONGEST_SIDE
+from nonobatch.puzzle import MAX_COLORS, MAX_SIDE, Puzzle, rows_of, symbols_for
 
 MAX_DOMINO = (MAX_SIDE - 1) // 2
 
@@ -20,12 +23,19 @@ _SECONDS_A_DRAW = 600.0
 def random_puzzle(width: int, height: int, density: float, colors: int, rng: Random) -> Puzzle:
     """A grid with this share of its cells filled, each in any of the colours, and its clues."""
     _check(width, height, density, colors)
-    inks = symbols_for(colors)[1:]
-    cells = [BLANK] * (width * height)
-    for cell in rng.sample(range(len(cells)), round(density * len(cells))):
-        cells[cell] = inks if colors == 1 else rng.choice(inks)
-    grid = rows_of("".join(cells), width)
-    return Puzzle.from_grid(grid, palette=(BLACK,) if colors == 1 else SPARE_SHADES[:colors])
+    return _puzzle_of(_random_cells(width * height, density, colors, rng), width, colors)
+
+
+def _random_cells(size: int, density: float, colors: int, rng: Random) -> list[int]:
+    cells = [0] * size
+    for cell in rng.sample(range(size), round(density * size)):
+        cells[cell] = 1 if colors == 1 else rng.choice(range(1, colors + 1))
+    return cells
+
+
+def _puzzle_of(cells: list[int], width: int, colors: int, **details: Any) -> Puzzle:
+    grid = rows_of(bytes(cells).decode().translate(symbols_for(colors)), width)
+    return Puzzle.from_grid(grid, palette=(BLACK,) if colors == 1 else SPARE_SHADES[:colors], **details)
 
 
 def domino(n: int) -> Puzzle:
@@ -50,35 +60,73 @@ class Recipe(NamedTuple):
     colors: int = 1
     unique: bool = False
     line_solvable: bool = False
+    grade: str | None = None
+
+    @property
+    def filter(self) -> str:
+        """What each puzzle must be, in words, or nothing."""
+        if self.grade:
+            return f"of grade {self.grade}"
+        return "line-solvable" if self.line_solvable else "unique" if self.unique else ""
+
+
+@dataclass(frozen=True)
+class Series:
+    """Puzzles whose density moves evenly. Each has a random stream of its own, so any process can draw it."""
+
+    recipe: Recipe
+    count: int
+    seed: int
+
+    def __post_init__(self) -> None:
+        width, height, densities, colors, _, line_solvable, grade = self.recipe
+        for density in densities:
+            _check(width, height, density, colors)
+        if grade is None:
+            return
+        if grade not in GRADES:
+            raise bad_option("--grade", f"is {grade!r}, but must be one of {', '.join(GRADES)}")
+        if max(width, height) > LONGEST_SIDE:
+            raise bad_option("--grade", f"makes at most {LONGEST_SIDE} cells a side, not {width}x{height}")
+        if line_solvable and grade == "lookahead":
+            raise bad_option("--line-solvable", "cannot be true of a puzzle of grade lookahead")
+
+    def density(self, index: int) -> float:
+        first, last = self.recipe.densities
+        return first + (last - first) * index / max(1, self.count - 1)
+
+    def puzzle(self, index: int, redraw: int = 0) -> Puzzle | None:
+        """None if the search for one that passes the filter is given up. Each `redraw` gives another."""
+        width, height, _, colors, _, _, grade = self.recipe
+        rng = Random(f"{self.seed}/{index}" + f"/{redraw}" * bool(redraw))
+        draw = partial(_random_cells, width * height, self.density(index), colors, rng)
+        puzzle_of = partial(_puzzle_of, width=width, colors=colors, title=f"random-{self.seed}-{index + 1}")
+        if grade:
+            cells = graded_cells(width, height, colors, grade, draw, rng)
+            return None if cells is None else puzzle_of(cells, metadata=self._metadata(index))
+        for _ in range(max(_FEWEST_DRAWS, min(_MOST_DRAWS, _CELLS_DRAWN // (width * height)))):
+            puzzle = puzzle_of(draw())
+            if not self.recipe.filter or _passes(puzzle, self.recipe.line_solvable):
+                return puzzle
+        return None
+
+    def _metadata(self, index: int) -> dict[str, object]:
+        """The keywords of `generate` that make this series again, and the puzzle's number in it."""
+        width, height, (first, last), colors, _, _, grade = self.recipe
+        recipe = {
+            "count": self.count,
+            "size": f"{width}x{height}",
+            "density": first if first == last else [first, last],
+            "colors": colors,
+            "seed": self.seed,
+            "grade": grade,
+        }
+        return {"recipe": recipe, "recipe_number": index + 1}
 
 
 def random_puzzles(recipe: Recipe, count: int, seed: int) -> Iterator[Puzzle]:
-    """A collection whose density moves evenly. Each puzzle is drawn from a random stream of its own."""
-    for density in recipe.densities:  # now, not when the first puzzle is asked for
-        _check(recipe.width, recipe.height, density, recipe.colors)
-    return _drawn(recipe, count, seed)
-
-
-def _drawn(recipe: Recipe, count: int, seed: int) -> Iterator[Puzzle]:
-    first, last = recipe.densities
-    for index in range(count):
-        density = first + (last - first) * index / max(1, count - 1)
-        puzzle = _draw(recipe, density, Random(f"{seed}/{index}"))
-        yield replace(puzzle, title=f"random-{seed}-{index + 1}")
-
-
-def _draw(recipe: Recipe, density: float, rng: Random) -> Puzzle:
-    """The first draw that passes the filters."""
-    width, height = recipe.width, recipe.height
-    draws = max(_FEWEST_DRAWS, min(_MOST_DRAWS, _CELLS_DRAWN // (width * height)))
-    for _ in range(draws):
-        puzzle = random_puzzle(width, height, density, recipe.colors, rng)
-        if not (recipe.unique or recipe.line_solvable) or _passes(puzzle, recipe.line_solvable):
-            return puzzle
-    raise InputError(
-        f"none of {draws} random {width}x{height} grids of density {density:.2f} was "
-        f"{'line-solvable' if recipe.line_solvable else 'unique'}; raise the density or make the grid smaller"
-    )
+    """A series as it is first drawn, in this process. It may hold repeats."""
+    return filter(None, map(Series(recipe, count, seed).puzzle, range(count)))
 
 
 def _passes(puzzle: Puzzle, line_solvable: bool) -> bool:

@@ -34,6 +34,8 @@ KERNEL_MODULES = {
         "weighing_lines",
     ),
     "nonobatch.editorial": ("kernels", "packed_grading"),
+    "nonobatch.editorial.repeats": ("kernels",),
+    "nonobatch.generation": ("kernels",),
 }
 
 _ROOT = Path(__file__).parents[2]

@@ -17,18 +17,20 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import suppress
 from functools import partial
 from itertools import count
 from multiprocessing.connection import Connection, Pipe
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from nonobatch.batch import memory
 from nonobatch.causes import Cause
 from nonobatch.errors import NonobatchError
 from nonobatch.process import tune_process
+
+Result = TypeVar("Result")
 
 LENGTH = struct.Struct("!i")  # precedes each pickle on a `Connection`
 
@@ -86,6 +88,31 @@ class Child:
             return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
         except ChildProcessError:
             return None
+
+
+def map_in_children(
+    function: Callable[[int], Result], count: int, jobs: int
+) -> Generator[Result, None, None]:
+    """`map(function, range(count))`, for calls that give the same in any process.
+
+    The children take the numbers in turn, and each runs ahead until its pipe is full. If one dies, this
+    process does its share, and so raises whatever error ended it.
+    """
+    jobs, children = min(jobs, count), []
+    try:
+        for first in range(jobs if jobs > 1 else 0):
+            children.append(Child(partial(_send_each, function, range(first, count, jobs))))
+        for number in range(count):
+            message = children[number % jobs].hear() if children else None
+            yield message[1] if message else function(number)
+    finally:
+        for child in children:
+            child.end()
+
+
+def _send_each(function: Callable[[int], object], numbers: range, pipe: Connection) -> None:
+    for number in numbers:
+        pipe.send(("done", function(number)))
 
 
 def framed(message: object) -> bytes:

@@ -23,6 +23,7 @@ UNPACKED_RATIO = 100
 DEFAULT_PUZZLE_TIMEOUT = 10.0
 MAX_PUZZLE_TIMEOUT = 60.0
 MAX_RUN_TIMEOUT = 86_400.0
+MAX_GENERATED = 10_000  # puzzles in one answer
 MAX_SOLUTIONS = 100_000
 STOP_GRACE = 5.0  # seconds past twice its timeout, by the clock, after which a request's process is killed
 BULK_SECONDS = 600.0  # for checking an upload or making a report

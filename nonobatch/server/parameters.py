@@ -115,6 +115,18 @@ class Convert(OnePuzzle):
     to: Word = Field(description="One of `/v1/formats`.", examples=["json"])
 
 
+class Generate(Upload, Quick):
+    count: int = Field(1, ge=1, le=limits.MAX_GENERATED)
+    size: Word = Field("25x25", description="Cells across and down; one number makes a square.")
+    density: Word = Field("0.5", description="The share of cells filled; `0.6-0.4` moves it evenly.")
+    colors: int = Field(1, ge=1, description="Not counting the background.")
+    seed: int = Field(0, description="The same seed gives the same puzzles.")
+    unique: bool = False
+    line_solvable: bool = False
+    grade: Grade | None = Field(None, description="Make unique puzzles of exactly this grade.")
+    to: Word = Field("jsonl", description="One of `/v1/formats`.")
+
+
 class Scan(Quick):
     size: str = Field(pattern="^[0-9]{1,4}x[0-9]{1,4}$", description="Cells across and down, as `20x15`.")
     corners: str | None = Field(

@@ -16,10 +16,11 @@ from nonobatch.collection.earlier import EarlierPuzzles, with_likeness
 from nonobatch.collection.rows import CurrentRow
 from nonobatch.collection.verification import label
 from nonobatch.collection.view import Collection, with_verdict
-from nonobatch.editorial.repeats import RepeatIndex
+from nonobatch.editorial.repeats import RepeatIndex, warm_up
 from nonobatch.errors import InputError, bad_option
 from nonobatch.formats.entry import named
 from nonobatch.formats.reading import Reading
+from nonobatch.kernels import COMPILING
 from nonobatch.output import OutputFile, earlier_output, suffix_of
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering.book import DEFAULT_TITLE
@@ -168,6 +169,7 @@ def book(
         say(f"{sole_results_folder(inputs) or 'In the results folders'}: {unchecked_in_words(files)}")
     sources = {each.source for each in candidates} | {each.source for each in left_out}
     own_files = set(map(collection.file_of, sources))  # the new issue may lie inside the archive
+    warm_up(lambda: say(COMPILING))
     candidates, repeats = _without_repeats(candidates, earlier, collection.findings.repeats, own_files)
     left_out = sorted(left_out + repeats, key=lambda omission: omission.position)
     if not candidates:
@@ -264,10 +266,11 @@ def _without_repeats(
 ) -> tuple[list[_Candidate], list[Omission]]:
     """Only candidates are compared, so that a good puzzle does not give way to a flawed version of itself."""
     index = RepeatIndex((each.position, each.puzzle) for each in candidates)
+    repeat_of = earlier.repeat_finder(own_files) if earlier else None
     kept: dict[int, _Candidate] = {}
     left_out = []
     for each in candidates:
-        message = known.get(each.position) or (earlier and earlier.repeat(each.puzzle, own_files))
+        message = known.get(each.position) or (repeat_of and repeat_of(each.puzzle))
         if not message and (found := index.find(each.puzzle, lambda position: position not in kept)):
             message = with_likeness(f"repeats {kept[found[0]]}", found[1])
         if message:

@@ -1,4 +1,4 @@
-"""New puzzles: from a drawing, from a picture of a solved grid, or at random."""
+"""New puzzles: from a drawing, or from a picture of a solved grid."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from nonobatch.batch.units import Settings
-from nonobatch.causes import Cause, cause_of, warning
+from nonobatch.causes import cause_of, warning
 from nonobatch.creation import MAX_COLORS, MAX_SIDE, MIN_SIDE, ink, palette
 from nonobatch.creation.adjusting import adjust, puzzle_of
 from nonobatch.creation.framing import Frame, frame
@@ -25,7 +25,6 @@ from nonobatch.errors import EngineError, InputError, bad_option
 from nonobatch.formats.folders import is_hidden
 from nonobatch.formats.images import ImageSource, about, open_upright
 from nonobatch.formats.writing import write_puzzles
-from nonobatch.generation import Recipe, dominoes, random_puzzles
 from nonobatch.kernels import COMPILING
 from nonobatch.output import OutputFile, is_folder
 from nonobatch.pages import require_opencv
@@ -46,8 +45,6 @@ Point = tuple[float, float]
 Size = int | tuple[int, int] | str
 
 _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp", ".gif")
-_TOURNAMENT_DENSITIES = (0.50, 0.35)
-_WHOLE, _DECIMAL = "[0-9]{1,9}", r"[0-9]*\.?[0-9]+"
 _PREVIEW = ".preview.png"
 _NOTICEABLE = 0.05  # the share of cells changed that earns a warning
 
@@ -240,58 +237,3 @@ def scan(
     write_puzzles([scanned.puzzle], files[0])
     files[1].write_bytes(scanned.overlay)
     return replace(scanned, path=Path(files[0].path), overlay_path=Path(files[1].path))
-
-
-def generate(
-    count: int = 1,
-    *,
-    size: int | tuple[int, int] | str = (25, 25),
-    density: float | tuple[float, float] | str = 0.5,
-    colors: int = 1,
-    seed: int = 0,
-    unique: bool = False,
-    line_solvable: bool = False,
-    domino: int | tuple[int, int] | str | None = None,
-) -> Iterator[Puzzle]:
-    """Stream random puzzles or, with `domino`, n-Dom. The same arguments give the same puzzles.
-
-    `size` is a width and a height; `density` and `domino` are the first puzzle's and the last's.
-    One number stands for both, and text is read as the command reads it.
-    """
-    if domino is not None:
-        is_set = {
-            "count": count != 1,
-            "size": size not in ((25, 25), "25x25"),
-            "density": density not in (0.5, "0.5"),
-            "colors": colors != 1,
-            "line-solvable": line_solvable,
-        }
-        for name in filter(is_set.get, is_set):
-            raise bad_option(
-                f"--{name}", Cause("bad_option", "is for random puzzles and cannot go with {--domino}")
-            )
-        first, last = sorted(_pair(domino, _WHOLE, "-", "--domino", "12 or 9-14"))
-        return dominoes(int(first), int(last))
-    if count < 1:
-        raise InputError(f"the count must be at least 1, not {count}")
-    width, height = _pair(size, _WHOLE, "[xX\u00d7]", "--size", "20x15")
-    if isinstance(density, str) and density.lower() == "tournament":
-        density = _TOURNAMENT_DENSITIES
-    densities = _pair(density, _DECIMAL, "-", "--density", "0.5, 0.6-0.4 or tournament")
-    return random_puzzles(
-        Recipe(int(width), int(height), densities, colors, unique, line_solvable), count, seed
-    )
-
-
-def _pair(
-    value: float | tuple[float, float] | str, number: str, divider: str, flag: str, examples: str
-) -> tuple[float, float]:
-    """Two numbers; one alone stands for both."""
-    if isinstance(value, str):
-        if match := re.fullmatch(f"({number})(?:{divider}({number}))?", value.strip()):
-            return float(match[1]), float(match[2] or match[1])
-    else:
-        pair = value if isinstance(value, tuple | list) else (value, value)
-        if len(pair) == 2 and (number == _DECIMAL or all(each % 1 == 0 for each in pair)):
-            return pair[0], pair[1]
-    raise bad_option(flag, f"must look like {examples}, not {value!r}")

@@ -16,6 +16,7 @@ import yaml
 from deploy.local_cluster import ROOT, Service, find_tool, wait_for
 from nonobatch.cluster.ledger import Ledger
 from nonobatch.errors import BrokerError
+from nonobatch.kernels.cache import KERNEL_MODULES
 from nonobatch.version import VERSION
 from tests.cluster.puzzles import titled
 from tests.cluster.rig import free_port
@@ -121,12 +122,12 @@ def test_the_deployed_commands_make_a_durable_cluster_behind_a_password(bare_rig
     assert rig.ledger.store.ask(lambda client: client.scard(backlog)) == 0
 
 
-def test_the_image_has_a_plain_user_whose_warm_up_command_loads_both_kernel_libraries():
+def test_the_image_has_a_plain_user_whose_warm_up_command_loads_every_kernel_library():
     assert int(docker_instruction("USER")) > 0
     python, option, program = shlex.split(docker_instruction("RUN"))
     listing = "from nonobatch.kernels import library; print(*sorted(library._libraries))"
     loaded = output_of(sys.executable, option, f"{program}; {listing}")
-    assert (python, loaded) == ("python", "nonobatch.editorial nonobatch.solver\n")
+    assert (python, loaded.split()) == ("python", sorted(KERNEL_MODULES))
 
 
 def test_the_kubernetes_manifests_are_valid():

@@ -5,9 +5,11 @@ from pathlib import Path
 import pytest
 
 import nonobatch
+from benchmarks.repeats import ellipses
 from nonobatch import InputError, Puzzle
 from nonobatch.collection.earlier import EarlierPuzzles
-from nonobatch.editorial.repeats import RepeatIndex, _edits, _packed, pixels_allowed
+from nonobatch.editorial.repeats import RepeatIndex, pixels_allowed
+from nonobatch.editorial.repeats.likeness import _edits, _packed, clues_of, compare, shared_pairs
 from nonobatch.puzzle import columns_of
 
 MAGAZINE = Path(__file__).parents[2] / "datasets/magazine"
@@ -56,6 +58,45 @@ def test_every_disguised_copy_is_found_from_clues_alone(symbols):
         )
 
 
+def closest_of_all_pairs(puzzle, earlier, ignore):
+    clues, limit = clues_of(puzzle), pixels_allowed(puzzle)
+    matches = [
+        (likeness.pixels, -shared_pairs(clues, clues_of(other)), number, turn, likeness)
+        for number, other in enumerate(earlier)
+        for turn in range(8)
+        if not ignore(number) and (likeness := compare(clues, clues_of(other), turn, limit))
+    ]
+    return (min(matches)[2], min(matches)[4]) if matches else None
+
+
+def family(rng, grid, symbols, count):
+    """Copies in all disguises, some too far redrawn, and some with a stray pixel far from the rest."""
+    for _ in range(count):
+        copy = bordered(turned(grid, rng.randrange(8)), rng.choice([0, 0, 9]), rng.choice([0, 0, 9]))
+        yield clues_only(redrawn(rng, copy, rng.randrange(4), symbols))
+
+
+@pytest.mark.parametrize("symbols", [".#", ".ab"])
+def test_the_index_finds_what_comparing_all_pairs_finds(symbols):
+    rng = random.Random(4)
+    grids = [[row.replace("#", rng.choice(symbols[1:])) for row in ellipses(rng, 12)] for _ in range(5)]
+    grids += [picture(rng, 9, 11, symbols), picture(rng, 2, 2, symbols), ["...", "..."]]
+    earlier, new = ([each for grid in grids for each in family(rng, grid, symbols, 5)] for _ in range(2))
+    index, found = RepeatIndex(enumerate(earlier := earlier + earlier[::4])), []
+    for puzzle in new:
+        ignore = set(rng.sample(range(len(earlier)), 10)).__contains__
+        found.append(index.find(puzzle, ignore))
+        assert found[-1] == closest_of_all_pairs(puzzle, earlier, ignore)
+    assert None in found and len({each[1].pixels for each in found if each}) > 2
+
+
+def test_copies_after_the_one_that_is_named_are_not_looked_at():
+    copy, asked = clues_only(picture(random.Random(5), 12, 12)), []
+    index = RepeatIndex(enumerate([copy] * 100))
+    assert index.find(copy, lambda number: asked.append(number) or number < 2) == (2, (0, "", False))
+    assert asked == [0, 1, 2]
+
+
 def test_one_changed_cell_is_at_most_one_edit():
     def packed(cells):
         blocks = [(len(list(run)), color) for color, run in groupby(cells) if color]
@@ -102,7 +143,7 @@ def test_the_magazine_repeats_no_reference_puzzle(reference_puzzles):
     earlier = EarlierPuzzles(
         [reference_puzzles / name for name in ("jwilk", "nonny", "nonogram-db", "survey")]
     )
-    assert [entry.name for entry in nonobatch.read(MAGAZINE) if earlier.repeat(entry.puzzle)] == []
+    assert [entry.name for entry in nonobatch.read(MAGAZINE) if earlier.repeat_finder()(entry.puzzle)] == []
 
 
 @pytest.fixture

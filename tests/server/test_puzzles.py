@@ -168,3 +168,18 @@ def test_a_process_that_dies_or_hangs_costs_only_its_request(tmp_path):
         children[0].kill()  # the fork server
         wait_for(lambda: not any(map(is_alive, children)), "its children to follow")
         assert post(server, "solve", UNIQUE).json()["verdict"] == "unique"
+
+
+def test_generate_gives_the_puzzles_of_python_and_repeats_none_in_the_body(server):
+    options = {"count": 3, "size": "10x8", "grade": "line", "seed": 2}
+    first = post(server, "generate", b"", **options).content
+    assert first == nonobatch.write(nonobatch.generate(**options, jobs=1), format="jsonl")
+    others = post(server, "generate", first, **options).content.splitlines()
+    assert len(others) == 3 and not set(others) & set(first.splitlines())
+    assert post(server, "generate", b"", grade="line", size="99").status_code == 422
+
+
+def test_generate_gives_what_it_made_in_time(server):
+    answer = post(server, "generate", b"", count=10_000, grade="line", timeout=0.05)
+    (warning,) = json.loads(answer.headers["Nonobatch-Warnings"])
+    assert warning.startswith(f"made {len(answer.content.splitlines())} of 10,000 puzzles before time")

@@ -4,6 +4,7 @@ import typer
 
 from nonobatch.cli.console import say
 from nonobatch.cli.inputs import Destination, OverwriteFiles
+from nonobatch.cli.options import Jobs
 from nonobatch.text import counted
 
 
@@ -26,6 +27,22 @@ def generate(
     line_solvable: Annotated[
         bool, typer.Option("--line-solvable", help="Keep only puzzles that line logic alone solves.")
     ] = False,
+    grade: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="Make unique puzzles of exactly this grade: simple, line or lookahead.",
+            show_default=False,
+        ),
+    ] = None,
+    against: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PATH",
+            help="Make no repeat of the puzzles in this file, folder or results folder. May be repeated.",
+            show_default=False,
+        ),
+    ] = None,
     domino: Annotated[
         str | None,
         typer.Option(metavar="N", help="Make n-Dom instead, or each of FIRST-LAST.", show_default=False),
@@ -38,16 +55,17 @@ def generate(
             show_default=False,
         ),
     ] = None,
+    jobs: Jobs = None,
     overwrite: OverwriteFiles = False,
 ) -> None:
     """Make a seeded collection of random puzzles, or the hard n-Dom family.
 
-    Example: nonobatch generate --count 100 --size 20x15 --density 0.6 --unique -o random.nonpack
+    Example: nonobatch generate --count 100 --size 20x15 --grade line -o random.nonpack
 
     Example: nonobatch generate --domino 9-14 -o dominoes/
     """
     from nonobatch.formats.writing import save
-    from nonobatch.service import create as service
+    from nonobatch.service import generate as service
     from nonobatch.service.inputs import warner
 
     puzzles = service.generate(
@@ -58,8 +76,15 @@ def generate(
         seed=seed,
         unique=unique,
         line_solvable=line_solvable,
+        grade=grade,
+        against=against or (),
         domino=domino,
+        jobs=jobs,
+        allow_fewer=True,
+        on_message=say,
     )
     written = save(((puzzle.title, puzzle) for puzzle in puzzles), output, to, overwrite, warn=warner(say))
     if output != "-":
         say(f"Wrote {counted(written, 'puzzle')} to {output}")
+    if written < count:
+        raise typer.Exit(2)

@@ -25,7 +25,9 @@ WARNING_LENGTH = 200
 router = APIRouter(prefix="/v1")
 
 
-def _add(task: Callable[..., tasks.Reply], takes: type[parameters.Quick], **answers: Any) -> None:
+def _add(
+    task: Callable[..., tasks.Reply], takes: type[parameters.Quick], upload: Any = UPLOAD, **answers: Any
+) -> None:
     async def route(request: Request, server: State, query: parameters.Quick) -> Response:
         """Give the body and the parameters to the task, in a warm process."""
         with server.puzzles.admission():
@@ -40,7 +42,7 @@ def _add(task: Callable[..., tasks.Reply], takes: type[parameters.Quick], **answ
 
     route.__annotations__["query"] = Annotated[takes, Query()]
     name = task.__name__
-    router.post(f"/{name}", name=name, description=task.__doc__, openapi_extra=UPLOAD, **answers)(route)
+    router.post(f"/{name}", name=name, description=task.__doc__, openapi_extra=upload, **answers)(route)
 
 
 _add(tasks.solve, parameters.Solve, response_model=schemas.Row)
@@ -51,6 +53,13 @@ _add(tasks.render, parameters.Render, response_class=Response, responses=downloa
 _add(tasks.create, parameters.Create, response_model=schemas.Creation)
 _add(tasks.assess, parameters.Assess, response_model=schemas.Assessment)
 _add(tasks.convert, parameters.Convert, response_class=Response, responses=download(FILE_TYPE))
+_add(
+    tasks.generate,
+    parameters.Generate,
+    upload={"requestBody": UPLOAD["requestBody"] | {"required": False}},
+    response_class=Response,
+    responses=download(FILE_TYPE),
+)
 _add(tasks.scan, parameters.Scan, response_model=schemas.Scanned)
 
 

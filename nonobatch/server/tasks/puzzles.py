@@ -9,12 +9,13 @@ import base64
 import json
 from typing import Any, NamedTuple
 
-from nonobatch.causes import with_parameter_names
+from nonobatch.causes import warnings_among, with_parameter_names
 from nonobatch.puzzle import Puzzle
 from nonobatch.server.tasks.uploads import Body
 from nonobatch.service import convert as converting
 from nonobatch.service import create as creating
 from nonobatch.service import explain as explaining
+from nonobatch.service import generate as generating
 from nonobatch.service import render as rendering
 from nonobatch.service import repair as repairing
 from nonobatch.service import solve as solving
@@ -90,6 +91,16 @@ def convert(body: Body, *, number: int | None, to: str, timeout: float) -> Reply
     return Reply(data, FILE_TYPE, tuple(warnings))
 
 
+def generate(body: Body, *, to: str, **options: Any) -> Reply:
+    """Make random puzzles, perhaps of one grade. They repeat none in the body, which may be empty."""
+    messages: list[str] = []
+    made = generating.generate_entries(
+        body.entries() if body.data else (), on_message=messages.append, **options
+    )
+    data, warnings = converting.convert_entries(list(made), to)
+    return Reply(data, FILE_TYPE, (*warnings_among(messages), *warnings))
+
+
 def scan(body: Body, *, size: str, corners: str | None, level: int | None, timeout: float) -> Reply:
     """Read a puzzle from a picture of its solved grid."""
     width, height = map(int, size.split("x"))
@@ -108,7 +119,8 @@ def scan(body: Body, *, size: str, corners: str | None, level: int | None, timeo
 
 
 def solve_trivial_puzzles() -> None:
-    """So that the first request does not wait for imports."""
+    """So that the first request does not wait for imports, nor for a compiler."""
+    generating.warm_up()
     for text in (b'{"rows": [[1]], "columns": [[1]]}', b"width 1\nheight 1\nrows\n1\ncolumns\n1\n"):
         solve(Body(text, "", "", {}), number=None, analyze=True)
 
