@@ -11,6 +11,7 @@ from typing import IO, NamedTuple
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.found import LineError
 from nonobatch.formats.limits import MAX_LINES, MAX_MEMBER, MAX_PASSED_OVER, MAX_TEXT, MIB, too_long
+from nonobatch.pages.originals import Originals
 
 CHUNK = 1 << 16
 
@@ -56,6 +57,7 @@ class Document:
         self.head = head
         self.encoding: str = json.detect_encoding(head)  # UTF-8, 16 or 32, for any text that starts in ASCII
         self.named_format = ""  # by --format or by the extension
+        self.originals: Originals | None = None  # whose solutions its printed answers must match
         self.is_whole = len(head) < CHUNK
         self._start: str | None = None
         self._position = 0

@@ -13,6 +13,7 @@ MAX_PASSED_OVER = 3  # times its limit: how far a pack is searched for the end o
 MAX_JSON_LISTS = 1_000_000  # in one value, which is parsed whole
 MAX_WORKBOOK_PART = 256 * MIB  # what is not a sheet is parsed whole
 MAX_PIXELS = 25_000_000
+MAX_PRINTED_FILE = 512 * MIB  # a PDF or a picture, which is held whole
 SMALL_IMAGE = 60  # cells a side; up to this, any image is taken for pixel art
 MAX_MEMBER = 2048 * MIB
 MAX_NESTING = 4

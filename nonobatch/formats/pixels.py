@@ -1,5 +1,6 @@
 """Pixel art as PNG, GIF or BMP: one pixel a cell, or enlarged by a whole factor."""
 
+import io
 import math
 import warnings
 from collections.abc import Iterator
@@ -51,6 +52,15 @@ def read(document: Document) -> Iterator[Found]:
     if frames:
         notes.append("only the first frame was read")
     yield Found(puzzle, "; ".join(notes))
+
+
+def shorter_side(data: bytes) -> int:
+    """In pixels, or 0 if the image does not open."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return min(Image.open(io.BytesIO(data), formats=("PNG", "GIF", "BMP")).size)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return 0
 
 
 def _load(file: IO[bytes]) -> tuple[Pixels, bool]:

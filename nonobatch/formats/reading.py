@@ -21,6 +21,7 @@ from nonobatch.formats.leftovers import LEFTOVER, with_leftovers
 from nonobatch.formats.limits import MAX_FIELD, MAX_NESTING
 from nonobatch.formats.registry import OTHER_EXTENSIONS, PUZZLE_EXTENSIONS, input_format, reader
 from nonobatch.formats.sniff import sniff
+from nonobatch.pages.originals import Originals
 from nonobatch.text import counted, encodable
 
 STDIN = "-"
@@ -41,6 +42,7 @@ class Reading(NamedTuple):
     only: Collection[str] = ()  # the verdicts that are wanted from results
     ignore: Collection[str] = ()  # globs of the files and folders to skip unread
     excluded: Collection[str] = ()  # real paths that are no part of a folder: the command's earlier output
+    originals: Originals | None = None  # that the input is a proof of
 
 
 def read_entries(
@@ -229,6 +231,7 @@ class Reader:
 
     def _founds(self, document: Document, extension: str) -> Iterator[Found]:
         document.named_format = self._format or extension
+        document.originals = self._reading.originals
         if not document.by_name and extension in ("html", "json") and folders.is_own_output(document.head):
             raise OwnOutput("nonobatch wrote the file")
         founds = reader(self._format or sniff(document, extension))(document)

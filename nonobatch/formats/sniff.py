@@ -8,13 +8,12 @@ from nonobatch.formats.found import Unopened
 
 _SIGNATURE = re.compile(
     rb"(?P<image>\x89PNG|GIF8[79]a|BM....\0\0\0\0)|(?P<pbm>P4[\s#])|(?P<parquet>PAR1)"
-    rb"|(?P<photo>\xff\xd8\xff|II\*\0|MM\0\*|RIFF....WEBP|%PDF-)|(?P<office>\xd0\xcf\x11\xe0)"
+    rb"|(?P<printed>\xff\xd8\xff|II\*\0|MM\0\*|RIFF....WEBP|%PDF-)|(?P<office>\xd0\xcf\x11\xe0)"
     rb"|(?P<postscript>%!PS)|(?P<listing>nonobatch did not look into )"
     rb"|(?P<packed>7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh[1-9]1AY|\x28\xb5\x2f\xfd)",
     re.S,
 )
 _ADVICE = {  # kinds that could hold a puzzle, and that no reader opens
-    "photo": "the file is a photograph or a PDF; `nonobatch scan` makes a puzzle from a picture of a grid",
     "office": "the file is an old or encrypted Office document; save a table of puzzles as xlsx or CSV",
     "postscript": "the file is PostScript; save it as a PDF",
     "listing": "the file lists others that `repair` did not look into",

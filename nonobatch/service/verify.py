@@ -34,6 +34,7 @@ from nonobatch.results.manifest import Unchecked, holds_results
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import Row
 from nonobatch.service.inputs import Inputs, OnMessage, PathName, globs, open_input, output_folder
+from nonobatch.service.proofreading import originals_in, proofread
 from nonobatch.service.run import (
     Execution,
     OnProgress,
@@ -74,6 +75,7 @@ def verify(
     *,
     require: str | None = None,
     against: PathName | Iterable[PathName] = (),
+    original: PathName | Iterable[PathName] = (),
     strict: bool = False,
     timeout: float = Settings.timeout,
     max_solutions: int = Settings.max_solutions,
@@ -98,6 +100,7 @@ def verify(
     """Run the puzzles, and pass them only if each is proven unique and of grade `require` or easier.
 
     A puzzle that repeats one in the files, folders or results folders `against` gets a warning.
+    With `original`, a puzzle that equals none of those fails, as do wrong answers.
     A file that could hold a puzzle and was not looked into fails, unless a glob in `ignore` matches it.
     With `strict`, any skipped file fails, unless it is a README, a licence, hidden or our own output.
     The other arguments are those of `run`. Without `output`, the results are not kept.
@@ -110,7 +113,11 @@ def verify(
     execution = Execution(broker, name, jobs, memory_limit, epoch_seconds(deadline), progress, on_message)
     path = None if output is None else output_folder(output)
     standard = Standard(require, strict, earlier_puzzles(against, reading, execution, output))
-    stands_as_it_is = output is None and not only and settings == Settings(analyze=True)
+    if original:
+        own = replace(execution, broker=None, name=None, progress=None)
+        with checking(original, Standard(), Settings(timeout), Reading(None, columns_first), own) as checked:
+            reading = reading._replace(originals=originals_in(checked.collection, execution.say))
+    stands_as_it_is = output is None and not (only or original) and settings == Settings(analyze=True)
     with checking(
         inputs,
         standard,
@@ -189,6 +196,8 @@ def checking(
     not even copied.
     """
     source = open_input(inputs, reading, execution.say, output, can_stand)
+    if reading.originals:
+        source = source._replace(entries=proofread(source.entries, reading.originals, execution.say))
     inherited, name = source.inheritance, sole_results_folder(inputs)
     inherited.keeps_disagreements = not settings.cross_check  # one engine alone would only repeat its claim
     own_settings = [manifest["settings"] for manifest in inherited.folders.values()]

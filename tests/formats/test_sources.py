@@ -17,6 +17,7 @@ from PIL import Image
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import read_entries, read_one
 from nonobatch.formats.reading import Reading
+from tests.conftest import ROOT
 
 from .examples import HOOK, JSON, NIN, NON, SAMPLES
 
@@ -32,7 +33,7 @@ CLUTTER = {
     "logo.svg": "<svg></svg>",
     "report.html": "<!DOCTYPE html><html></html>",
     "style.css": "a {\nwidth: 4;\nheight: 3;\n}\n",
-    "photo.jpg": b"\xff\xd8\xff\xe0",
+    "photo.jpg": (ROOT / "tests" / "cases" / "odd-exif.jpg").read_bytes(),
     "cover.png": COVER.getvalue(),
     "answers.txt": "$1\n1\t0\t1\n0\t0\t0\n1\t1\t1\n",
     "results.csv": "puzzle_id,verdict,row_clues,column_clues,cpu_seconds\nx,unique,1,1,0.1\n",

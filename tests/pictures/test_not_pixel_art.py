@@ -7,10 +7,10 @@ from PIL import Image, ImageDraw
 import nonobatch
 from benchmarks.drawings import IMAGES
 from benchmarks.screens import unsolved
+from nonobatch import pages
 from tests.conftest import ROOT
 
 CASES = ROOT / "tests" / "pictures" / "cases"
-CAT = ROOT / "datasets" / "magazine" / "cat.non"
 
 
 def only_entry(image, path, **options):
@@ -30,28 +30,28 @@ def page_of_text():
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in CASES.glob("*.png")))
-def test_a_screenshot_fails_verify_alone_and_beside_a_good_puzzle(name, tmp_path):
-    (alone,) = nonobatch.read(CASES / name)
-    assert alone.puzzle is None
-    assert "not pixel art" in alone.message and "nonobatch scan" in alone.message
-    for path in (CAT, CASES / name):
-        shutil.copy(path, tmp_path)
-    result = nonobatch.verify(tmp_path, jobs=1, analyze=False)
-    assert (result.passed, result.counts) == (False, {"unique": 1, "invalid": 1})
+def test_a_screenshot_gets_a_row_and_is_never_taken_for_pixel_art(name, tmp_path):
+    shutil.copy(CASES / name, tmp_path)
+    (entry,) = nonobatch.read(tmp_path)
+    assert entry.puzzle is None or name.endswith(f"{entry.puzzle.width}x{entry.puzzle.height}.png")
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.gif", "a.bmp", "a.pbm"])
 @pytest.mark.parametrize("scale", [1, 2])
-def test_a_ruled_grid_is_refused_in_every_format(name, scale, tmp_path):
+def test_without_the_extra_a_ruled_grid_is_refused_in_every_format(name, scale, tmp_path, monkeypatch):
+    monkeypatch.setattr(pages, "find_spec", lambda _: None)
     image = Image.open(CASES / "screenshot.png")
     image = image.resize((image.width * scale, image.height * scale))
     assert "it shows a ruled grid" in only_entry(image, tmp_path / name).message
 
 
-def test_a_screenshot_in_two_colours_is_refused(tmp_path):
+def test_a_screenshot_in_two_colours_is_read_by_its_clues_or_refused(tmp_path):
     for seed in range(6):
-        image = unsolved(seed).image.convert("L").point(lambda tone: 255 * (tone > 170))
-        assert only_entry(image, tmp_path / "a.png").puzzle is None
+        image, grid, *_ = unsolved(seed)
+        puzzle = only_entry(
+            image.convert("L").point(lambda tone: 255 * (tone > 170)), tmp_path / "a.png"
+        ).puzzle
+        assert puzzle is None or puzzle.id == nonobatch.Puzzle.from_grid(grid).id
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.pbm"])

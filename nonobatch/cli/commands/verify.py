@@ -41,6 +41,13 @@ def verify(
             help="Warn of repeats of the puzzles in this file, folder or results folder. May be repeated.",
         ),
     ] = None,
+    original: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="PATH",
+            help="Fail printed puzzles and answers that differ from the puzzles here. May be repeated.",
+        ),
+    ] = None,
     strict: Annotated[
         bool,
         typer.Option(
@@ -71,6 +78,7 @@ def verify(
             output,
             require=require,
             against=against or (),
+            original=original or (),
             strict=strict,
             **batch,
             progress=display.update,

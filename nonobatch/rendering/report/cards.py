@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import json
+from base64 import b64encode
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from nonobatch import pages
 from nonobatch.collection.rows import CurrentRow, warnings_of
 from nonobatch.editorial.fix import Fix
 from nonobatch.editorial.wording import outcome_text
@@ -64,12 +67,16 @@ class Notice(NamedTuple):
     warnings: list[str]
 
 
-def make_cards(survey: Survey) -> list[Card]:
+def make_cards(survey: Survey, file_of: Callable[[str], str | None]) -> list[Card]:
     positions = survey.of_each_verdict(MOST_CARDS, survey.flawed)
     originals = _originals(survey, positions)
     cards, room = [], MOST_CARD_BYTES
     for row in survey.rows(positions):
         cards.append(card := _card(row, _warnings(row, originals)))
+        if jpeg := pages.as_printed(file_of(row["source"]), row["metadata"]):
+            card.pictures.append(
+                Picture("As printed", None, f"data:image/jpeg;base64,{b64encode(jpeg).decode()}")
+            )
         room -= len(json.dumps(card.script)) + sum(len(picture.image or "") for picture in card.pictures)
         if room < 0:
             break

@@ -15,6 +15,7 @@ from markupsafe import Markup
 
 from nonobatch.collection.findings import Findings
 from nonobatch.collection.sql import Database, open_database
+from nonobatch.collection.view import Collection
 from nonobatch.rendering.report import words
 from nonobatch.rendering.report.cards import make_cards, make_notices
 from nonobatch.rendering.report.listing import list_puzzles
@@ -66,6 +67,7 @@ class Reporter:
         self._database, self._announce = database, announce
         self._title = words.shown(folder.resolve().name)
         self._manifest = read_manifest(folder)
+        self._file_of = Collection(folder).file_of
         self._findings = Findings.of(self._manifest)
         self._require = None if self._findings.grades else self._findings.require
         self._run_size: int = database.execute("SELECT count(*) FROM current").fetchall()[0][0]
@@ -113,7 +115,7 @@ class Reporter:
             "median_seconds": survey.value(
                 f"coalesce(median(cpu_seconds) FILTER (verdict <> '{Verdict.INVALID}'), 0)"
             ),
-            "cards": make_cards(survey),
+            "cards": make_cards(survey, self._file_of),
             "notices": make_notices(survey),
             "puzzles": listing.puzzles,
             "sheets": listing.sheets,

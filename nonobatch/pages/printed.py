@@ -1,0 +1,166 @@
+"""The puzzles that are printed on one page. Each is read exactly, or comes with the reason why it was not."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from nonobatch.pages.assembly import Doubt, assemble
+from nonobatch.pages.glyphs import look_beside
+from nonobatch.pages.grids import Survey, best_block, survey
+from nonobatch.pages.lattice import CELL, Figure, Lattice, Page, healed, lattices, pieces, prepare
+from nonobatch.pages.numerals import Clues, Line, read_clues
+from nonobatch.pages.perspective import Array
+from nonobatch.pages.strays import stray_clues
+from nonobatch.puzzle import Puzzle
+
+NO_TEXT = np.zeros((0, 3))
+
+_NO_GRID = "there are clues here, but the lines of their grid cannot be made out"
+_MOST_BLOCKS = 6  # that are tried in one piece of ruling
+
+
+class Printed(NamedTuple):
+    puzzle: Puzzle | None  # with its `goal`, if the cells are filled in
+    doubt: str  # why there is none
+    grid: Lattice | None  # the right way up
+    corners: Array  # of the grid and its clues
+    clues: Clues | None = None
+
+    def covers(self, point: Array) -> bool:
+        return cv2.pointPolygonTest(self.corners.astype("f4"), point.tolist(), False) >= 0
+
+
+class _Side(NamedTuple):
+    """What stands next to the lines at one side of a grid, as shares of the lines."""
+
+    marks: float
+    digits: float
+
+
+def read_page(page: Page, typed: Array = NO_TEXT) -> list[Printed]:
+    """In the order of reading. `typed` is as for `read_clues`."""
+    found = _read(page, typed)
+    if not found and page.is_dark:  # light on dark, as on many screens
+        found = _read(prepare(255 - page.pixels), typed)
+    return _in_reading_order(found)
+
+
+def _read(page: Page, typed: Array) -> list[Printed]:
+    found: list[Printed] = []
+
+    def read_ruling(page: Page, figures: list[Figure]) -> None:
+        for figure in figures:
+            for lattice in lattices(figure):
+                found.extend(_puzzles_in(page, lattice, typed, found))
+
+    def is_explained(point: Array) -> bool:
+        return any(each.covers(point) for each in found)
+
+    figures, marks = pieces(page.ink)
+    read_ruling(page, figures)
+    if strays := list(stray_clues(page, marks, is_explained)):
+        page = healed(page, round(0.45 * strays[0].height))
+        read_ruling(page, pieces(page.ink)[0])
+    lost = [stray.corners for stray in strays if not is_explained(stray.corners.mean(axis=0))]
+    return found + [Printed(None, _NO_GRID, None, corners) for corners in lost]
+
+
+def _puzzles_in(page: Page, lattice: Lattice, typed: Array, known: list[Printed]) -> list[Printed]:
+    found: list[Printed] = []
+    if (taken := _covered(lattice, known)).mean() > 0.9:
+        return found
+    cells = survey(page, lattice)
+    for _ in range(_MOST_BLOCKS):
+        if not (block := best_block(cells, taken)):
+            break
+        top, left, rows, columns = block
+        if _is_among_numbers(cells, taken, block) and not found:
+            break
+        if printed := _read_grid(page, lattice.part(*block), cells.part(*block), typed):
+            found.append(printed)
+            taken |= _covered(lattice, [printed])
+        taken[top : top + rows, left : left + columns] = True
+    return found
+
+
+def _covered(lattice: Lattice, found: list[Printed]) -> Array:
+    covered = np.zeros((lattice.rows, lattice.columns), "u1")
+    for printed in found:
+        corners = cv2.perspectiveTransform(printed.corners[None], np.linalg.pinv(lattice.to_page))[0] - 0.5
+        inset = corners + 0.45 * np.sign(corners.mean(axis=0) - corners)
+        cv2.fillConvexPoly(covered, inset.clip(-9999, 9999).round().astype("i4"), (1,))
+    return covered > 0
+
+
+def _is_among_numbers(cells: Survey, taken: Array, block: tuple[int, int, int, int]) -> bool:
+    """As an empty patch of a sudoku or a crossword is. Clues stand only in line with their grid."""
+    top, left, rows, columns = block
+    aside = cells.written & ~taken
+    aside[top : top + rows], aside[:, left : left + columns] = False, False
+    return bool(aside.sum() >= 3 and rows * columns < 0.25 * cells.ruled.sum() and min(rows, columns) < 5)
+
+
+def _read_grid(page: Page, block: Lattice, cells: Survey, typed: Array) -> Printed | None:
+    views = [block.turned(quarters) for quarters in range(4)]
+    sides = []
+    for view in views:
+        sides.append((_side(page, view, True), _side(page, view, False)))
+        if min(side.digits for side in sides[-1]) > 0.9:
+            break
+    quarters = max(range(len(sides)), key=lambda n: sum(s.digits + 0.5 * s.marks for s in sides[n]))
+    grid, (left, top) = views[quarters], sides[quarters]
+    has_both, has_one = min(left.marks, top.marks) > 0.5, max(left.digits, top.digits) > 0.6
+    if not (has_both or has_one):
+        return None
+    clues = read_clues(page, grid, typed)
+    if _are_labels(clues, has_both):
+        return None
+    reach = [max(1, *(line.reach for line in lines)) + 0.3 for lines in (clues.rows, clues.columns)]
+    try:
+        puzzle, doubt = assemble(clues, cells.turned(quarters), page.noise), ""
+    except Doubt as error:
+        puzzle, doubt = None, str(error)
+    return Printed(puzzle, doubt, grid, grid.corners(*reach), clues)
+
+
+def _side(page: Page, grid: Lattice, is_rows: bool) -> _Side:
+    band = look_beside(page, grid, is_rows, 2)
+    marks, digits = np.zeros((2, band.lines + 2), bool)
+    for glyph in band.glyphs:
+        line = band.line_at(glyph.x, glyph.y)
+        sizes = glyph.width, glyph.height
+        if max(sizes) > 0.18 * CELL and min(sizes) > 1 and 0.15 < line % 1 < 0.85:
+            marks[int(line + 1)] = True
+            digits[int(line + 1)] |= glyph.chance > 0.9
+    return _Side(float(marks[1:-1].mean()), float(digits[1:-1].mean()))
+
+
+def _are_labels(clues: Clues, has_both: bool) -> bool:
+    """Whether the marks only name or number the lines, as round a game board or a table to be filled in."""
+
+    def is_counting(lines: list[Line]) -> bool:
+        steps = {
+            b.numbers[-1].value - a.numbers[-1].value for a, b in pairwise(lines) if a.numbers and b.numbers
+        }
+        return steps in ({1}, {-1})
+
+    def are_single(lines: list[Line]) -> bool:
+        return sum(len(line.numbers) > 1 for line in lines) <= 0.1 * len(lines)
+
+    sides = clues.rows, clues.columns
+    if not all(map(are_single, sides)):
+        return False
+    return not has_both or any(is_counting(side) or all(line.doubt for line in side) for side in sides)
+
+
+def _in_reading_order(found: list[Printed]) -> list[Printed]:
+    ordered: list[Printed] = []
+    left = sorted(found, key=lambda each: each.corners[:, 1].min())
+    while left:
+        level = left[0].corners[:, 1].max()
+        beside = [each for each in left if each is left[0] or each.corners[:, 1].mean() < level]
+        ordered += sorted(beside, key=lambda each: each.corners[:, 0].min())
+        left = [each for each in left if not any(each is other for other in beside)]
+    return ordered

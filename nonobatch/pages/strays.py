@@ -1,0 +1,93 @@
+"""Notice clues whose grid was not found, so that a puzzle is never passed over in silence.
+
+Whatever became of the lines, the numerals of a nonogram stand in two bands that meet at a corner, with
+nothing between the bands. Those of a table or a sudoku fill a rectangle, and a chart's axes are one deep.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from nonobatch.pages.digits import OTHER, probabilities, tile_of
+from nonobatch.pages.lattice import Page
+from nonobatch.pages.perspective import Array
+
+_FEWEST_LINES = 4  # in each band
+_FEWEST = 14  # numerals in all
+_MOST = 2500  # glyphs that are looked at
+_REACH = 5  # digit heights between neighbours in one puzzle
+
+
+class Stray(NamedTuple):
+    corners: Array
+    height: float  # of its digits
+
+
+def stray_clues(page: Page, marks: Array, is_explained: Callable[[Array], bool]) -> Iterator[Stray]:
+    """`marks` has the left, top, width and height of each small piece of ink."""
+    sizes = marks[:, 2:].max(axis=1)
+    marks = marks[(sizes >= 6) & (sizes < 7 * marks[:, 2:].min(axis=1))]
+    marks = marks[[not is_explained(centre) for centre in _centres(marks)]] if len(marks) else marks
+    if len(marks) < _FEWEST:
+        return
+    words = _groups(marks, 0.14, page)
+    marks = marks[np.bincount(words)[words] <= 2][:_MOST]
+    groups = _groups(marks, _REACH / 2 - 0.5, page)
+    for group in np.flatnonzero(np.bincount(groups) >= _FEWEST):
+        own = marks[groups == group]
+        inks = [255 - page.gray[y : y + height, x : x + width].astype("f4") for x, y, width, height in own]
+        for quarters in range(4):
+            tiles = [tile_of(np.ascontiguousarray(np.rot90(ink - ink.min(), quarters))) for ink in inks]
+            digits = own[probabilities(tiles)[:, :OTHER].max(axis=1) > 0.7]
+            if len(digits) >= max(_FEWEST, 0.3 * len(own)):
+                height = float(np.median(digits[:, 2:].max(axis=1)))
+                if _are_two_bands(_centres(digits), height):
+                    (left, top), (right, bottom) = (
+                        digits[:, :2].min(axis=0),
+                        (digits[:, :2] + digits[:, 2:]).max(axis=0),
+                    )
+                    yield Stray(
+                        np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float), height
+                    )
+                    break
+
+
+def _centres(marks: Array) -> Array:
+    return np.asarray(marks[:, :2] + marks[:, 2:] / 2)
+
+
+def _groups(marks: Array, margin: float, page: Page) -> Array:
+    """A number for each, shared by those that touch once they have grown by this share of their size."""
+    shrink = 2 if margin < 1 else 6
+    canvas = np.zeros([side // shrink + 1 for side in page.gray.shape], "u1")
+    grown = margin * marks[:, 2:].max(axis=1, keepdims=True)
+    boxes = (np.hstack([marks[:, :2] - grown, marks[:, :2] + marks[:, 2:] + grown]) / shrink).round().clip(0)
+    for left, top, right, bottom in boxes.astype(int).tolist():
+        canvas[top:bottom, left:right] = 1
+    x, y = (_centres(marks) / shrink).astype(int).T
+    return np.asarray(cv2.connectedComponents(canvas)[1][y, x])
+
+
+def _are_two_bands(centres: Array, height: float) -> bool:
+    points = centres @ (1, 1j)
+    offsets = points[:300, None] - points
+    nearest = offsets[np.arange(len(offsets)), np.where(offsets == 0, np.inf, np.abs(offsets)).argmin(axis=1)]
+    points = points * np.exp(-1j * np.angle(((nearest / np.abs(nearest).clip(1)) ** 4).sum()) / 4)
+
+    def lines(places: Array) -> int:
+        return 1 + int((np.diff(np.sort(places)) > 0.9 * height).sum())
+
+    for turned in (points * 1j**quarters for quarters in range(4)):
+        turned = turned[np.argsort(turned.real)]
+        for split in np.flatnonzero(np.diff(turned.real) > 0.5 * height) + 1:
+            left, top = turned[:split], turned[split:]
+            if (
+                np.percentile(left.imag, 4, method="higher")
+                > np.percentile(top.imag, 96, method="lower") + height / 2
+            ):
+                rows, columns = lines(left.imag), lines(top.real)
+                if min(rows, columns) >= _FEWEST_LINES and lines(top.imag) > 1 and len(left) > 1.2 * rows:
+                    return True
+    return False

@@ -1,0 +1,84 @@
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+import nonobatch
+from nonobatch import Puzzle
+from nonobatch.pages.originals import Original, Originals
+from nonobatch.rendering.book.plan import PAPERS
+from tests.pages.support import PICTURE, PUZZLE, paint, pdf_of, puzzle_page, rule
+
+COLORED = Puzzle.from_grid(
+    ["aabbc", "a.bcc", "ccab.", "bbbbb", "aa.cc"],
+    palette=("#ffffe0", "#c00000", "#000000"),
+    givens=["a?b?c", "?.???", *["?????"] * 3],
+)
+WIDE = Puzzle.from_grid(
+    ["#" * 44, "##.#" * 11, "." * 44, "#" * 30 + "." + "#" * 13, "#" * 44],
+    givens=["##" + "?" * 42, "??." + "?" * 41, *["?" * 44] * 3],
+)
+
+
+def answer_page(canvas, picture):
+    paint(canvas, picture)
+    rule(canvas, 12, 7)
+
+
+def test_a_proof_is_held_to_its_originals(tmp_path):
+    nonobatch.write([replace(PUZZLE, title="Fox"), replace(COLORED, title="Flag")], tmp_path / "sent.jsonl")
+    swapped = replace(PUZZLE, rows=((5, 3, 1), *PUZZLE.rows[1:]), goal=None)
+    wrong = (*PICTURE[:3], "#####.######", *PICTURE[4:])
+    pages = (
+        puzzle_page,
+        partial(puzzle_page, puzzle=swapped),
+        *(partial(answer_page, picture=p) for p in (PICTURE, wrong)),
+    )
+    (tmp_path / "proof.pdf").write_bytes(pdf_of(*pages))
+    said = []
+    result = nonobatch.verify(
+        tmp_path / "proof.pdf",
+        tmp_path / "out",
+        original=tmp_path / "sent.jsonl",
+        jobs=1,
+        on_message=said.append,
+    )
+    misprint, answer = result.flaws
+    assert not result.passed and (misprint.name[:6], answer.name[:6]) == ("page 2", "page 4")
+    assert misprint.message.endswith("(Fox): row 1 is printed 5 3 1, not 3 5 1")
+    assert answer.message.endswith("(Fox) in 1 cell: row 4, column 6")
+    assert any(line.endswith("(Flag) was not found in print") for line in said)
+    assert not nonobatch.verify(tmp_path / "out").passed
+
+    nonobatch.report(tmp_path / "out", tmp_path / "report.html")
+    assert (tmp_path / "report.html").read_text().count("As printed") == 2
+    (tmp_path / "proof.pdf").write_bytes(pdf_of(puzzle_page))
+    nonobatch.report(tmp_path / "out", tmp_path / "later.html")
+    assert "As printed" not in (tmp_path / "later.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("change", "difference"),
+    [
+        ({"givens": None}, "the cell in row 1, column 1 is not given as in the original"),
+        ({"row_colors": ((1, 3, 2), *COLORED.row_colors[1:])}, "row 1 has a number in another colour"),
+        (
+            {"rows": COLORED.rows[1:], "row_colors": COLORED.row_colors[1:], "givens": None},
+            "the grid is 5x4, not 5x5",
+        ),
+    ],
+)
+def test_each_kind_of_difference_is_named(change, difference):
+    originals = Originals([Original("fox", PUZZLE, None), Original("flag", COLORED, None)])
+    assert f"the closest is flag: {difference}" in originals.misprint(replace(COLORED, goal=None, **change))
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_our_own_book_reads_back_exactly(tmp_path, paper):
+    nonobatch.write([PUZZLE, COLORED, WIDE], sent := tmp_path / "sent.jsonl")
+    nonobatch.book(sent, tmp_path / "book.pdf", paper=paper, jobs=1)
+    said = []
+    result = nonobatch.verify(tmp_path / "book.pdf", original=sent, jobs=1, on_message=said.append)
+    assert [flaw.message for flaw in result.flaws] == []
+    assert result.passed and sum(result.counts.values()) == 3
+    assert not [line for line in said if line.startswith("warning")]
