@@ -5,6 +5,5 @@ scrape_configs:
     scrape_interval: 15s
     static_configs:
       - targets: ["localhost:8000"]
-    # If the server has NONOBATCH_TOKEN:
-    # authorization:
-    #   credentials_file: /etc/prometheus/nonobatch-token
+    authorization:
+      credentials_file: /etc/prometheus/nonobatch-token # holds the server's NONOBATCH_TOKEN
