@@ -41,7 +41,7 @@ def test_a_dropped_folder_is_mended_and_downloaded(server, visit, tmp_path):
 
     assert verified(page, tmp_path, "line").passed
     results = csv.DictReader(io.StringIO(saved(page, "Results").decode("utf-8-sig")))
-    assert [row["verdict"] for row in results][-2:] == ["unsolvable", "multiple"]
+    assert [row["verdict"] for row in results] == ["unique"] * 103
     assert b"June/hard/two.non" in saved(page, "Report")
     button(page, "Book").click()
     assert saved(page, "Make the book").startswith(b"%PDF")

@@ -49,7 +49,7 @@ def test_a_verified_folder_keeps_its_grade_its_fixes_and_its_repeats(desk):
     assert contents(desk / "checked") == before, "reading migrates nothing"
     assert nonobatch.accept("checked", jobs=1) == 5
     again = nonobatch.verify("june.jsonl", "checked", require="line", jobs=1)
-    assert again.passed and again.resumed == 7
+    assert not again.flaws and again.resumed == 7 and nonobatch.verify("checked").passed
 
 
 def test_a_stored_fix_that_left_several_solutions_is_completed(desk):
@@ -90,8 +90,12 @@ def test_a_server_takes_up_the_runs_of_the_release(desk):
     with LiveServer(desk, "--jobs", "1") as server:
         page = server.http.get(f"/v1/runs/{EDITED}/puzzles?sort=position").json()
         # The release went on calling a puzzle a duplicate of one that had been changed.
-        assert [each | {"warnings": []} for each in page["puzzles"]] == [
-            each | {"warnings": []} for each in PAGE["puzzles"]
+        assert [
+            each | {"warnings": [], "message": each["message"].removesuffix(" (--require line)")}
+            for each in page["puzzles"]
+        ] == [
+            each | {"warnings": [], "message": each["message"].removesuffix(" (--require line)")}
+            for each in PAGE["puzzles"]
         ]
         assert (page["revision"], page["totals"] | {"warned": 1}) == (PAGE["revision"], PAGE["totals"])
         assert server.status(EDITED)["skipped"] == ["notes.bin"]

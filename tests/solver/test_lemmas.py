@@ -9,7 +9,7 @@ import pytest
 
 from nonobatch import solver
 from nonobatch.generation import domino
-from nonobatch.solver import cadical, learning, stage, stages, symmetry
+from nonobatch.solver import cadical, learning, stages, strategy, symmetry
 from nonobatch.solver.attempt import Decision, Lemmas, Progress
 from tests.hard_puzzles import staircase
 from tests.solver.forcing import by_automaton, holds, hurry, owed, stalling_puzzle
@@ -143,7 +143,7 @@ def test_a_receiver_takes_only_so_many(taught, monkeypatch):
 
 
 def test_lemmas_stay_home_when_their_solutions_are_too_many_to_send(monkeypatch):
-    monkeypatch.setattr(stage, "_MOST_CELLS_WITH_LEMMAS", 100)
+    monkeypatch.setattr(strategy, "_MOST_CELLS_WITH_LEMMAS", 100)
     assert proved(domino(6)).take_lemmas(1000) is None
 
 

@@ -6,7 +6,7 @@ import pytest
 from nonobatch import solver
 from nonobatch.generation import domino
 from nonobatch.puzzle import Puzzle
-from nonobatch.solver import stage
+from nonobatch.solver import strategy
 from nonobatch.solver.attempt import Progress
 from nonobatch.solver.symmetry import sort_key, symmetries
 from tests.solver.forcing import holds
@@ -48,5 +48,5 @@ def test_pruning_mirror_images_shortens_a_proof(monkeypatch):
         return sum(solver.solve(domino(n), engine="sat").effort.conflicts for n in (9, 10, 11, 12))
 
     pruned = conflicts()
-    monkeypatch.setattr(stage, "symmetries", lambda puzzle: [])
+    monkeypatch.setattr(strategy, "symmetries", lambda puzzle: [])
     assert pruned < conflicts()
