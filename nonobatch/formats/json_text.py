@@ -20,9 +20,9 @@ from nonobatch.formats.lookalikes import KNOWN_FORMS, UNKNOWN_FORM, looks_like_a
 
 _NEWLINES = re.compile(r"\n+")
 _TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.?)*+"?|[{}]')
-CLUE_KEY = re.compile(r"""\b(?:rows?|ver)(?:[_ -]?(?:clues|hints))?["']?\s*:\s*\[\s*[\["0-9]""", re.I)
+_CLUE_KEY = re.compile(r"""\b(?:rows?|ver)(?:[_ -]?(?:clues|hints))?["']?\s*:\s*\[\s*[\["0-9]""", re.I)
 _COLUMN_CLUES = re.compile(r'"(?:col(?:umn)?s?|hor)(?:[_ -]?(?:clues|hints))?"\s*:\s*\[\s*\[\s*[\]0-9]', re.I)
-X_AND_Y = re.compile(r'"(?:clues|hints)"\s*:\s*\{\s*"[xy]"', re.I)
+_X_AND_Y = re.compile(r'"(?:clues|hints)"\s*:\s*\{\s*"[xy]"', re.I)
 _COMMENT = re.compile(r"^[ \t]*(?:#|//|```).*", re.M)
 # What a script puts between its literals, as in `const cat = {...};`.
 _SCRIPT = re.compile(r"[;\s]*+(?:(?:export\s++)?(?:const|let|var)\s++\w++\s*+=)?")
@@ -57,12 +57,12 @@ def _require_clues(document: Document) -> None:
     """Most JSON in a folder is something else. Any that names a list of clues is meant as a puzzle."""
     text = document.start
     # A user's own list of puzzles may have a verdict and an id too.
-    is_ours = '"cpu_seconds"' in text or not CLUE_KEY.search(text)
+    is_ours = '"cpu_seconds"' in text or not _CLUE_KEY.search(text)
     if not document.by_name and '"verdict"' in text and '"puzzle_id"' in text and is_ours:
         raise OwnOutput("the file holds results")
-    if '"rows"' in text or _names_clues(text) or (document.by_name and "{" in text):
+    if '"rows"' in text or names_clues(text) or (document.by_name and "{" in text):
         return
-    if not document.is_whole and _names_clues(text := document.peek_text()):
+    if not document.is_whole and names_clues(text := document.peek_text()):
         return
     check_strings(text)
     if len(text) > _LONG_STRING:
@@ -72,8 +72,10 @@ def _require_clues(document: Document) -> None:
     raise UnknownForm('the JSON has no "rows" and "columns"')
 
 
-def _names_clues(text: str) -> bool:
-    return any(keys.search(text) for keys in (CLUE_KEY, _COLUMN_CLUES, X_AND_Y)) or spells_out_a_puzzle(text)
+def names_clues(text: str) -> bool:
+    return any(keys.search(text) for keys in (_CLUE_KEY, _COLUMN_CLUES, _X_AND_Y)) or spells_out_a_puzzle(
+        text
+    )
 
 
 def check_strings(text: str) -> None:

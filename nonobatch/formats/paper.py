@@ -9,7 +9,7 @@ from typing import Any
 
 from nonobatch.checker import is_solution
 from nonobatch.errors import PuzzleError
-from nonobatch.formats.clues import Lines, are_plausible, are_roomy, parse_clue
+from nonobatch.formats.clues import Lines, are_plausible, are_roomy, parse_clue, total
 from nonobatch.formats.found import Found
 from nonobatch.formats.leftovers import first_leftover
 from nonobatch.puzzle import BLANK, FILLED, MAX_SIDE, Clue, Puzzle
@@ -32,7 +32,7 @@ def read(rows: Iterable[tuple[int, Sequence[Any]]]) -> Iterator[Found]:
     }
     above, puzzles = _readings(texts)
     if not (sound := [puzzle for puzzle in puzzles if are_plausible(puzzle.rows, puzzle.columns)]):
-        _refuse_a_slip(texts)
+        _refuse_a_slip(texts, any(total(each.columns) < total(each.rows) for each in puzzles))
     if len({tuple(filter(None, puzzle.clues)) for puzzle in sound or puzzles}) > 1:
         raise PuzzleError("it is unclear where the sheet's clues end and its grid begins")
     if puzzles:
@@ -59,11 +59,15 @@ def _readings(texts: dict[int, list[str]]) -> tuple[Lines, list[Puzzle]]:
     return above, list(_puzzles([(row + [""] * width)[:width] for row in cells], title))
 
 
-def _refuse_a_slip(texts: dict[int, list[str]]) -> None:
+def _refuse_a_slip(texts: dict[int, list[str]], lacks_column_clues: bool) -> None:
     """Name the first cell that keeps the sheet from this layout, or turns a row of clues into a title."""
     strange = {
         text for row in texts.values() for text in row if text == UNCALCULATED or _SLIP.fullmatch(text)
     }
+    if lacks_column_clues:  # then any word above the grid may stand for one
+        strange |= {
+            text for row in texts.values() if row[:1] == [""] for text in row if not _CLUE.fullmatch(text)
+        }
     slips = dict.fromkeys(strange.difference(_MARKS), "1")
     if (
         not slips

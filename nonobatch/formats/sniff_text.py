@@ -65,7 +65,7 @@ def _by_words(text: str) -> str | None:
             return format
     if _TOURNAMENT.match(text):
         return "tournament"
-    is_json = "{" in text and (json_text.CLUE_KEY.search(text) or json_text.X_AND_Y.search(text))
+    is_json = "{" in text and json_text.names_clues(text)
     if _is_under_headings(text) and not (is_json and '"rows"' in start):
         return "headings"
     if _NON_SECTION.search(text) or _has_non_keys(text):

@@ -69,6 +69,7 @@ def test_any_symbol_may_divide_rows_from_columns(puzzle, divider):
         (",3,1 l,1,1,2\n3 1,,,,,\n1 2,,,,,\n2,,,,,\n", "row 1, column 3 holds '1 l'"),
         ("Gate\n,,q,,,\n,3,1,1,1,2\n3 1,,,,,\n1 2,,,,,\n2,,,,,\n", "row 2, column 3 holds the letter 'q'"),
         (",3,1 1,1,1,2\n3 1,,,,,\n1 2,,,,,\nZ,,,,,\n", "row 4, column 1 holds the letter 'Z'"),
+        (",,n/a,,,\n,3,1,1,1,2\n3 1,,,,,\n1 2,,,,,\n2,,,,,\n", "row 1, column 3 holds 'n/a'"),
         (f"3 l\n1 2\n2\n\n{P_COLUMNS}", "line 1: 'l' is not a block length"),
         (f"rows\n{P_ROWS}O\ncolumns\n{P_COLUMNS}", "line 5: 'O' is not a block length"),
     ],
@@ -103,6 +104,7 @@ def test_text_json_and_tables_know_the_same_words(puzzle, names):
     rows, columns = names
     assert puzzle(f"{rows}:\n{P_ROWS}{columns}:\n{P_COLUMNS}").id == P.id
     as_json = puzzle(json.dumps({"rows": 3, "columns": 5, rows: P.rows, columns: P.columns}))
+    assert puzzle(f"```json\n{json.dumps({rows: P.rows, columns: P.columns})}\n```\n").id == P.id
     as_table = puzzle(f"{rows},{columns}\n3 1|1 2|2,3|1 1|1|1|2\n")
     beside_sizes = puzzle(f"rows,columns,{rows},{columns}\n3,5,3 1|1 2|2,3|1 1|1|1|2\n")
     assert [(each.id, each.metadata) for each in (as_json, as_table, beside_sizes)] == [(P.id, {})] * 3
