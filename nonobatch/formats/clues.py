@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, product
 from typing import NamedTuple, TypeVar
 
 from nonobatch.errors import PuzzleError
@@ -24,30 +25,19 @@ OUR_CLUE_KEYS = (
     *(("row" + kind, column + kind) for kind in ("clues", "hints") for column in ("column", "col")),
     *(("rows", "columns"), ("rows", "cols"), ("row", "column"), ("row", "col"), ("ver", "hor")),
 )
-_SIDES = (
-    ("row", "column"),
-    ("row", "col"),
-    ("rows", "columns"),
-    ("rows", "cols"),
-    ("horizontal", "vertical"),
-)
-_PLACES = (("side", "top"), ("left", "top"))  # too common to name clues without a kind
-_KINDS = "clues clue hints hint runs blocks block constraints constraint rules rule numbers data".split()  # noqa: SIM905
+_ROWS, _COLUMNS = ("row", "rows", "horizontal"), ("column", "columns", "col", "cols", "vertical")
+_LEFT, _TOP = ("side", "left"), ("top",)  # too common to name clues without a kind
+_KINDS = "clues clue hints hint runs blocks block constraints constraint rules rule numbers data"
+_PAIRS = list(product(_ROWS + _LEFT, _COLUMNS + _TOP))
 CLUE_KEYS = (
     *OUR_CLUE_KEYS,
-    *((rows + kind, columns + kind) for kind in _KINDS for rows, columns in _SIDES + _PLACES),
-    *_SIDES,
+    *((rows + kind, columns + kind) for kind in _KINDS.split() for rows, columns in _PAIRS),
+    ("horizontal", "vertical"),
 )
-
-
-def _any_name(side: int) -> str:
-    alone, with_kind = (
-        "|".join(sorted({pair[side] for pair in pairs})) for pairs in (_SIDES, _SIDES + _PLACES)
-    )
-    return rf"(?:(?:{with_kind})[ _-]?+(?:{'|'.join(_KINDS)})|{alone})"
-
-
-CLUE_NAMES = {"rows": _any_name(0), "columns": _any_name(1)}  # the same words, as patterns for text
+CLUE_NAMES = {  # the same words, as patterns for text
+    side: rf"(?:(?:{'|'.join(alone + place)})[ _-]?+(?:{_KINDS.replace(' ', '|')})|{'|'.join(alone)})"
+    for side, alone, place in (("rows", _ROWS, _LEFT), ("columns", _COLUMNS, _TOP))
+}
 
 _SPACED_EVERY = 5  # clues
 _WORD = re.compile(r'[^\s,;"]+')
@@ -157,17 +147,19 @@ class Lines(NamedTuple):
             return tuple(self.parsed(parse_clue))
 
 
+def _is_a_dash(text: str) -> bool:
+    return text.strip(PADDING) == "-"
+
+
 def without_dashes(lines: Lines, size: int) -> Lines:
     """A line with only `-` is an empty clue, unless the stated size leaves no room for any."""
-    kept = lines.where(lambda text: text.strip(PADDING) != "-")
+    kept = lines.where(lambda text: not _is_a_dash(text))
     return kept if len(kept.filled()) == size else lines
 
 
 def without_spacers(*lists: Lines) -> Sequence[Lines]:
     """With no stated size, a `-` after every fifth clue and nowhere else is spacing."""
-    shapes = [
-        "".join("-" if text.strip(PADDING) == "-" else "c" for text in each.tidy().texts) for each in lists
-    ]
+    shapes = ["".join("-" if _is_a_dash(text) else "c" for text in each.tidy().texts) for each in lists]
     groups = [shape.split("-") for shape in shapes]
     above_dashes = [len(group) for each in groups for group in each[:-1]]
     if 2 * above_dashes.count(_SPACED_EVERY) <= len(above_dashes):
@@ -220,15 +212,18 @@ def are_plausible(rows: Sequence[Clue], columns: Sequence[Clue]) -> bool:
     return total(rows) == total(columns) and are_roomy(rows, columns)
 
 
+def without_counts(rows: Sequence[Clue], columns: Sequence[Clue]) -> tuple[list[Clue], list[Clue]] | None:
+    """The blocks, if each clue opens with their number."""
+    if any(clue and clue[0] != len(clue) - 1 for clue in chain(rows, columns)):
+        return None
+    return [clue[1:] for clue in rows], [clue[1:] for clue in columns]
+
+
 def open_with_counts(rows: Sequence[Clue], columns: Sequence[Clue]) -> bool:
-    """Whether the clues make sense only if each one's first number is its count of blocks."""
-    for clues in (rows, columns):
-        for clue in clues:
-            if clue and clue[0] != len(clue) - 1:
-                return False
-    blocks = [clue[1:] for clue in rows], [clue[1:] for clue in columns]
-    is_no_accident = sum(map(bool, (*rows, *columns))) > 5
-    return is_no_accident and not are_plausible(rows, columns) and are_plausible(*blocks)
+    """Whether the clues make sense only without them. A few may do so by accident."""
+    if (blocks := without_counts(rows, columns)) is None or sum(map(bool, chain(rows, columns))) <= 5:
+        return False
+    return not are_plausible(rows, columns) and are_plausible(*blocks)
 
 
 def are_roomy(rows: Sequence[Clue], columns: Sequence[Clue]) -> bool:

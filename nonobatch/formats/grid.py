@@ -17,7 +17,7 @@ from nonobatch.puzzle import BLANK, COLOR_SYMBOLS, FILLED, MAX_SIDE, Puzzle, sym
 _BLANKS = ".0-_·□░⬜"
 _FILLS = "#1Xx*@■█⬛"
 _SEPARATORS = dict.fromkeys(map(ord, ' \t,;|"\xa0\ufe0f'))
-_SIZES = re.compile(r'[\s"]*+([0-9]{1,4})[\s,;"]++([0-9]{1,4})[^0-9]*+')  # CSV may pad the line with anything
+_SIZES = re.compile(r'[\s"]*+([0-9]{1,4})[\s,;"]++([0-9]{1,4})(?:\W++[a-z]\b)*+\W*+')  # CSV may pad it
 _SPREADSHEET = re.compile("[\t,;]")
 
 
@@ -27,11 +27,8 @@ def looks_like_one(text: str) -> bool:
     if not cells or max(map(len, cells)) < 2:
         return False
     joined = "".join(cells)
-    if (
-        set(joined) <= set(BLANK + COLOR_SYMBOLS)
-        and BLANK in joined
-        and cells == [row.strip() for row in rows]
-    ):
+    is_lettered = set(joined) <= set(BLANK + COLOR_SYMBOLS) and BLANK in joined
+    if is_lettered and cells == [row.strip() for row in rows]:
         return len(cells) > 1 and len(set(map(len, cells))) == 1
     if any(char in "23456789[]{}" for char in joined):
         return False
@@ -42,10 +39,9 @@ def looks_like_one(text: str) -> bool:
 def read(document: Document) -> Iterator[Found]:
     whole = Lines.of(document.text())
     title, lines = _without_title(whole)
-    found = attempt(0, _picture, title, lines)
-    yield found._replace(details=Details(title))
+    yield attempt(0, _picture, title, lines)._replace(details=Details(title))
     above = whole.cut(0, len(whole.texts) - len(lines.texts))
-    yield from first_leftover(above.where(lambda text: not _is_the_size(text, lines))) if found.puzzle else ()
+    yield from first_leftover(above.where(lambda text: not _is_the_size(text, lines)))
 
 
 def _picture(title: str, lines: Lines) -> Found:
@@ -58,7 +54,7 @@ def _picture(title: str, lines: Lines) -> Found:
     if set("".join(lines.texts).translate(_SEPARATORS)) <= set(_FILLS):
         return Found(Puzzle.from_grid(_with_empty_blanks(lines), title=title))
     lines = Lines([text.translate(_SEPARATORS) for text in lines.texts], lines.numbers)
-    lines = lines.pick(lines.filled())
+    lines = lines.tidy()
     check_size(len(lines.texts[0]), len(lines.texts))
     key, palette = _key(lines)
     for row, line in zip(*lines, strict=True):
@@ -83,9 +79,8 @@ def _without_title(lines: Lines) -> tuple[str, Lines]:
             return title, lines.cut(place + 1)
         cells = text.translate(_SEPARATORS)
         is_colored_row = is_lettered and set(text.strip()) <= set(BLANK + COLOR_SYMBOLS)
-        if cells and (
-            is_colored_row or cells.isdigit() or 2 * sum(map(cells.count, _BLANKS + _FILLS)) > len(cells)
-        ):
+        is_drawn = 2 * sum(map(cells.count, _BLANKS + _FILLS)) > len(cells)
+        if cells and (is_drawn or is_colored_row or cells.isdigit() or _SIZES.fullmatch(text)):
             return title, lines.cut(place)
         title = title or text.strip(" \t,;#")
     return "", lines

@@ -108,16 +108,12 @@ def _sections(text: str) -> list[_Section]:
     sections = [_Section("", [""], 0)]
     for number, line in enumerate(text.split("\n"), 1):
         if heading := _HEADING.match(line):
-            sections.append(
-                _Section(str(heading.lastgroup), [_COMMENT.sub("", line[heading.end() :])], number)
-            )
+            rest = _COMMENT.sub("", line[heading.end() :])
+            sections.append(_Section(str(heading.lastgroup), [rest], number))
             continue
         bare = _COMMENT.sub("", line)
-        if (
-            sections[-1].key == "description"
-            and not sections[-1].texts[0]
-            and not line.lstrip().startswith("[")
-        ):
+        is_a_note = sections[-1].key == "description" and not sections[-1].texts[0]
+        if is_a_note and not line.lstrip().startswith("["):
             sections[-1].texts.append(line)  # gnonograms' name, author, date and score
             continue
         # A line of more digits than letters is a clue, however mistyped.
@@ -296,7 +292,7 @@ def _in_nested_lists(lines: Lines) -> Sequence[Clue]:
     """YAML's block style, where `- - 3` or `-` opens a clue and `- 1` carries it on."""
     texts: list[str] = []
     numbers: list[int] = []
-    for text, number in zip(*lines.pick(lines.filled()), strict=True):
+    for text, number in zip(*lines.tidy(), strict=True):
         if re.match(r"\s*-(\s+-\s|\s*$)", text) or not texts:
             texts.append("")
             numbers.append(number)

@@ -5,7 +5,7 @@ import os
 import warnings
 
 import numpy as np
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from nonobatch.causes import prefixed
 from nonobatch.errors import InputError
@@ -16,15 +16,6 @@ ImageSource = str | os.PathLike[str] | bytes
 
 # Pillow knows others, of which some, like PostScript, are programs that it would have Ghostscript run.
 _FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "PPM")
-_TURNS = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
 
 
 def about(source: ImageSource, problem: str) -> str:
@@ -51,10 +42,12 @@ def open_upright(source: ImageSource) -> Image.Image:
 
 
 def _upright(stored: Image.Image) -> Image.Image:
-    """Pillow's `exif_transpose` also rewrites the EXIF, which fails on a tag of an unexpected type."""
-    image = in_eight_bits(stored)
-    turn = _TURNS.get(stored.getexif().get(ExifTags.Base.Orientation, 1))
-    return image if turn is None else image.transpose(turn)
+    """Pillow writes the EXIF anew and fails on a tag of an unexpected type, so the other tags go first."""
+    exif = stored.getexif()
+    for tag in set(exif) - {ExifTags.Base.Orientation}:
+        del exif[tag]
+    ImageOps.exif_transpose(stored, in_place=True)
+    return in_eight_bits(stored)
 
 
 def in_eight_bits(image: Image.Image, white: int | None = None) -> Image.Image:

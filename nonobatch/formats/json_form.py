@@ -97,11 +97,8 @@ def _passed_over(form: Any, fields: Mapping[str, Any], keys: tuple[str, str]) ->
         for key, value in (*form.items(), *inner):
             if plain_key(key) in (*keys, "givens") and fields[plain_key(key)] != value:
                 raise PuzzleError(f"the key {excerpt(key)} is given twice")
-    if (
-        fields.get("givens") is not None
-        and isinstance(content := fields.get("content"), list)
-        and any(content)
-    ):
+    content = fields.get("content")
+    if fields.get("givens") is not None and isinstance(content, list) and any(content):
         raise PuzzleError('given cells stand under both "givens" and "content"')
     spare = [(key, fields[key]) for key in sorted(ANY_CLUE_KEY.intersection(fields).difference(keys))]
     return spare + [(key, value) for key, value in inner if plain_key(key) not in OUR_KEYS]
@@ -141,9 +138,8 @@ def clue_keys(fields: Mapping[str, Any]) -> tuple[str, str] | None:
 
     `rows` and `columns` may be mere sizes beside the clues, and `horizontal` may be anything.
     """
-    if _OTHER_CLUE_KEYS.isdisjoint(fields):
-        return next((pair for pair in OUR_CLUE_KEYS if pair[0] in fields and pair[1] in fields), None)
-    pairs = [pair for pair in CLUE_KEYS if pair[0] in fields and pair[1] in fields]
+    known = OUR_CLUE_KEYS if _OTHER_CLUE_KEYS.isdisjoint(fields) else CLUE_KEYS  # the short list is quicker
+    pairs = [pair for pair in known if pair[0] in fields and pair[1] in fields]
     likely = [pair for pair in pairs if any(_may_be_clues(fields[key]) for key in pair)]
     return next(iter(likely or [pair for pair in pairs if pair in OUR_CLUE_KEYS]), None)
 

@@ -93,9 +93,8 @@ def _has_a_puzzle_in_a_string(text: str) -> bool:
             if spells_out_a_puzzle(inner + "\n") or (re.search(LINK, inner) and inner.count("/") > 2):
                 return True
             # A short run of numbers may be a date, a path or a phone number.
-            if len(re.findall(r"[\n|/\]>]", inner)) > (1 if "\n" in inner else 5) and looks_like_a_puzzle(
-                inner
-            ):
+            is_long = len(re.findall(r"[\n|/\]>]", inner)) > (1 if "\n" in inner else 5)
+            if is_long and looks_like_a_puzzle(inner):
                 return True
             if '\\"' in inner and _has_a_puzzle_in_a_string(inner):
                 return True

@@ -117,10 +117,7 @@ def _cells_in_rows(pieces: list[str]) -> int:
         if len(symbols) > _MOST_SYMBOLS:  # some are words of that length
             rows, symbols = drawn, set("".join(drawn))
         is_varied = len(set(rows)) > 1 and any(len(set(row)) > 1 for row in rows)
-        if (
-            len(rows) >= _FEWEST_ROWS
-            and is_varied
-            and len(symbols) <= min(_MOST_SYMBOLS, length * len(rows) // 4)
-        ):
+        has_few_symbols = len(symbols) <= min(_MOST_SYMBOLS, length * len(rows) // 4)
+        if len(rows) >= _FEWEST_ROWS and is_varied and has_few_symbols:
             sizes.append(length * len(rows))
     return max(sizes)

@@ -251,10 +251,7 @@ class _Text:
             and all(text.strip(PADDING) for text in (texts[0], texts[-1]))
         ):
             return Lines(texts, range(line + 1, line + 1 + size)), None
-        lines = Lines.of(body, line + 1)
-        lines = lines.pick(
-            [place for place, text in enumerate(lines.texts) if text != "#"] if pieces[0] or body else []
-        )
+        lines = Lines.of(body, line + 1).where(lambda text: text != "#" and (pieces[0] or body))
         try:
             return fit(lines, size, f"`{key}` ({_SIDE[key]} {size})", line)
         except LineError:

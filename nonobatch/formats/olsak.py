@@ -26,7 +26,7 @@ def read(document: Document) -> Iterator[Found]:
     if len(marks) == 2:
         columns = columns.cut(0, max(columns.filled(), default=0) + 1)
     if _blanks_are_spacing(rows, columns):
-        rows, columns = rows.pick(rows.filled()), columns.pick(columns.filled())
+        rows, columns = rows.tidy(), columns.tidy()
     check_size(len(columns.texts), len(rows.texts))
     background = shades.pop("0", None) or WHITE
     shades = {PLAIN: shades.pop("1", BLACK)} | shades
@@ -34,8 +34,7 @@ def read(document: Document) -> Iterator[Found]:
         list(each.parsed(partial(_blocks, shades=shades))) for each in (rows, columns)
     )
     yield Found(Palette(row_blocks, column_blocks, shades).puzzle(background=background))
-    above = lines.cut(0, marks[0])
-    above = above.pick([place for place, text in enumerate(above.texts) if not _ENTRY.match(text)])
+    above = lines.cut(0, marks[0]).where(lambda text: not _ENTRY.match(text))
     yield from first_leftover(above, lines.cut(marks[2] if len(marks) > 2 else len(lines.texts)))
 
 

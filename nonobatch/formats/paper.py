@@ -5,12 +5,13 @@ A cell holds a whole clue or one number. The empty corner at the top left shows 
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
 from typing import Any
 
 from nonobatch.checker import is_solution
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.clues import Lines, are_plausible, are_roomy, parse_clue, total
-from nonobatch.formats.found import Found
+from nonobatch.formats.found import Found, excerpt
 from nonobatch.formats.leftovers import first_leftover
 from nonobatch.puzzle import BLANK, FILLED, MAX_SIDE, Clue, Puzzle
 
@@ -26,13 +27,12 @@ Cells = list[list[str]]
 
 def read(rows: Iterable[tuple[int, Sequence[Any]]]) -> Iterator[Found]:
     """Nothing, unless the rows are laid out so."""
-    texts = {
-        line: ["" if cell is None else str(cell).strip().removesuffix(".0") for cell in row]
-        for line, row in rows
-    }
+    texts = {line: list(map(_text, row)) for line, row in rows}
     above, puzzles = _readings(texts)
     if not (sound := [puzzle for puzzle in puzzles if are_plausible(puzzle.rows, puzzle.columns)]):
-        _refuse_a_slip(texts, any(total(each.columns) < total(each.rows) for each in puzzles))
+        # While column clues are missing, a title above the grid may be a row of them.
+        lacks_some = any(total(each.columns) < total(each.rows) for each in puzzles)
+        _refuse_a_slip(texts, [line for line in above.numbers if lacks_some and texts[line][:1] == [""]])
     if len({tuple(filter(None, puzzle.clues)) for puzzle in sound or puzzles}) > 1:
         raise PuzzleError("it is unclear where the sheet's clues end and its grid begins")
     if puzzles:
@@ -40,12 +40,14 @@ def read(rows: Iterable[tuple[int, Sequence[Any]]]) -> Iterator[Found]:
         yield from first_leftover(above)
 
 
+def _text(cell: object) -> str:
+    return "" if cell is None else str(cell).strip().removesuffix(".0")
+
+
 def _readings(texts: dict[int, list[str]]) -> tuple[Lines, list[Puzzle]]:
     """The lines above the first row of clues, and each puzzle that the rest may be."""
     rows = list(texts.values())
-    start = next(
-        (place for place, row in enumerate(rows) if any(row) and all(map(_CLUE.fullmatch, row))), len(rows)
-    )
+    start = len(list(takewhile(lambda row: not (any(row) and all(map(_CLUE.fullmatch, row))), rows)))
     above = Lines([" ".join(row).strip() for row in rows[:start]], list(texts)[:start])
     cells = [row for row in rows[start:] if row not in ([], [""], ["```"])]  # those are spacing
     if not cells or cells[0][0]:
@@ -59,29 +61,20 @@ def _readings(texts: dict[int, list[str]]) -> tuple[Lines, list[Puzzle]]:
     return above, list(_puzzles([(row + [""] * width)[:width] for row in cells], title))
 
 
-def _refuse_a_slip(texts: dict[int, list[str]], lacks_column_clues: bool) -> None:
-    """Name the first cell that keeps the sheet from this layout, or turns a row of clues into a title."""
-    strange = {
-        text for row in texts.values() for text in row if text == UNCALCULATED or _SLIP.fullmatch(text)
-    }
-    if lacks_column_clues:  # then any word above the grid may stand for one
-        strange |= {
-            text for row in texts.values() if row[:1] == [""] for text in row if not _CLUE.fullmatch(text)
-        }
-    slips = dict.fromkeys(strange.difference(_MARKS), "1")
-    if (
-        not slips
-        or not _readings({line: [slips.get(text, text) for text in row] for line, row in texts.items()})[1]
-    ):
-        return
-    line, place, text = next(
-        (line, place, text)
-        for line, row in texts.items()
-        for place, text in enumerate(row, 1)
-        if text in slips
-    )
-    what = f"the letter {text!r}" if len(text) == 1 and text.isalpha() else f"{text!r}, which is no clue"
-    raise PuzzleError(f"row {line}, column {place} holds {text if text == UNCALCULATED else what}")
+def _refuse_a_slip(texts: dict[int, list[str]], suspect_lines: list[int]) -> None:
+    """Name the first cell that is no clue, if the sheet would have this layout with clues in such cells."""
+    mended = {line: list(row) for line, row in texts.items()}
+    slips = []
+    for line, row in texts.items():
+        for place, text in enumerate(row):
+            is_a_slip = text == UNCALCULATED or (text not in _MARKS and _SLIP.fullmatch(text))
+            if is_a_slip or (line in suspect_lines and not _CLUE.fullmatch(text)):
+                mended[line][place] = "1"
+                slips.append((line, place + 1, text))
+    if slips and _readings(mended)[1]:
+        line, column, text = slips[0]
+        what = f"the letter {text!r}" if len(text) == 1 and text.isalpha() else excerpt(text)
+        raise PuzzleError(f"row {line}, column {column} holds {text if text == UNCALCULATED else what}")
 
 
 def _puzzles(cells: Cells, title: str) -> Iterator[Puzzle]:
@@ -94,15 +87,8 @@ def _puzzles(cells: Cells, title: str) -> Iterator[Puzzle]:
         if any(text not in _MARKS for row in cells[top:] for text in row[left:]):
             continue
         # The first columns may have empty clues, so the grid starts right after the row clues.
-        start = max(
-            (
-                place
-                for row in cells[top:]
-                for place in range(1, left + 1)
-                if row[place - 1].isdigit() or row[place - 1] not in _MARKS
-            ),
-            default=0,
-        )
+        cells_left = (cell for row in cells[top:] for cell in enumerate(row[:left], 1))
+        start = max((place for place, text in cells_left if text.isdigit() or text not in _MARKS), default=0)
         if start and (puzzle := _puzzle(cells, top, start, title)):
             yield puzzle
 

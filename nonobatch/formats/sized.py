@@ -54,12 +54,9 @@ def _best_reading(format: str, lines: Lines, title: str, document: Document) -> 
         if not others and (is_named or _opens_with_sizes(lines, format)):
             raise
         own = []
-    is_sound = all(
-        found.puzzle
-        and not (others and found.message)
-        and are_plausible(found.puzzle.rows, found.puzzle.columns)
-        for found in own
-    )
+    is_clean = not (others and any(found.message for found in own))
+    puzzles = [found.puzzle for found in own]
+    is_sound = is_clean and all(puzzle and are_plausible(puzzle.rows, puzzle.columns) for puzzle in puzzles)
     if not own or (others and not is_sound):
         yield from unlabelled.the_only_one(others, lines, title, document.columns_first)
     elif others and not is_named:
@@ -94,8 +91,7 @@ def _nin(lines: Lines, title: str, columns_first: bool) -> Iterator[Found]:
 
 def _riscos(lines: Lines, title: str, columns_first: bool) -> Iterator[Found]:
     height, width = _two_sizes(lines, "height and width")
-    body = lines.cut(1)
-    filled = body.pick(body.filled())
+    filled = lines.cut(1).tidy()
     if not (filled.texts and RISCOS_PICTURE.match(filled.texts[0].strip(PADDING))):
         yield from _undivided(lines, 1, width, height, title, "riscos", columns_first)
         return
@@ -168,8 +164,7 @@ def _undivided(
     surplus, rest = f"{what} needs {size} clue lines but has {len(filled)}", body.pick(filled[size:])
     if total(rows) != total(columns):
         raise LineError(surplus, rest.numbers[0])
-    header = lines.cut(0, start)
-    if _are_repeats(rest, header.pick(header.filled()), fitted) or not any(map(is_data, rest.texts)):
+    if _are_repeats(rest, lines.cut(0, start).tidy(), fitted) or not any(map(is_data, rest.texts)):
         yield Found(puzzle, f"{surplus}; the rest were ignored", rest.numbers[0])
     elif len(rest.texts) > size and not any(map(TWO_SIZES.match, rest.texts[:2])):
         raise LineError(surplus, rest.numbers[0])  # the first lines were most likely no sizes at all
@@ -189,19 +184,12 @@ def _swapped_sizes(format: str) -> Cause:
 def _are_repeats(rest: Lines, header: Lines, clues: Lines) -> bool:
     """Whether the rest is whole copies of the clues, with or without the sizes, as joining files leaves."""
     text, sizes, copy = (
-        "\n".join(" ".join(words_of(text)) for text in lines.texts) for lines in (rest, header, clues)
+        "\n".join(map(" ".join, map(words_of, part.texts))) for part in (rest, header, clues)
     )
-    if len(set(copy.split("\n"))) < 3:  # a run of like lines, such as 1, 1, 1, repeats itself by chance
-        return False
-    while text:
-        whole = next((whole for whole in (copy, f"{sizes}\n{copy}") if text.startswith(whole)), None)
-        if whole is None:
-            return False
-        text = text[len(whole) :]
-        if text and not text.startswith(("\n", sizes)):  # a file with no last line break runs into the next
-            return False
-        text = text.removeprefix("\n")
-    return True
+    # A run of like lines, such as 1, 1, 1, repeats itself by chance.
+    return (
+        len(set(copy.split("\n"))) > 2 and not text.replace(f"{sizes}\n{copy}", "").replace(copy, "").strip()
+    )
 
 
 def _unless_doubted(puzzle: Puzzle, doubt: LineError | None) -> Puzzle:

@@ -78,11 +78,8 @@ def _by_words(text: str) -> str | None:
         return "puzzlink"
     if _PATTERN.search(text):
         return "pattern"
-    return (
-        "csv"
-        if names_clues and delimiter_of(text, table.is_half_a_header) and not _is_mostly_clues(text)
-        else None
-    )
+    has_half_a_header = names_clues and delimiter_of(text, table.is_half_a_header)
+    return "csv" if has_half_a_header and not _is_mostly_clues(text) else None
 
 
 def _has_non_keys(text: str) -> bool:
@@ -96,17 +93,14 @@ def _is_under_headings(text: str) -> bool:
     """With sizes and plain lines it is `.non`. Source code has `rows` too, among much else."""
     if not headings.has_both(text) or (_SIZE_KEY.search(text) and not _PUNCTUATED.search(text)):
         return False
-    return (
-        looks_like_a_puzzle(text)
-        or len(_CLUE_LINE.findall(text)) > 1
-        or text.count("[") > 3 > text.count("(")
-    )
+    has_lists = len(_CLUE_LINE.findall(text)) > 1 or text.count("[") > 3 > text.count("(")
+    return has_lists or looks_like_a_puzzle(text)
 
 
 def _by_numbers(text: str, extension: str) -> str | None:
     """Formats with no words. Most open with their sizes."""
     lines = unlabelled.body_of(text)[1]
-    first, second, *_ = [*lines.pick(lines.cut(0, 20).filled()).texts, "", ""]
+    first, second, *_ = [*lines.cut(0, 20).tidy().texts, "", ""]
     sizes = sized.TWO_SIZES.match(first)
     if sizes and sized.RISCOS_PICTURE.fullmatch(second.strip(PADDING)):
         return "riscos"
@@ -166,6 +160,5 @@ def _has_sizes_of_its_own(text: str) -> bool:
 
 
 def _is_mostly_clues(text: str) -> bool:
-    return 2 * len(_CLUE_LINE.findall(text)) > max(
-        2, len([line for line in text.split("\n") if line.strip()])
-    )
+    filled = [line for line in text.split("\n") if line.strip()]
+    return 2 * len(_CLUE_LINE.findall(text)) > max(2, len(filled))

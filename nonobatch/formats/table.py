@@ -15,7 +15,6 @@ from nonobatch.formats.document import CHUNK
 from nonobatch.formats.found import Found, LineError, NotAPuzzle, OwnOutput
 from nonobatch.formats.leftovers import is_data, leftover
 from nonobatch.formats.lookalikes import UNKNOWN_FORM, looks_like_a_puzzle
-from nonobatch.formats.unread import unread_key
 from nonobatch.puzzle import COLOR_SYMBOLS, MAX_SIDE, Clue, Puzzle, metadata_text
 
 HEADER_WITHIN = 20  # rows
@@ -133,10 +132,8 @@ def puzzle_in(header: Sequence[Any], keys: list[str], cells: Sequence[Any], line
     """`keys` are the plain keys of the header's names."""
     formulas = {key for key, cell in zip(keys, cells, strict=False) if cell is paper.UNCALCULATED}
     cells = [None if cell is paper.UNCALCULATED else cell for cell in cells]
-    pair = json_form.clue_keys(dict(zip(keys, cells, strict=False))) or json_form.clue_keys(
-        dict.fromkeys(keys)
-    )
-    assert pair is not None
+    by_key = dict(zip(keys, cells, strict=False))
+    pair = json_form.clue_keys(by_key) or json_form.clue_keys(dict.fromkeys(keys)) or ("", "")
     surplus = len(cells) - len(keys) if not all(map(_is_empty, cells[len(keys) :])) else 0
     if surplus:  # most likely a comma cut a clue, so the author and the rest stand further right
         end = max(map(keys.index, pair)) + 1
@@ -158,13 +155,7 @@ def puzzle_in(header: Sequence[Any], keys: list[str], cells: Sequence[Any], line
             raise PuzzleError(f"the row has {paper.UNCALCULATED}")
         if _holds_sizes(fields):
             raise PuzzleError("the rows and the columns are given as sizes, not as clues such as 2 1|0|3")
-        found = json_form.parse(_form(fields, pair), own)
-        spare = json_form.ANY_CLUE_KEY.intersection(fields).difference(pair)
-        if spare and found.puzzle and not found.unread:
-            found = found._replace(
-                unread=unread_key([(key, fields[key]) for key in sorted(spare)], found.puzzle)
-            )
-        return found._replace(line=line)
+        return json_form.parse(_form(fields, pair), own)._replace(line=line)
     except PuzzleError as error:
         return Found(None, str(error), line, details=json_form.details_in(fields, own))
 
@@ -187,24 +178,17 @@ def _form(fields: dict[str, Any], pair: tuple[str, str]) -> dict[str, Any]:
             raise PuzzleError(f"the {kind} clues are missing")
         if isinstance(fields[key], date | time):
             raise PuzzleError(f"the spreadsheet made a date of the {kind} clues; divide their lines with |")
-    form = {key: cell for key, cell in fields.items() if key not in (*json_form.ANY_CLUE_KEY, *pair)}
+    form = dict(fields)
     for key in ("palette", "givens", "goal", "rowcolors", "columncolors"):
         if isinstance(cell := form.get(key), str):
-            form[key] = (
-                json_text.loads(cell)
-                if cell.lstrip().startswith("[")
-                else re.split(r"[\s/|,;]+", cell.strip(" \n'"))
-            )
+            is_json = cell.lstrip().startswith("[")
+            form[key] = json_text.loads(cell) if is_json else re.split(r"[\s/|,;]+", cell.strip(" \n'"))
     rows, columns = _lines(fields[pair[0]], fields[pair[1]])
-    if any(
-        isinstance(line, str) and _LETTERED.search(line)
-        for lines in (rows, columns)
-        if isinstance(lines, list)
-        for line in lines
-    ):
+    lines = (line for lines in (rows, columns) if isinstance(lines, list) for line in lines)
+    if any(isinstance(line, str) and _LETTERED.search(line) for line in lines):
         rows, form["rowcolors"] = _lettered(rows)
         columns, form["columncolors"] = _lettered(columns)
-    return form | {"rows": rows, "columns": columns}
+    return form | {pair[0]: rows, pair[1]: columns}
 
 
 def _lines(rows: Any, columns: Any) -> tuple[Any, Any]:

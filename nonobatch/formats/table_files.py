@@ -31,10 +31,8 @@ _SMALL_NUMBERS = re.compile(
 
 def delimiter_of(text: str, is_header: Callable[[list[str]], bool]) -> str | None:
     """What divides the cells of the header, if the text starts with a table of puzzles."""
-    lines = [
-        line[:4096].replace('"', "") for line in text.split("\n", table.HEADER_WITHIN)[: table.HEADER_WITHIN]
-    ]
-    for line in lines:
+    for line in text.split("\n", table.HEADER_WITHIN)[: table.HEADER_WITHIN]:
+        line = line[:4096].replace('"', "")
         for delimiter in _DELIMITERS:
             if delimiter in line and is_header(line.split(delimiter)):
                 return delimiter
@@ -109,9 +107,8 @@ def read_workbook(file: IO[bytes], by_name: bool) -> Iterator[Found]:
                     where = f"sheet {sheet.title!r}: " if len(sheets) > 1 and found.message else ""
                     yield found._replace(message=where + found.message)
             except NotAPuzzle as error:
-                if isinstance(error, OwnOutput) or not _holds_small_numbers(
-                    _values_in(sheet, place, calculated)
-                ):
+                rows = _values_in(sheet, place, calculated)
+                if isinstance(error, OwnOutput) or not _holds_small_numbers(rows):
                     not_puzzles.append(error)
                 else:
                     yield Found(None, f"sheet {sheet.title!r}: {UNKNOWN_FORM}")
@@ -137,13 +134,12 @@ def _values_in(sheet: Any, place: int, calculated: Callable[[], list[Any]]) -> I
     for number, cells in enumerate(sheet.iter_rows(), 1):
         if results is None and any(cell.data_type == "f" for cell in cells):
             results = calculated()[place].iter_rows(min_row=number)
-        yield [
-            # A result of "" has no value either, but is marked as a string.
-            paper.UNCALCULATED
-            if cell.data_type == "f" and result.value is None and result.data_type != "str"
-            else result.value
-            for cell, result in zip(cells, next(results) if results else cells, strict=True)
-        ]
+        yield list(map(_value_of, cells, next(results) if results else cells))
+
+
+def _value_of(cell: Any, result: Any) -> Any:
+    is_missing = result.value is None and result.data_type != "str"  # an empty string has no value either
+    return paper.UNCALCULATED if cell.data_type == "f" and is_missing else result.value
 
 
 def _holds_small_numbers(rows: Iterable[Sequence[Any]]) -> bool:

@@ -17,6 +17,7 @@ from nonobatch.formats.clues import (
     is_mistyped,
     parse_length,
     total,
+    without_counts,
     without_dashes,
     without_spacers,
     words_of,
@@ -60,9 +61,8 @@ def readings(lines: Lines) -> dict[str, Pairs]:
     for name, layout in _LAYOUTS.items():
         with suppress(PuzzleError):
             for reading in layout(lines):
-                if all(0 < len(clues) <= MAX_SIDE for pair in reading for clues in pair) and all(
-                    are_plausible(*pair) for pair in reading
-                ):
+                has_sizes = all(0 < len(clues) <= MAX_SIDE for pair in reading for clues in pair)
+                if has_sizes and all(are_plausible(*pair) for pair in reading):
                     found.setdefault(name, reading)
     return found
 
@@ -84,34 +84,25 @@ def ambiguity(layouts: list[str]) -> PuzzleError:
     return PuzzleError(prefixed(problem, Cause("unclear_layout", advice)))
 
 
-def counted_clues(lines: Lines) -> list[Clue] | None:
-    """The clues, if every line opens with the number of blocks that follow."""
-    clues = []
-    for place in lines.filled():
-        count, *blocks = map(parse_length, words_of(lines.texts[place]))
-        if count != len(blocks) or 0 in blocks:
-            return None
-        clues.append(tuple(blocks))
-    return clues if any(clues) else None
-
-
-def _parts(lines: Lines) -> list[Lines]:
-    """The lines, cut where they are blank, or else at the only line that has just a symbol."""
+def _at_blank_lines(lines: Lines) -> list[Lines]:
+    """If every line is followed by a blank one, only wider gaps cut."""
     filled = lines.filled()
     gaps = [below - above for above, below in pairwise(filled)]
-    spacing = min(gaps, default=1) if len(gaps) > 1 else 1  # every line may be followed by a blank one
+    spacing = min(gaps, default=1) if len(gaps) > 1 else 1
     cuts = [0, *(place for place, gap in enumerate(gaps, 1) if gap > spacing), len(filled)]
-    marks = {place: text.strip(PADDING) for place, text in enumerate(lines.texts) if _DIVIDER.fullmatch(text)}
-    dividers = [place for place, mark in marks.items() if mark != "-"] or list(marks) * (len(cuts) == 2)
-    if len(dividers) == 1 and filled[0] < dividers[0] < filled[-1]:
-        above, below = lines.cut(0, dividers[0]), lines.cut(dividers[0] + 1)
-        return [*_parts(above), *_parts(below)] if len(cuts) > 2 else [above.tidy(), below.tidy()]
     return [lines.pick(filled[start:end]) for start, end in pairwise(cuts)]
 
 
 def _lists(lines: Lines) -> list[Clues]:
-    """Nothing, if the lines are not divided."""
-    parts = _parts(lines)
+    """The clues, cut at blank lines and at the only line that has just a symbol. Nothing, if neither cuts."""
+    parts = _at_blank_lines(lines)
+    marks = [place for place, text in enumerate(lines.texts) if _DIVIDER.fullmatch(text)]
+    dividers = [place for place in marks if lines.texts[place].strip(PADDING) != "-"]
+    if not dividers and len(parts) == 1:  # beside any other divider, a dash is an empty clue or spacing
+        dividers = marks
+    if len(dividers) == 1:
+        sides = lines.cut(0, dividers[0]), lines.cut(dividers[0] + 1)
+        parts = [part for side in sides for part in _at_blank_lines(side) if part.texts]
     return [part.clues() for part in without_spacers(*parts)] if len(parts) > 1 else []
 
 
@@ -127,9 +118,9 @@ def _have_a_middle(lists: list[Clues]) -> bool:
     return any(2 * sum(totals[:cut]) == sum(totals) for cut in range(1, min(len(totals), MAX_SIDE)))
 
 
-def _counted_without_sizes(lines: Lines) -> Iterator[Pairs]:
-    if (clues := counted_clues(lines)) and len(lists := _lists(lines)) == 2:
-        yield [(clues[: len(lists[0])], clues[len(lists[0]) :])]
+def _without_counts(*lists: Clues) -> Iterator[Pairs]:
+    if len(lists) == 2 and any(map(any, lists)) and (blocks := without_counts(*lists)):
+        yield [blocks]
 
 
 def _square(lines: Lines) -> Iterator[Pairs]:
@@ -142,17 +133,18 @@ def _square(lines: Lines) -> Iterator[Pairs]:
 
 
 def _counted(lines: Lines) -> Iterator[Pairs]:
-    filled = lines.filled()
+    lines = lines.tidy()
     for header in (1, 2):
-        sizes = [parse_length(word) for place in filled[:header] for word in words_of(lines.texts[place])]
-        if len(sizes) == 2 and len(filled) == header + sum(sizes):
-            clues = counted_clues(lines.pick(filled[header:])) or []
-            yield from ([(clues[:size], clues[size:])] for size in sizes)
+        sizes = [parse_length(word) for text in lines.texts[:header] for word in words_of(text)]
+        if len(sizes) == 2 and len(lines.texts) == header + sum(sizes):
+            clues = lines.cut(header).clues()
+            for size in sizes:
+                yield from _without_counts(clues[:size], clues[size:])
 
 
 _LAYOUTS = {
     "two lists with a blank line between them": _without_sizes,
-    f"two lists, {COUNTED}": _counted_without_sizes,
+    f"two lists, {COUNTED}": lambda lines: _without_counts(*_lists(lines)),
     "one size and a square's clues": _square,
     f"two sizes and clues, {COUNTED}": _counted,
 }

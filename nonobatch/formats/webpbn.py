@@ -9,6 +9,7 @@ import re
 from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from html import escape
+from itertools import groupby
 from typing import Any
 from xml.parsers import expat
 
@@ -24,10 +25,11 @@ from nonobatch.formats.leftovers import LEFTOVER, first_leftover, is_data
 from nonobatch.formats.limits import MAX_TEXT, MAX_XML_TEXT, check_size, too_long
 from nonobatch.formats.lookalikes import KNOWN_FORMS, UNKNOWN_FORM, looks_like_a_puzzle
 from nonobatch.formats.unread import GIVENS_KEY, givens_not_read, unread_key
-from nonobatch.puzzle import BLANK, MAX_SIDE, blocks_of, columns_of
+from nonobatch.puzzle import BLANK, MAX_SIDE, columns_of
 
 _OPENING = re.compile(r"<(?:\w{1,20}:)?puzzle(?=[\s>/])", re.I)
 _CLOSING = re.compile(r"</(?:\w{1,20}:)?puzzle\s*>", re.I)
+_DECLARED = re.compile(rb"""\A<\?xml\s[^>]*?\bencoding\s*=\s*["']([\w.-]+)""")
 _ASIDE = re.compile(r"<!--|<!\[CDATA\[")
 _TEXT_ELEMENT = re.compile(r"<(\w++)>([^<]*+)</")
 _STRAY_CLUES = re.compile(r"<(?:clues|line|count)\b", re.I)
@@ -91,13 +93,9 @@ def _holds_data_in_attributes(text: str) -> bool:
 
 
 def _take_declared_encoding(document: Document) -> None:
-    """The parser reads the declaration. One of Unicode or Latin-1 often outlives a change of encoding."""
-    parser, declared = expat.ParserCreate(), []
-    parser.XmlDeclHandler = lambda _version, encoding, _standalone: declared.append(encoding or "utf-8")
-    with suppress(expat.ExpatError, LookupError, ValueError):  # expat cannot itself decode Shift JIS
-        parser.Parse(document.head[: document.head.find(b">") + 1])
+    """A declaration of Unicode or Latin-1 often outlives a change of encoding."""
     with suppress(LookupError, ValueError):
-        name = codecs.lookup(declared[0]).name
+        name = codecs.lookup(_DECLARED.findall(document.head[:200])[0].decode()).name
         is_usual = name.startswith("utf") or name in ("ascii", "iso8859-1", "cp1252")
         if document.encoding == "utf-8" and not is_usual and b"<?xml".decode(name) == "<?xml":
             document.declare_encoding(name)
@@ -222,10 +220,8 @@ class _Element:
         if tag == "count" and parent == "line":
             if (length := parse_length(text)) == 0:
                 raise PuzzleError(BLOTTED)
-            color = attributes.get("color", "").strip().lower() or self.attributes.get(
-                "defaultcolor", "black"
-            )
-            self._lines[-1].append((length, color))
+            color = attributes.get("color", "").strip().lower()
+            self._lines[-1].append((length, color or self.attributes.get("defaultcolor", "black")))
         elif tag == "color":
             name = attributes.get("name", "").strip().lower()
             self.shades[name] = any_shade(text)
@@ -288,17 +284,15 @@ class _Element:
             raise PuzzleError("the picture's rows differ in length")
         if strange := set("".join(picture)) - set(chars):
             raise PuzzleError(f"{min(strange)!r} in the picture is no colour's character")
-        names = list(dict.fromkeys(chars.values()))
-        codes = {
-            char: BLANK if name == background else chr(256 + names.index(name))
-            for char, name in chars.items()
-        }
-        grid = ["".join(map(codes.__getitem__, row)) for row in picture]
         lines = [
-            [(size, names[ord(code) - 256]) for size, code in blocks_of(line)]
-            for line in (*grid, *columns_of(grid))
+            [
+                (len(list(run)), name)
+                for name, run in groupby(map(chars.__getitem__, line))
+                if name != background
+            ]
+            for line in (*picture, *columns_of(picture))
         ]
-        return lines[: len(grid)], lines[len(grid) :]
+        return lines[: len(picture)], lines[len(picture) :]
 
 
 def _note(element: tuple[str, str]) -> tuple[str, str]:

@@ -85,6 +85,7 @@ def test_a_mistyped_clue_is_no_title_or_key(refusal, text, cause):
         f"{P_ROWS}#\n{P_COLUMNS}1\n",
         P_ROWS + P_COLUMNS,
         P_COLUMNS + P_ROWS,
+        "3,5,x,x,\n1,1,1,0,\n1,0,0,1,\n1,1,0,0,\n",
         "3,6,x,x,x\n1,1,1,0,1\n1,0,0,1,1\n1,1,0,0,0\n",
     ],
 )
