@@ -1,8 +1,9 @@
-"""Which of a file's keys and columns are the user's own, and so become the puzzle's metadata."""
+"""What a file says besides its clues: which keys are the user's own, and how texts are escaped."""
 
 import json
 import re
 from collections.abc import Container, Iterable, Mapping
+from html.entities import html5
 from typing import Any
 
 from nonobatch.formats.found import excerpt
@@ -18,6 +19,7 @@ FINDINGS = frozenset(
     ambiguitypartial grade difficulty fix fixjson analysiscomplete duplicateof density engine work
     run""".split()  # noqa: SIM905
 )
+_ENTITY = re.compile(r"&(?:#([0-9]{1,7})|#[xX]([0-9a-fA-F]{1,6})|(\w{1,32}));")
 
 
 def are_results(keys: Container[str]) -> bool:
@@ -91,3 +93,15 @@ def _size(own: Mapping[str, Any]) -> int:
         return len(metadata_text(own).encode())
     except RecursionError:
         return MAX_METADATA + 1
+
+
+def unescape(text: str) -> str:
+    """HTML's character references. Unlike `html.unescape`, this keeps `R&notes` and control characters."""
+    return _ENTITY.sub(_decode, text) if "&" in text else text
+
+
+def _decode(match: re.Match[str]) -> str:
+    if match[3]:
+        return html5.get(match[3] + ";", match[0])
+    code = int(match[1]) if match[1] else int(match[2], 16)
+    return chr(code) if code < 0xD800 or 0xDFFF < code < 0x110000 else "\ufffd"

@@ -3,20 +3,31 @@
 import re
 from collections.abc import Iterator, Mapping
 from itertools import chain
+from string import ascii_letters
 from typing import Any
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats import metadata
-from nonobatch.formats.clues import PADDING, Lines, fit, is_blank, parse_clue, total
-from nonobatch.formats.colors import BLACK_AND_WHITE, goal_of
+from nonobatch.formats.clues import PADDING, Lines, fit, is_blank, parse_clue, parse_length, total, words_of
+from nonobatch.formats.colors import (
+    BLACK,
+    BLACK_AND_WHITE,
+    PLAIN,
+    WHITE,
+    Blocks,
+    Palette,
+    any_shade,
+    goal_of,
+    suffixed_block,
+    without_empty,
+)
 from nonobatch.formats.document import Document, Section, checked_text
-from nonobatch.formats.entities import unescape
 from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, LineError, excerpt, failure
 from nonobatch.formats.leftovers import LINK, first_leftover
 from nonobatch.formats.limits import MAX_LINES, check_size
-from nonobatch.formats.non_colors import Inks
-from nonobatch.puzzle import MAX_SIDE, Clue, Grid, Puzzle, unchecked_puzzle
+from nonobatch.formats.metadata import unescape
+from nonobatch.puzzle import BLANK, FILLED, MAX_SIDE, Clue, Grid, Puzzle, unchecked_puzzle
 
 _DIVIDER = re.compile(r"^[ \t]*={4,}[ \t,;]*$\n?", re.M)
 _UNDERLINED_TITLE = re.compile(r"\s*.+\n={5,}\s")
@@ -100,7 +111,7 @@ class _Text:
         self.sizes: dict[str, int] = {}
         self.sections: dict[str, tuple[int, list[str]]] = {}
         self.ended_by: dict[str, LineError] = {}  # an unknown key that may be a mistyped clue or section
-        self.inks = Inks()
+        self.inks = _Inks()
         self.goal: list[str] = []
         self.goal_line = 0
         self.unused: list[Lines] = []  # must be prose
@@ -287,3 +298,71 @@ def _unquote(value: str) -> str:
     if value.startswith('"') and (quoted := value.rstrip(",;\t ")).endswith('"') and len(quoted) > 1:
         value = quoted[1:-1]
     return unescape(value)
+
+
+class _Inks:
+    """What a file's `color` lines declare."""
+
+    def __init__(self) -> None:
+        self.shades: dict[str, str] = {}
+        self.background = WHITE
+        self._symbols: dict[str, str] = {}
+
+    def declare(self, value: str, line: int) -> None:
+        words = [word.rstrip(",;:") for word in value.split(None, 3)]
+        if len(words) < 2 or (shade := any_shade(words[1].strip(PADDING))) is None:
+            raise LineError(f"expected a colour such as `color a #cc0000`, not {excerpt(value)}", line)
+        name = words[0] if len(words[0]) == 1 else words[0].lower()
+        if name == "background":
+            self.background = shade
+            return
+        self.shades[name] = shade
+        if len(name) > 1 and words[2:] and words[2]:
+            self._symbols[words[2][0]] = name
+
+    def is_name(self, word: str) -> bool:
+        name = self._name(word)
+        return name == PLAIN or name in self.shades
+
+    def palette(self, rows: Lines, columns: Lines) -> Palette:
+        row_blocks, column_blocks = list(rows.parsed(self._clue)), list(columns.parsed(self._clue))
+        self._refuse_stray_letters(rows, row_blocks, column_blocks)
+        self._refuse_stray_letters(columns, column_blocks, row_blocks)
+        return Palette(row_blocks, column_blocks, {PLAIN: BLACK} | self.shades)
+
+    def goal_key(self, palette: Palette) -> dict[str, str | None]:
+        """What each character of the goal stands for."""
+        names = {letter: self._name(letter) for letter in ascii_letters} | {"1": self._name(PLAIN)}
+        key = {char: palette.symbol(name) for char, name in (names | self._symbols).items()}
+        if len(palette.shades) == 1:
+            key["1"] = FILLED
+        return {"0": BLANK, ".": BLANK} | key
+
+    def _refuse_stray_letters(self, lines: Lines, clues: list[Blocks], crossing: list[Blocks]) -> None:
+        """An undeclared letter that only one direction uses is a slip such as `1O`, not a colour."""
+        known = {PLAIN, *self.shades, *(name for blocks in crossing for _, name in blocks)}
+        for blocks, text, line in zip(clues, *lines, strict=True):
+            if stray := [name for _, name in blocks if name not in known]:
+                raise LineError(
+                    f"{stray[0]!r} in {excerpt(text)} is neither a digit nor a declared colour", line
+                )
+
+    def _name(self, word: str) -> str:
+        """Letter case matters only between two letters that are both declared."""
+        if word == PLAIN or word.lower() == "black":
+            return "black" if "black" in self.shades else PLAIN
+        if word in self.shades:
+            return word
+        return word.upper() if word.upper() in self.shades else word.lower()
+
+    def _clue(self, text: str) -> Blocks:
+        blocks, name = [], PLAIN
+        for word in words_of(text.replace(":", " ")):
+            if self.is_name(word):
+                name = word
+            elif word[-1] in ascii_letters:
+                length, letter = suffixed_block(word)
+                blocks.append((length, self._name(letter)))
+            else:
+                blocks.append((parse_length(word), self._name(name)))
+        return without_empty(blocks)

@@ -75,7 +75,7 @@ def _found(grid: Sequence[str], document: Document) -> Found:
     if max(len(grid), len(grid[0])) > SMALL_IMAGE and not document.format_given:
         import numpy as np  # slow to load, and seldom needed
 
-        from nonobatch.formats.not_pixel_art import check_pixel_art
+        from nonobatch.formats.pixels import check_pixel_art
 
         cells = np.frombuffer("".join(grid).encode(), np.uint8).reshape(len(grid), -1)
         doubt = check_pixel_art(np.where(cells == ord("#"), 0, 255), "pbm")

@@ -21,7 +21,7 @@ READERS = {
     "plain": "unlabelled.read",
     "headings": "headings.read",
     "letters": "letters.read",
-    "sgriddler": "griddlers.read",
+    "sgriddler": "sized.read_sgriddler",
     "sgtp": "links.read_save_file",
     "xpm": "drawn.read_xpm",
     "tournament": "tournament.read",

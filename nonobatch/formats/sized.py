@@ -1,4 +1,4 @@
-"""Formats that are two sizes and then clue lines, rows first: `.nin`, `.mk`, `.cwd` and RISC OS."""
+"""Formats that are two sizes and then clue lines: `.nin`, `.mk`, `.cwd`, RISC OS and `.sgriddler`."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from nonobatch.formats.found import Found, LineError, excerpt, titled
 from nonobatch.formats.leftovers import first_leftover, is_data
 from nonobatch.formats.limits import check_size
 from nonobatch.formats.unlabelled import body_of
-from nonobatch.puzzle import Puzzle
+from nonobatch.puzzle import BLANK, FILLED, Puzzle
 from nonobatch.text import counted
 
 _PAD = r'[ \t,;"\xa0]'
@@ -32,6 +32,7 @@ ONE_SIZE = re.compile(rf"{_PAD}*([0-9]{{1,9}}){_PAD}*$", re.M)
 RISCOS_PICTURE = re.compile(r"[Xx-]+")
 
 _SIZED = "two sizes and clues"
+GRIDDLERS_OPENING = re.compile(r'^[ \t"]*+MK[\s,;]++Version\b', re.I | re.M)
 
 
 def _read(format: str, document: Document) -> Iterator[Found]:
@@ -213,3 +214,35 @@ def dumps_riscos_picture(puzzle: Puzzle) -> str:
         raise PuzzleError("it has no picture that meets its clues; write the clue form, riscos")
     rows = (row.translate(str.maketrans("#.", "X-")) for row in puzzle.goal)
     return "\n".join([f"{puzzle.height},{puzzle.width}", "", *rows, ""])
+
+
+def read_sgriddler(document: Document) -> Iterator[Found]:
+    """Griddlers Solver's: width and height, the picture, columns, rows; clues last block first."""
+    text = document.text()
+    if (opening := GRIDDLERS_OPENING.search(text)) is None:
+        raise PuzzleError("a Griddlers Solver file opens with `MK Version`")
+    lines = Lines.of(text)
+    above = lines.cut(0, start := text.count("\n", 0, opening.start()))
+    lines = lines.cut(start + 1)
+    filled = lines.filled()
+    if not filled or (sizes := TWO_SIZES.match(lines.texts[filled[0]])) is None:
+        raise LineError("expected the width and the height after `MK Version`", start + 1)
+    width, height = int(sizes[1]), int(sizes[3])
+    check_size(width, height)
+    picture = [re.sub(f"[{PADDING}]", "", lines.texts[place]) for place in filled[1 : height + 1]]
+    if len(picture) < height or not all(re.fullmatch(f"[#.?]{{{width}}}", row) for row in picture):
+        raise LineError(f"expected a picture of {width}x{height} in #, . and ?", lines.numbers[filled[0]])
+    places = filled[height + 1 :]
+    problem = f"a grid of {width}x{height} needs {width + height} clue lines but has {len(places)}"
+    if len(places) > width + height:
+        raise LineError(problem, lines.numbers[places[width + height]])
+    if len(places) < width + height:  # empty clues are blank, so the layout alone says where each is
+        first = filled[height] + 2
+        laid_out = [*range(first, first + width), *range(first + width + 1, first + width + height + 1)]
+        if not set(places) <= set(laid_out) or laid_out[-1] >= len(lines.texts) - 1:
+            raise LineError(problem, lines.numbers[filled[0]])
+        places = laid_out
+    clues = tuple(clue[::-1] for clue in lines.pick(places).clues())
+    is_solved = set("".join(picture)) <= {BLANK, FILLED} and FILLED in "".join(picture)
+    yield Found(Puzzle(clues[width:], clues[:width], goal=tuple(picture) if is_solved else None))
+    yield from first_leftover(above)

@@ -3,7 +3,7 @@
 import re
 
 from nonobatch.errors import PuzzleError
-from nonobatch.formats import grid, griddlers, headings, json_text, letters, links, sized, table, unlabelled
+from nonobatch.formats import grid, headings, json_text, letters, links, sized, table, unlabelled
 from nonobatch.formats.clues import PADDING, Lines, words_of
 from nonobatch.formats.found import NotAPuzzle, Unopened
 from nonobatch.formats.lookalikes import KNOWN_FORMS, NOT_TEXT, UNKNOWN_FORM, looks_like_a_puzzle
@@ -22,7 +22,7 @@ _SIZE_KEY = re.compile(
 # What `.non` never has: lists in brackets or after dashes, and text in triple quotes.
 _PUNCTUATED = re.compile(r"""^[ \t]*+(?:-[ \t]++\S|\[)|^[ \t]*+rows[ \t]*+[:=][ \t]*+[\[("'|]""", re.M | re.I)
 _XPM = re.compile(r"/\*\s*XPM\s*\*/", re.I)
-_OPENINGS = ((_XPM, "xpm"), (griddlers.OPENING, "sgriddler"), (links.SAVE_FILE, "sgtp"))
+_OPENINGS = ((_XPM, "xpm"), (sized.GRIDDLERS_OPENING, "sgriddler"), (links.SAVE_FILE, "sgtp"))
 _COLON = re.compile(r'^[ \t"]*+:', re.M)
 _CLUE_LINE = re.compile(r'^[ \t"]*+[0-9][0-9 \t,;"\xa0]*+$', re.M)
 _COLORED_CLUE = re.compile(r"^(?:[ \t,;]*+[0-9]++[^\s0-9]?)++[ \t]*+$", re.M)

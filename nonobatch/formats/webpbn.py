@@ -18,12 +18,12 @@ from nonobatch.formats import drawn, metadata
 from nonobatch.formats.clues import BLOTTED, TRIANOGRAM, TRIDDLER, Lines, parse_length
 from nonobatch.formats.colors import BLACK, WHITE, Blocks, Palette, any_shade, goal_of
 from nonobatch.formats.document import CHUNK, Document, sections_of
-from nonobatch.formats.entities import unescape
 from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, LineError, UnknownForm, excerpt, failure
 from nonobatch.formats.leftovers import LEFTOVER, first_leftover, is_data
 from nonobatch.formats.limits import MAX_TEXT, MAX_XML_TEXT, check_size, too_long
 from nonobatch.formats.lookalikes import KNOWN_FORMS, UNKNOWN_FORM, looks_like_a_puzzle
+from nonobatch.formats.metadata import unescape
 from nonobatch.formats.unread import GIVENS_KEY, givens_not_read, unread_key
 from nonobatch.puzzle import BLANK, MAX_SIDE, columns_of
 

@@ -11,7 +11,8 @@ import pytest
 import nonobatch
 from deploy.local_cluster import wait_for
 from nonobatch.formats.limits import MAX_FIELD
-from nonobatch.formats.uploads import NamedFile, unpacks_to_more_than
+from nonobatch.formats.uploads import NamedFile
+from nonobatch.service.serve.unpacked_size import unpacks_to_more_than
 from tests.server.support import ENDLESS, ENDLESSLY, UNIQUE, LiveServer, error_of, metrics_of
 
 

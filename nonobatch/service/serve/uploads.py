@@ -12,7 +12,8 @@ from typing import IO, Any
 from nonobatch.formats import Entry
 from nonobatch.formats.archives import Read
 from nonobatch.formats.reading import Reading, pick
-from nonobatch.formats.uploads import NamedFile, read_named, relative_name, unpacks_to_more_than
+from nonobatch.formats.uploads import NamedFile, read_named, relative_name
+from nonobatch.service.serve.unpacked_size import unpacks_to_more_than
 
 
 class Upload:
