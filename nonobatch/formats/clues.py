@@ -153,6 +153,8 @@ def _is_a_dash(text: str) -> bool:
 
 def without_dashes(lines: Lines, size: int) -> Lines:
     """A line with only `-` is an empty clue, unless the stated size leaves no room for any."""
+    if "-" not in "".join(lines.texts):
+        return lines
     kept = lines.where(lambda text: not _is_a_dash(text))
     return kept if len(kept.filled()) == size else lines
 

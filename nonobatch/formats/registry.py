@@ -20,7 +20,7 @@ READERS = {
     "riscos": "sized.read_riscos",
     "plain": "unlabelled.read",
     "headings": "headings.read",
-    "letters": "letters.read",
+    "letters": "unlabelled.read_letters",
     "sgriddler": "sized.read_sgriddler",
     "sgtp": "links.read_save_file",
     "xpm": "drawn.read_xpm",

@@ -3,7 +3,7 @@
 import re
 
 from nonobatch.errors import PuzzleError
-from nonobatch.formats import grid, headings, json_text, letters, links, sized, table, unlabelled
+from nonobatch.formats import grid, headings, json_text, links, sized, table, unlabelled
 from nonobatch.formats.clues import PADDING, Lines, words_of
 from nonobatch.formats.found import NotAPuzzle, Unopened
 from nonobatch.formats.lookalikes import KNOWN_FORMS, NOT_TEXT, UNKNOWN_FORM, looks_like_a_puzzle
@@ -43,7 +43,7 @@ def sniff_text(text: str, extension: str, is_binary: bool = False) -> str:
         return format
     if _is_mostly_clues(text) and PUZZLE_EXTENSIONS.get(extension) in (None, "xml"):
         return "plain"
-    if letters.looks_like_it(text):
+    if unlabelled.looks_like_letters(text):
         return "letters"
     if format := PUZZLE_EXTENSIONS.get(extension):
         return format

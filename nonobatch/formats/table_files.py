@@ -131,15 +131,19 @@ def _sheets(file: IO[bytes], with_formulas: bool) -> list[Any]:
 def _values_in(sheet: Any, place: int, calculated: Callable[[], list[Any]]) -> Iterator[list[Any]]:
     """openpyxl gives formulas or their results, so from the first formula on, a sheet is read both ways."""
     results = None
-    for number, cells in enumerate(sheet.iter_rows(), 1):
-        if results is None and any(cell.data_type == "f" for cell in cells):
+    for number, cells in enumerate(sheet.iter_rows(values_only=True), 1):
+        if results is None and any(map(_may_be_a_formula, cells)):
             results = calculated()[place].iter_rows(min_row=number)
-        yield list(map(_value_of, cells, next(results) if results else cells))
+        yield list(map(_value_of, cells, next(results)) if results else cells)
 
 
-def _value_of(cell: Any, result: Any) -> Any:
+def _may_be_a_formula(cell: object) -> bool:
+    return cell.startswith("=") if isinstance(cell, str) else hasattr(cell, "ref")  # as an array formula has
+
+
+def _value_of(cell: object, result: Any) -> Any:
     is_missing = result.value is None and result.data_type != "str"  # an empty string has no value either
-    return paper.UNCALCULATED if cell.data_type == "f" and is_missing else result.value
+    return paper.UNCALCULATED if is_missing and _may_be_a_formula(cell) else result.value
 
 
 def _holds_small_numbers(rows: Iterable[Sequence[Any]]) -> bool:

@@ -1,4 +1,4 @@
-"""Lines of numbers with no labels. Several layouts may fit them, so each is tried.
+"""Clues with no labels, in numbers or letters. Several layouts may fit the numbers, so each is tried.
 
 A layout explains a file if it uses every line, each clue fits, and rows and columns have one total.
 """
@@ -14,6 +14,7 @@ from nonobatch.formats.clues import (
     PADDING,
     Lines,
     are_plausible,
+    are_roomy,
     is_mistyped,
     parse_length,
     total,
@@ -23,7 +24,7 @@ from nonobatch.formats.clues import (
     words_of,
 )
 from nonobatch.formats.document import Document
-from nonobatch.formats.found import Found, titled
+from nonobatch.formats.found import Found, attempt, titled
 from nonobatch.formats.leftovers import first_leftover, is_data
 from nonobatch.formats.lookalikes import KNOWN_FORMS
 from nonobatch.puzzle import MAX_SIDE, Clue, Puzzle
@@ -35,6 +36,8 @@ Pairs = Sequence[tuple[Clues, Clues]]  # the first and the second list of each p
 
 _TITLE_LINES = 10
 _DIVIDER = re.compile(rf"[{PADDING}]*+([^\w\s?,;\"])\1*+[{PADDING}]*+")
+_LETTERS = re.compile(r'(?=.*[A-Za-z])(?:[A-Z0 \t,;"\xa0]++|[a-z0 \t,;"\xa0]++)')
+_USUAL_BLOCK = 5  # the mean letter of English is the twelfth
 
 
 def body_of(text: str) -> tuple[str, Lines, Lines]:
@@ -95,6 +98,8 @@ def _at_blank_lines(lines: Lines) -> list[Lines]:
 
 def _lists(lines: Lines) -> list[Clues]:
     """The clues, cut at blank lines and at the only line that has just a symbol. Nothing, if neither cuts."""
+    if all(text[:1].isdigit() for text in lines.texts):  # the usual case, at once
+        return []
     parts = _at_blank_lines(lines)
     marks = [place for place, text in enumerate(lines.texts) if _DIVIDER.fullmatch(text)]
     dividers = [place for place in marks if lines.texts[place].strip(PADDING) != "-"]
@@ -163,3 +168,48 @@ def _why_none(lines: Lines) -> str:
             "write 0 for an empty clue, and put `rows` and `columns` above the lists"
         )
     return f"the file holds lines of numbers, but no size or header says which are rows; {KNOWN_FORMS}"
+
+
+def looks_like_letters(text: str) -> bool:
+    lines = [line for line in text.split("\n", 40)[:40] if line.strip()]
+    lists = [clues for line in lines if (clues := _lettered_clues(line))]
+    if any(are_plausible(*pair) and len(pair[0]) > 1 for pair in pairwise(lists)):
+        return True
+    likely = [clues for clues in lists if _has_short_blocks(clues)]
+    return 2 * len(likely) > len(lines) and sum(map(len, likely)) >= 5
+
+
+def read_letters(document: Document) -> Iterator[Found]:
+    """Rosetta Code's: A is 1, and a word is a clue. A line of rows is followed by a line of columns."""
+    lines = Lines.of(document.text())
+    lists = {place: clues for place, text in enumerate(lines.texts) if (clues := _lettered_clues(text))}
+    places = list(lists)
+    while places:
+        place = places.pop(0)
+        first, second = lists[place], lists[places[0]] if places else []
+        is_adjacent = bool(places) and places[0] == place + 1
+        if second and (are_plausible(first, second) or (is_adjacent and are_roomy(first, second))):
+            places.pop(0)
+            yield attempt(
+                place + 1, _puzzle, *((second, first) if document.columns_first else (first, second))
+            )
+        elif _has_short_blocks(first) or len(first) > 4:  # anything else is a title
+            if is_adjacent:
+                places.pop(0)
+            yield Found(None, "these letters and the next line's do not fit each other as clues", place + 1)
+    yield from first_leftover(lines.pick([place for place in range(len(lines.texts)) if place not in lists]))
+
+
+def _puzzle(rows: list[Clue], columns: list[Clue]) -> Found:
+    return Found(Puzzle(tuple(rows), tuple(columns)))
+
+
+def _lettered_clues(line: str) -> list[Clue]:
+    if not _LETTERS.fullmatch(line):
+        return []
+    words = re.findall("[a-z0]+", line.lower())
+    return [tuple(ord(letter) - ord("a") + 1 for letter in word if letter.isalpha()) for word in words]
+
+
+def _has_short_blocks(clues: list[Clue]) -> bool:
+    return sum(map(sum, clues)) <= _USUAL_BLOCK * sum(map(len, clues))
