@@ -88,7 +88,9 @@ def compare(work: str, pictures: Path, checkouts: list[Path], repeats: int) -> l
             return command, source, *output, "--jobs", 1
 
         sides = [(checkout, *arguments(checkout)) for checkout in checkouts]
-        _, *turns = ([measure(*side) for side in sides] for _ in range(1 + repeats))  # the first warms up
+        for side in sides:  # one file is enough to compile all that is needed, and to wait for the worker
+            measure(*[min(source.iterdir()) if word == source else word for word in side])
+        turns = [[measure(*side) for side in sides] for _ in range(repeats)]
     return [Cost(*map(median, zip(*costs, strict=True))) for costs in zip(*turns, strict=True)]
 
 

@@ -1,11 +1,9 @@
 """A puzzle as text. Colour only decorates: the characters alone say everything."""
 
+import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import cache
-
-from rich.console import Console
-from rich.text import Text
 
 from nonobatch.puzzle import BLANK, FILLED, UNKNOWN, Grid, Puzzle
 from nonobatch.rendering.colors import ink_on, shades
@@ -14,6 +12,7 @@ _HIGHLIGHT = "bold red"
 _ASCII = str.maketrans("█▒·│─┼", "#@.|-+")
 
 _Piece = tuple[str, str]  # characters and their style
+Text = list[_Piece]
 
 
 def draw(puzzle: Puzzle, grid: Grid | None, *, highlight: Collection[tuple[int, int]] = ()) -> Text:
@@ -26,33 +25,49 @@ def draw(puzzle: Puzzle, grid: Grid | None, *, highlight: Collection[tuple[int, 
     clues = _clue_pieces(puzzle, styles)
     rows, columns = clues[: puzzle.height], clues[puzzle.height :]
     cell = 1 + max(len(label) for clue in columns for label, _ in clue)
-    sides = [Text(" ").join(Text.assemble(piece) for piece in clue) for clue in rows]
-    margin = max(map(len, sides))
+    sides = [_joined(" ", ([piece] for piece in clue)) for clue in rows]
+    margin = max(len(plain(side)) for side in sides)
 
     @cache
     def piece(symbol: str, marked: bool) -> _Piece:
         return _cell_piece(symbol, marked, cell, styles[max(puzzle.symbols.find(symbol), 0)])
 
-    lines = [Text.assemble(" " * margin, (" │", "dim"), top) for top in _top_lines(columns, cell)]
-    lines.append(Text.assemble(("─" * (margin + 1) + "┼" + "─" * (cell * puzzle.width), "dim")))
+    lines = [[(" " * margin, ""), (" │", "dim"), *top] for top in _top_lines(columns, cell)]
+    lines.append([("─" * (margin + 1) + "┼" + "─" * (cell * puzzle.width), "dim")])
     marked = set(highlight)
     for row, (side, symbols) in enumerate(zip(sides, grid or _unsolved(puzzle), strict=True)):
         cells = (piece(symbol, (row, column) in marked) for column, symbol in enumerate(symbols))
-        lines.append(Text.assemble(" " * (margin - len(side)), side, (" │", "dim"), *cells))
+        lines.append([(" " * (margin - len(plain(side))), ""), *side, (" │", "dim"), *cells])
     if puzzle.colors > 1:
         lines.append(_legend(puzzle, styles))
-    return Text("\n", no_wrap=True, overflow="ignore").join(lines)
+    return _joined("\n", lines)
+
+
+def plain(text: Text) -> str:
+    return "".join([characters for characters, _ in text])
 
 
 def show(text: Text) -> None:
     """Print to stdout without wrapping, in ASCII if the terminal's encoding lacks block characters."""
     encoding = sys.stdout.encoding or "utf-8"
     try:
-        text.plain.encode(encoding)
+        plain(text).encode(encoding)
     except UnicodeEncodeError:
-        text = text.copy()
-        text.plain = text.plain.translate(_ASCII).encode(encoding, "replace").decode(encoding)
-    Console(highlight=False).print(text, soft_wrap=True)
+        text = [
+            (each.translate(_ASCII).encode(encoding, "replace").decode(encoding), style)
+            for each, style in text
+        ]
+    if not (sys.stdout.isatty() or {"FORCE_COLOR", "TTY_COMPATIBLE"} & os.environ.keys()):
+        print(plain(text), flush=True)  # Rich would print no colour either, and is slow to load
+        return
+    from rich.console import Console
+    from rich.text import Text as RichText
+
+    Console(highlight=False).print(RichText.assemble(*text, no_wrap=True, overflow="ignore"), soft_wrap=True)
+
+
+def _joined(separator: str, texts: Iterable[Text]) -> Text:
+    return [piece for text in texts for piece in [(separator, ""), *text]][1:]
 
 
 def _clue_pieces(puzzle: Puzzle, styles: list[str]) -> list[list[_Piece]]:
@@ -67,10 +82,10 @@ def _clue_pieces(puzzle: Puzzle, styles: list[str]) -> list[list[_Piece]]:
 def _top_lines(columns: list[list[_Piece]], cell: int) -> list[Text]:
     lines = []
     for depth in range(max(map(len, columns)), 0, -1):
-        line = Text()
+        line: Text = []
         for clue in columns:
             label, style = clue[-depth] if depth <= len(clue) else ("", "")
-            line.append(" " * (cell - len(label))).append(label, style)
+            line += [(" " * (cell - len(label)), ""), (label, style)]
         lines.append(line)
     return lines
 
@@ -94,4 +109,4 @@ def _cell_piece(symbol: str, marked: bool, width: int, style: str) -> _Piece:
 
 def _legend(puzzle: Puzzle, styles: list[str]) -> Text:
     entries = zip(puzzle.symbols[1:], styles[1:], shades(puzzle)[1:], strict=True)
-    return Text("  ").join(Text.assemble((symbol, style), f" {shade}") for symbol, style, shade in entries)
+    return _joined("  ", ([(symbol, style), (f" {shade}", "")] for symbol, style, shade in entries))

@@ -17,6 +17,7 @@ from nonobatch.results.row_tables import Rows
 from nonobatch.results.schema import MARK, BranchRow, Row, Table, arrow_schema
 
 _ROWS_AT_ONCE = 256
+_BLOCK_LENGTHS = [f"{name}.list.element.list.element" for name in ("row_clues", "column_clues")]
 
 
 def encode_part(table: Table, rows: Sequence[Row] | Sequence[BranchRow]) -> bytes:
@@ -41,7 +42,7 @@ def encode_table(table: Table, records: Any) -> bytes:
         records.replace_schema_metadata(arrow_schema(table).metadata),
         sink,
         compression="zstd",
-        use_dictionary=False,  # a third quicker to write, and after zstd no larger
+        use_dictionary=_BLOCK_LENGTHS,  # other columns are quicker to write without, and after zstd no larger
         write_statistics=[field.name for field in records.schema if not pa.types.is_nested(field.type)],
     )
     return bytes(sink.getvalue())

@@ -173,7 +173,11 @@ def with_sources(paths: Iterable[str], output: PathName) -> set[str]:
 
 def refuse_to_drop_edits(folder: Location) -> None:
     """Call this before a results folder is overwritten. A puzzle that was edited in it has no other copy."""
-    from nonobatch.collection.history import History
+    from nonobatch.results.parts import list_parts
+
+    if not list_parts(folder, VERSIONS):
+        return
+    from nonobatch.collection.history import History  # slow to load
 
     stacks = History(folder).stacks.values()
     if edited := sum(any(version.change == "edit" for version in stack) for stack in stacks):

@@ -22,6 +22,7 @@ from nonobatch.tables.recount import packed_clues_of
 
 _FILES_AT_ONCE = 128
 _LONGEST_FILE = 1 << 14  # bytes
+_LINE_FEED = (ord("\n") - ord("0")) % 256  # where digits count from 0
 _GOAL_CELLS = bytes.maketrans(b"01", (BLANK + FILLED).encode())
 _STRICT = re.compile(
     rb'(?:title "([^"&\n]*+)"\n)?(?:by "([^"&\n]*+)"\n)?(?:copyright "([^"&\n]*+)"\n)?'
@@ -110,11 +111,7 @@ def _checked_clues(texts: list[_Text]) -> list[tuple[bytes, bytes] | None]:
     """Each file's packed rows and columns. None if anything about them, or about the goal, is amiss."""
     sides = np.array([(text.height, text.width) for text in texts])
     sections = b"\n".join([section for text in texts for section in (text.rows, text.columns)])
-    parsed = _parse_sections(sections + b"\n", lines=sides.ravel(), cells=sides[:, ::-1].ravel())
-    clues = [
-        (rows, columns) if rows and columns and sum(rows) == sum(columns) else None
-        for rows, columns in zip(parsed[::2], parsed[1::2], strict=True)
-    ]
+    clues = _parse_sections(sections + b"\n", sides)
     drawn = [index for index, text in enumerate(texts) if text.goal]
     goals = [texts[index].goal or b"" for index in drawn]
     for index, counted in zip(drawn, packed_clues_of(goals, *sides[drawn].T.tolist()), strict=True):
@@ -123,35 +120,39 @@ def _checked_clues(texts: list[_Text]) -> list[tuple[bytes, bytes] | None]:
     return clues
 
 
-def _parse_sections(text: bytes, lines: Any, cells: Any) -> list[bytes | None]:
-    """Pack each section, given how many `lines` it has and how many `cells` each of those.
+def _parse_sections(text: bytes, sides: Any) -> list[tuple[bytes, bytes] | None]:
+    """Pack the rows and then the columns of puzzles with these heights and widths.
 
-    None if a number is misspelt, or a clue is too long for its line.
+    None if a number is misspelt, a clue is too long for its line, or the totals differ.
     """
     characters = np.frombuffer(text, np.uint8)
     separators = np.flatnonzero(characters < ord("0"))  # a comma or a line feed follows every number
-    digits = np.diff(separators, prepend=-1) - 1
-    tens = (characters.take(separators - 2, mode="clip") - ord("0")) * (digits == 2)
-    numbers = characters.take(separators - 1) - ord("0") + 10 * tens
+    # The digits before each separator. What is no digit wraps round to more than 9.
+    digits = np.frombuffer(b"\n\n\n" + text, np.uint8) - ord("0")
+    ones, tens, hundreds = (digits[shift:].take(separators) for shift in (2, 1, 0))
+    has_tens = tens <= 9
+    numbers = (ones + 10 * tens * has_tens) * (ones <= 9)
     ends_line = characters.take(separators) == ord("\n")
-    is_block = numbers > 0
-    is_alone = ends_line & np.roll(ends_line, 1)
-    is_misspelt = ((digits != 1) & (tens == 0)) | ~(is_block | is_alone)  # 0 only stands for an empty clue
+    is_empty_clue = (ones == 0) & (tens == _LINE_FEED) & ends_line
+    is_block = (numbers > 0) & ~(has_tens & ((hundreds <= 9) | (tens == 0)))
 
-    last_numbers = np.flatnonzero(ends_line)
-    last_lines = lines.cumsum() - 1
-    cells_needed = np.diff((numbers + is_block).cumsum(dtype=np.int64)[last_numbers], prepend=0) - 1
-    faulty_lines = np.flatnonzero(cells_needed > np.repeat(cells, lines))
-    faulty_lines = np.append(faulty_lines, last_numbers.searchsorted(np.flatnonzero(is_misspelt)))
+    last_numbers, last_lines = np.flatnonzero(ends_line), sides.cumsum() - 1
+    first_numbers = np.append(0, last_numbers[:-1] + 1)
+    cells_needed = np.add.reduceat(numbers + is_block, first_numbers, dtype=np.int32) - 1
+    is_faulty = cells_needed > np.repeat(sides[:, ::-1].ravel(), sides.ravel())
+    is_faulty[last_numbers.searchsorted(np.flatnonzero(~(is_block | is_empty_clue)))] = True
+    ends = last_numbers[last_lines] + 1  # of each section, in numbers
+    totals = np.add.reduceat(numbers, np.append(0, ends[:-1]), dtype=np.int32)
+    is_sound = totals[::2] == totals[1::2]
+    is_sound[last_lines[1::2].searchsorted(np.flatnonzero(is_faulty))] = False
 
     # Each block, and then a zero if it ends its line. 0xFF marks what is left out.
     pairs = np.empty((len(numbers), 2), np.uint8)
-    pairs[:, 0] = np.where(is_block, np.minimum(numbers, 0xFE), 0xFF)
+    pairs[:, 0] = numbers | (is_block.view(np.uint8) - 1)
     pairs[:, 1] = ends_line.view(np.uint8) - 1
-    spelt, ends = pairs.tobytes(), 2 * last_numbers[last_lines] + 2
-    packed: list[bytes | None] = [
-        spelt[start:end].translate(None, b"\xff") for start, end in pairwise([0, *ends.tolist()])
+    spelt = pairs.tobytes()
+    packed = [spelt[start:end].translate(None, b"\xff") for start, end in pairwise([0, *(2 * ends).tolist()])]
+    return [
+        (rows, columns) if sound else None
+        for rows, columns, sound in zip(packed[::2], packed[1::2], is_sound.tolist(), strict=True)
     ]
-    for section in last_lines.searchsorted(faulty_lines).tolist():
-        packed[section] = None
-    return packed

@@ -4,13 +4,13 @@ import sys
 import pytest
 
 from nonobatch.puzzle import Puzzle
-from nonobatch.rendering.terminal import draw, show
+from nonobatch.rendering.terminal import draw, plain, show
 
 HOOK = Puzzle.from_grid(["##.#", "....", ".###"])
 
 
 def lines_of(*arguments, **options):
-    return draw(*arguments, **options).plain.split("\n")
+    return plain(draw(*arguments, **options)).split("\n")
 
 
 def test_picture_stands_under_and_beside_its_clues():
@@ -44,7 +44,7 @@ def test_colours_can_be_told_apart_without_colour():
         "   1b │  ·  ·bbb",
         "a #cc0000  b #0000cc",
     ]
-    assert "#ffffff on #cc0000" in {span.style for span in draw(flag, flag.goal).spans}
+    assert "#ffffff on #cc0000" in {style for _, style in draw(flag, flag.goal)}
 
 
 def test_undecided_and_highlighted_cells_differ_without_colour():
@@ -63,3 +63,14 @@ def test_wide_picture_reaches_a_legacy_terminal_unwrapped(monkeypatch, encoding)
     puzzle = Puzzle.from_grid(["#" * 200])
     show(draw(puzzle, puzzle.goal))
     assert sys.stdout.buffer.getvalue().splitlines()[-1] == b"200 |" + b"#" * 400
+
+
+def test_colour_is_printed_only_where_it_is_wanted(monkeypatch, capsys):
+    for name in ("FORCE_COLOR", "TTY_COMPATIBLE", "NO_COLOR"):
+        monkeypatch.delenv(name, raising=False)
+    show(picture := draw(HOOK, HOOK.goal))
+    assert capsys.readouterr().out == plain(picture) + "\n"
+    monkeypatch.setenv("FORCE_COLOR", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    show(picture)
+    assert "\x1b[2m" in capsys.readouterr().out

@@ -48,7 +48,7 @@ def _show(row: "Row") -> None:
     picture = draw(puzzle, row["solution"], highlight=(ambiguous := ambiguous_cells(row)))
     if ambiguous:
         marks = "▒ (filled) and x (blank)" if puzzle.colors == 1 else "Cells marked * or x"
-        picture.append(f"\n\n{marks} differ in another solution.")
+        picture.append((f"\n\n{marks} differ in another solution.", ""))
     show(picture)
     facts = [f"{puzzle.width}x{puzzle.height}", f"{row['cpu_seconds']:.4f} CPU seconds"]
     facts += [f"{column} {row[column]}" for column in ("method", "grade", "difficulty") if row[column]]
