@@ -13,6 +13,10 @@ def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and nothing here uses them
     # Arrow's allocator would start a thread as it is loaded, and a process with threads cannot safely fork.
     os.environ.setdefault("JE_ARROW_MALLOC_CONF", "background_thread:false")
+    # Arrays of a megabyte or so come and go with every chunk, and fresh pages cost as much as filling them.
+    # Once glibc has seen a block of this size freed, it keeps smaller ones for reuse.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    bytes(8 << 20)
     gc.set_threshold(200_000, 50, 100)  # clues are many small tuples that never form cycles
     atexit.register(gc.freeze)  # spares the collections that Python makes as it exits
     if signal.getsignal(signal.SIGCHLD) == signal.SIG_IGN:  # inherited, and then no child can be waited for
