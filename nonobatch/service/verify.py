@@ -44,6 +44,7 @@ from nonobatch.service.run import (
     open_run,
     work_on,
 )
+from nonobatch.tables.packed import unpacked
 from nonobatch.text import counted
 from nonobatch.verdict import COUNTED
 
@@ -197,7 +198,8 @@ def checking(
     """
     source = open_input(inputs, reading, execution.say, output, can_stand)
     if reading.originals:
-        source = source._replace(entries=proofread(source.entries, reading.originals, execution.say))
+        entries = map(unpacked, source.entries)
+        source = source._replace(entries=proofread(entries, reading.originals, execution.say))
     inherited, name = source.inheritance, sole_results_folder(inputs)
     inherited.keeps_disagreements = not settings.cross_check  # one engine alone would only repeat its claim
     own_settings = [manifest["settings"] for manifest in inherited.folders.values()]
