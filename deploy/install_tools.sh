@@ -1,7 +1,7 @@
 #!/bin/sh
 # Make sure that Redis 7 or later is there, and on request the tools that more tests can use.
 #
-#   deploy/install_tools.sh [valkey] [validators] [openssl] [chromium] [seaweedfs] [all]
+#   deploy/install_tools.sh [valkey] [validators] [openssl] [chromium] [seaweedfs] [solvers] [all]
 #
 # What the system's package manager does not supply goes under .tools/, where the tests and
 # deploy/local_cluster.py look as well as on PATH. Only a missing Redis is an error.
@@ -97,6 +97,11 @@ object_storage() {
         echo "warning: the tests of object storage will fail: install SeaweedFS, or micromamba so that this script can" >&2
 }
 
+solvers() {
+    has cadical || from_system cadical cadical || skipped cadical
+    has minizinc || from_system minizinc minizinc || skipped minizinc
+}
+
 has_redis || from_system redis-server redis || true
 has_redis || from_conda_forge redis-server || true
 if ! has_redis; then
@@ -111,7 +116,8 @@ for wanted in "$@"; do
         openssl) certificates ;;
         chromium) browser ;;
         seaweedfs) object_storage ;;
-        all) valkey; validators; certificates; browser; object_storage ;;
-        *) echo "usage: $0 [valkey] [validators] [openssl] [chromium] [seaweedfs] [all]" >&2; exit 2 ;;
+        solvers) solvers ;;
+        all) solvers; valkey; validators; certificates; browser; object_storage ;;
+        *) echo "usage: $0 [valkey] [validators] [openssl] [chromium] [seaweedfs] [solvers] [all]" >&2; exit 2 ;;
     esac
 done

@@ -52,6 +52,9 @@ if TYPE_CHECKING:  # `name as name` tells a type checker that the name is public
     from nonobatch.service.generate import generate as generate
     from nonobatch.service.inputs import load_results as load_results
     from nonobatch.service.inputs import read as read
+    from nonobatch.service.prove import Proof as Proof
+    from nonobatch.service.prove import ProofSummary as ProofSummary
+    from nonobatch.service.prove import prove as prove
     from nonobatch.service.query import Report as Report
     from nonobatch.service.query import query as query
     from nonobatch.service.query import report as report
@@ -94,6 +97,7 @@ _PUBLIC = {
     "service.generate": "generate",
     "service.explain": "Explanation Hint Step explain hint",
     "service.inputs": "load_results read",
+    "service.prove": "Proof ProofSummary prove",
     "service.query": "Report query report",
     "service.render": "Rendering render",
     "service.repair": "repair RepairSummary repair_all",

@@ -16,7 +16,6 @@ is no other, we suppose that there is, and narrow it down by line logic and `ste
 import json
 import sys
 from collections.abc import Generator, Iterator
-from functools import lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -48,6 +47,11 @@ def ones(bits: int) -> Iterator[int]:
         bits ^= 1 << place
 
 
+def keep_best(scores: dict[int, int], key: int, score: int) -> None:
+    if key not in scores or score > scores[key]:
+        scores[key] = score
+
+
 class Line:
     def __init__(self, size: int, values: int, clue: list[int], colors: list[int]) -> None:
         self.size, self.values, self.blocks = size, values, list(zip(clue, colors, strict=True))
@@ -57,14 +61,13 @@ class Line:
             for block, (length, color) in enumerate(self.blocks)
         ]
         self.cell_bits = (1 << size * values) - 1
-        self.solve = lru_cache(maxsize=2000)(self._solve)
 
     def fields(self, state: State) -> tuple[list[int], list[int]]:
         count, size = self.values + len(self.shapes), self.size
         fields = [state >> field * size & (1 << size) - 1 for field in range(count)]
         return fields[: self.values], fields[self.values :]
 
-    def _solve(self, state: State) -> State:
+    def solve(self, state: State) -> State:
         """Line logic: keep just what some placement of all the blocks uses. Point p lies before cell p."""
         may_be, starts = self.fields(state)
         jumps, blanks, length = [], may_be[0], 1
@@ -97,26 +100,26 @@ class Line:
     def best_scores(self, state: State, weights: list[list[int]]) -> list[dict[int, int]]:
         """For each cell, the line's best score with each value there. The line must have been solved."""
         may_be, starts = self.fields(state)
-        moves, before = [], {(0, 0): 0}  # the best score on the way to (point, blocks placed)
+        # For each point and count of blocks before it: the best score up to there, and from there on.
+        before: list[dict[int, int]] = [{0: 0}] + [{} for _ in range(self.size)]
+        after: list[dict[int, int]] = [{} for _ in range(self.size)] + [{len(starts): 0}]
+        moves = []  # over one blank, or one block
         for point in range(self.size):
-            for block in range(len(starts) + 1):
-                if (here := (point, block)) in before:
-                    options = [([0], block)] if may_be[0] >> point & 1 else []
-                    if block < len(starts) and starts[block] >> point & 1:
-                        options.append((self.shapes[block], block + 1))
-                    for shape, placed in options:
-                        gain = sum([weights[cell][value] for cell, value in enumerate(shape, point)])
-                        there, score = (point + len(shape), placed), before[here] + gain
-                        before[there] = max(score, before.get(there, score))
-                        moves.append((here, there, shape, gain))
-        after = {(self.size, len(starts)): 0}  # and from there to the end
+            for block, score in before[point].items():
+                options = [(point + 1, block, [0], 0)] if may_be[0] >> point & 1 else []
+                if block < len(starts) and starts[block] >> point & 1:
+                    shape = self.shapes[block]
+                    gain = sum([weights[cell][value] for cell, value in enumerate(shape, point)])
+                    options.append((point + len(shape), block + 1, shape, gain))
+                for end, placed, shape, gain in options:
+                    keep_best(before[end], placed, score + gain)
+                    moves.append((point, block, end, placed, shape, gain))
         table: list[dict[int, int]] = [{} for _ in range(self.size)]
-        for here, there, shape, gain in reversed(moves):
-            if there in after:
-                rest = gain + after[there]
-                after[here], score = max(rest, after.get(here, rest)), before[here] + rest
-                for cell, value in enumerate(shape, here[0]):
-                    table[cell][value] = max(score, table[cell].get(value, score))
+        for point, block, end, placed, shape, gain in reversed(moves):
+            if placed in after[end]:
+                keep_best(after[point], block, rest := gain + after[end][placed])
+                for cell, value in enumerate(shape, point):
+                    keep_best(table[cell], value, before[point][block] + rest)
         return table
 
 

@@ -10,7 +10,7 @@ from nonobatch.errors import EngineError
 from nonobatch.results.rows import puzzle_of, solutions_of
 
 
-class Proof(TypedDict, total=False):
+class ProofAnswer(TypedDict, total=False):
     """Empty while it is asked for. The answer has one of the keys."""
 
     certificate: str
@@ -18,7 +18,7 @@ class Proof(TypedDict, total=False):
 
 
 class ProofRow(Row):
-    proof: Proof  # in the queue alone
+    proof: ProofAnswer  # in the queue alone
 
 
 def add_proof(row: ProofRow, limit: float, must_stop: Callable[[], bool]) -> float:

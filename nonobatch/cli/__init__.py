@@ -15,7 +15,7 @@ from nonobatch.version import VERSION
 
 # In the order of the help. Each is the function of that name in a module of `commands`.
 COMMANDS = (
-    *("run", "verify", "solve", "query", "report"),
+    *("run", "verify", "prove", "solve", "query", "report"),
     *("explain", "hint", "repair", "book", "render", "convert", "create", "scan", "generate"),
     *("worker", "submit", "status", "collect", "cancel", "purge", "serve"),
 )

@@ -79,6 +79,8 @@ class ProgressDisplay:
             )
         if progress.fixes:
             status = f"every verdict is in; fixes still sought: {progress.fixes:,}"
+        if progress.proofs:
+            status = f"every verdict is in; certificates still to make: {progress.proofs:,}"
         if self._is_terminal:
             self._due = now + REDRAW_SECONDS
             self._draw(_bar(progress, status))

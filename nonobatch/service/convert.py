@@ -28,6 +28,7 @@ from nonobatch.service.inputs import (
     warner,
     with_sources,
 )
+from nonobatch.service.models import model_format, one_model, save_models
 
 Puzzles = Puzzle | Entry | Iterable[Puzzle | Entry]
 
@@ -58,7 +59,12 @@ def writable_formats() -> list[Format]:
 
 @overload
 def write(
-    puzzles: Puzzles, output: None = None, *, format: str | None = None, on_message: OnMessage | None = None
+    puzzles: Puzzles,
+    output: None = None,
+    *,
+    format: str | None = None,
+    exclude_solution: bool = False,
+    on_message: OnMessage | None = None,
 ) -> bytes: ...
 @overload
 def write(
@@ -67,6 +73,7 @@ def write(
     *,
     format: str | None = None,
     overwrite: bool = False,
+    exclude_solution: bool = False,
     on_message: OnMessage | None = None,
 ) -> None: ...
 def write(
@@ -75,6 +82,7 @@ def write(
     *,
     format: str | None = None,
     overwrite: bool = False,
+    exclude_solution: bool = False,
     on_message: OnMessage | None = None,
 ) -> bytes | None:
     """Write puzzles to a file, or to a folder as one file each; with no `output`, return the bytes.
@@ -85,14 +93,29 @@ def write(
         raise TypeError("write takes puzzles, not a path; to convert a file, give it read(path)")
     items = [puzzles] if isinstance(puzzles, Puzzle | Entry) else puzzles
     entries = (as_entry(item, number) for number, item in enumerate(items, 1))
+    if output is None and (model := model_format("", format, exclude_solution)):
+        return one_model(entries, model, exclude_solution).encode()
     if output is None:
         return to_bytes(
             (puzzle for _, puzzle in _named(entries, set(), "", format)), format, warner(on_message)
         )
-    inputs: set[str] = set()
-    path = os.fspath(output)
-    save(_named(entries, inputs, path, format), path, format, overwrite, inputs, warner(on_message))
+    _save(entries, os.fspath(output), format, overwrite, set(), exclude_solution, on_message)
     return None
+
+
+def _save(
+    entries: Iterable[Entry],
+    path: str,
+    format: str | None,
+    overwrite: bool,
+    inputs: set[str],
+    exclude_solution: bool,
+    on_message: OnMessage | None,
+) -> None:
+    if model := model_format(path, format, exclude_solution):
+        save_models(entries, path, model, exclude_solution, overwrite, inputs)
+    else:
+        save(_named(entries, inputs, path, format), path, format, overwrite, inputs, warner(on_message))
 
 
 def _named(
@@ -115,9 +138,11 @@ def convert(
     columns_first: bool = False,
     number: int | None = None,
     overwrite: bool = False,
+    exclude_solution: bool = False,
     on_message: OnMessage | None = None,
 ) -> Conversion:
     """Write every readable puzzle in the format `to`, or else export the one results folder given."""
+    model_format(output, to, exclude_solution)  # refuses the option for any other format
     warn_of_unfinished_runs(paths, lambda line: tell(on_message, line))
     extension = os.path.splitext(output.lower().removesuffix(".gz"))[1]
     export = to.lower() if to else EXPORTS.get(extension, "")
@@ -140,9 +165,7 @@ def convert(
     entries = open_entries(paths, reading, on_skip=tally.skip)
     if number is not None:
         entries = iter([pick(entries, number, " ".join(paths))])
-    save(
-        _named(tally.readable(entries), inputs, output, to), output, to, overwrite, inputs, warner(on_message)
-    )
+    _save(tally.readable(entries), output, to, overwrite, inputs, exclude_solution, on_message)
     return Conversion(None, tally.written, tally.unreadable, tally.skipped)
 
 

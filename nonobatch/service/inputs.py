@@ -18,10 +18,11 @@ from nonobatch.causes import Cause, warning
 from nonobatch.collection.inheritance import CanStand, Inheritance
 from nonobatch.errors import InputError, PuzzleError, ResultsError, bad_option
 from nonobatch.formats import Entry, read_entries, read_one
+from nonobatch.formats.folders import is_hidden, is_results_folder
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.uploads import NamedFile, read_named
 from nonobatch.kernels import COMPILING
-from nonobatch.output import OutputFile
+from nonobatch.output import OutputFile, is_within
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.results.location import Location, is_object_url, locate
@@ -242,6 +243,20 @@ def check_not_input(output: PathName, paths: Iterable[str]) -> None:
         os.path.isdir(path) and os.path.samefile(path, output) for path in paths
     ):
         raise InputError(f"{output} is both input and output; give the new files a folder of their own")
+
+
+def check_new_folder(folder: Path, paths: list[str], overwrite: bool, what: str) -> None:
+    """Refuse a bad destination for `what` before any work is done."""
+    if not folder.is_dir():
+        if folder.exists():
+            raise InputError(f"{folder} is a file, but {what} need a folder")
+    elif is_results_folder(str(folder)):
+        raise InputError(f"{folder} holds results; give the {what} a folder of their own")
+    elif any(is_within(path, folder) for path in paths):
+        raise InputError(f"{folder} is both input and output; give the {what} a folder of their own")
+    elif not (overwrite or all(map(is_hidden, os.listdir(folder)))):
+        template = "{folder} is not empty; choose another folder, or pass {--overwrite}"
+        raise InputError(Cause("exists", template, folder=str(folder)))
 
 
 def _both_input_and_output(output: Location) -> InputError:

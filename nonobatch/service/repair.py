@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -22,10 +21,9 @@ from nonobatch.editorial.repair import repair as find_repair
 from nonobatch.editorial.repair.result import Repair, repair_by
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import Entry, write_puzzles
-from nonobatch.formats.folders import is_hidden, is_results_folder
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import WRITERS, output_format
-from nonobatch.output import earlier_output, is_within, write_folder
+from nonobatch.output import earlier_output, write_folder
 from nonobatch.puzzle import Puzzle
 from nonobatch.rendering.repaired import CHANGE_LOG, Change, puzzle_file_name, repaired_files
 from nonobatch.results import flaws
@@ -36,6 +34,7 @@ from nonobatch.service.inputs import (
     OnePuzzle,
     OnMessage,
     PathName,
+    check_new_folder,
     check_timeout,
     globs,
     input_paths,
@@ -170,7 +169,7 @@ def repair_all(
     if not isinstance(folder := output_folder(output), Path):
         raise InputError("repaired puzzles go to a folder on this machine, so a URL cannot be the output")
     inputs, paths = input_paths(inputs)
-    _check_folder(folder, paths, overwrite)
+    check_new_folder(folder, paths, overwrite, "repaired puzzles")
     reading = Reading(format, columns_first, ignore=globs(ignore), excluded=earlier_output(folder, paths))
     with _with_fixes(inputs, remedy, reading, execution) as checked:
         collection, summary = checked.collection, checked.summary
@@ -328,19 +327,3 @@ def _why_no_fix(row: CurrentRow) -> str:
 
 def _needs_more_edits(why: str) -> str:
     return Cause("too_many_lines", "{why}; raise {--max-edits}", why=why)
-
-
-def _check_folder(folder: Path, paths: list[str], overwrite: bool) -> None:
-    """Refuse a bad destination before any work is done."""
-    if not folder.is_dir():
-        if folder.exists():
-            raise InputError(f"{folder} is a file, but repaired puzzles need a folder")
-    elif is_results_folder(str(folder)):
-        raise InputError(f"{folder} holds results; give the repaired puzzles a folder of their own")
-    elif any(is_within(path, folder) for path in paths):
-        raise InputError(
-            f"{folder} is both input and output; give the repaired puzzles a folder of their own"
-        )
-    elif not (overwrite or all(map(is_hidden, os.listdir(folder)))):
-        template = "{folder} is not empty; choose another folder, or pass {--overwrite}"
-        raise InputError(Cause("exists", template, folder=str(folder)))

@@ -73,6 +73,7 @@ class Progress:
     hard: int = 0  # unfinished puzzles that a first try left undecided
     reviews: int = 0  # puzzles that have their verdict, and wait for their cross-check or analysis
     fixes: int = 0  # puzzles that have their row and fail, whose fix is still sought
+    proofs: int = 0  # puzzles that have their verdict, whose certificate is still being made
     crashes: int = 0  # processes that died at work on the run; their work is done again
     expired_leases: int = 0  # times that work was taken back from a silent worker
 

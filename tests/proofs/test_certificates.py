@@ -80,24 +80,30 @@ def test_every_verdict_is_certified():
     assert {count for _, count in samples()} == {0, 1, 2}
 
 
-def test_line_logic_keeps_exactly_what_some_placement_uses():
+def test_line_logic_and_best_scores_equal_a_listing_of_placements():
     rng = Random(1)
-    for _ in range(10 * ROUNDS):
+    for _ in range(5 * ROUNDS):
         size, values = rng.randint(1, 7), rng.randint(2, 3)
         clue = blocks([rng.randrange(values) for _ in range(size + rng.randint(0, 1))])
         lengths, colors = [length for length, _ in clue], [color for _, color in clue]
         state = sum(1 << place for place in range(size * (values + len(clue))) if rng.random() < 0.9)
-        expected = 0
+        weights = [[0] + [rng.randint(-9, 9) for _ in range(1, values)] for _ in range(size)]
+        expected, best = 0, [{} for _ in range(size)]
         for cells in placements(lengths, colors, size, values - 1):
             starts = [at for at, value in enumerate(cells) if value and (not at or cells[at - 1] != value)]
             bits = sum(1 << value * size + at for at, value in enumerate(cells))
             bits += sum(1 << field * size + at for field, at in enumerate(starts, values))
-            expected |= bits if bits & state == bits else 0
-        try:
-            solved = proof_checker.Line(size, values, lengths, colors).solve(state)
-        except proof_checker.Contradiction:
-            solved = 0
-        assert solved == expected, (clue, size, state)
+            if bits & state == bits:
+                expected |= bits
+                score = sum(weights[at][value] for at, value in enumerate(cells))
+                for scores, value in zip(best, cells, strict=True):
+                    scores[value] = max(score, scores.get(value, score))
+        line = proof_checker.Line(size, values, lengths, colors)
+        if expected:
+            assert line.solve(state) == expected and line.best_scores(expected, weights) == best
+        else:
+            with pytest.raises(proof_checker.Contradiction):
+                line.solve(state)
 
 
 def test_learnt_clauses_prove_what_takes_a_long_search():

@@ -14,6 +14,7 @@ from nonobatch.editorial.explain import RULES
 from nonobatch.editorial.grading import GRADES
 from nonobatch.formats.registry import _ALIASES, READERS
 from nonobatch.formats.writing import _EXTENSIONS, WRITERS
+from nonobatch.proofs.models import MODELS
 from nonobatch.results.schema import TABLES, VERDICTS, arrow_schema
 from nonobatch.server.app import build_app
 from nonobatch.service.convert import EXPORTS
@@ -41,7 +42,7 @@ def current():
         "query": NAMED_QUERIES,
     }
     vocabulary |= {
-        "output format": [*WRITERS, *EXPORTS.values()],
+        "output format": [*WRITERS, *MODELS, *EXPORTS.values()],
         "grade": GRADES,
         "rule": RULES,
         "state": get_args(State),

@@ -14,6 +14,7 @@ To = Annotated[
         "--to",
         metavar="NAME",
         help="non, nonpack, xml, json, jsonl, csv, nin, tournament, riscos or riscos-picture; "
+        "for other solvers, cnf or dzn; "
         "for a results folder, also answers, parquet or xlsx. By default the output's extension decides.",
         show_default=False,
     ),
@@ -27,6 +28,10 @@ def convert(
     layout: Layout = DEFAULTS,
     puzzle: PuzzleNumber = None,
     overwrite: OverwriteFiles = False,
+    exclude_solution: Annotated[
+        bool,
+        typer.Option("--exclude-solution", help="In cnf or dzn, rule out one solution, to test uniqueness."),
+    ] = False,
 ) -> None:
     """Write puzzles in another format, or a results folder as CSV, Parquet, xlsx or tournament answers.
 
@@ -36,7 +41,16 @@ def convert(
     """
     from nonobatch.service import convert as service
 
-    done = service.convert(paths, output, to=to, **layout, number=puzzle, overwrite=overwrite, on_message=say)
+    done = service.convert(
+        paths,
+        output,
+        to=to,
+        **layout,
+        number=puzzle,
+        overwrite=overwrite,
+        exclude_solution=exclude_solution,
+        on_message=say,
+    )
     exported = "the answers" if done.export == "answers" else "the results"
     skipped = f"; skipped {counted(done.skipped, 'other file')}" if done.skipped else ""
     if output != "-" or skipped:

@@ -1,0 +1,164 @@
+"""A certificate for each puzzle's verdict, and the program that checks them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib import resources
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import cast
+
+from nonobatch.batch.proving import ProofRow
+from nonobatch.batch.units import Job, Row, Settings
+from nonobatch.causes import warning
+from nonobatch.collection.view import Collection, with_verdict
+from nonobatch.errors import InputError
+from nonobatch.formats.reading import Reading
+from nonobatch.formats.writing import file_name
+from nonobatch.output import earlier_output, write_folder
+from nonobatch.results import flaws
+from nonobatch.results.rows import entry_of, without_source
+from nonobatch.service.inputs import (
+    Inputs,
+    OnMessage,
+    PathName,
+    check_new_folder,
+    check_timeout,
+    globs,
+    input_paths,
+    output_folder,
+)
+from nonobatch.service.run import Execution, OnProgress, Progress, work_on
+from nonobatch.service.verify import Standard, checking
+from nonobatch.verdict import COUNTED, Verdict
+
+CHECKER = "check.py"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proof:
+    """One puzzle, and its certificate or why it has none."""
+
+    position: int
+    source: str
+    name: str
+    verdict: str
+    file: Path | None
+    message: str  # empty if it has a certificate
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProofSummary:
+    """What `prove` has written."""
+
+    folder: Path
+    checker: Path
+    proofs: list[Proof]  # one for each puzzle, in order
+    input_unfinished: bool  # the input has a results folder that holds only a part of its own run
+    skipped: tuple[str, ...]  # files that are not puzzles
+    unopened: int  # files that could hold a puzzle, and were not looked into
+
+    @property
+    def unproven(self) -> list[Proof]:
+        return [proof for proof in self.proofs if proof.file is None]
+
+
+def prove(
+    inputs: Inputs,
+    output: PathName,
+    *,
+    timeout: float = Settings.timeout,
+    format: str | None = None,
+    columns_first: bool = False,
+    ignore: str | Iterable[str] = (),
+    broker: str | None = None,
+    jobs: int | None = None,
+    memory_limit: int | str | None = None,
+    overwrite: bool = False,
+    progress: OnProgress | None = None,
+    on_message: OnMessage | None = None,
+) -> ProofSummary:
+    """Write a certificate of each puzzle's verdict into the folder `output`, with `check.py` to check them.
+
+    `timeout` is the CPU seconds for each puzzle's verdict, and again for its certificate.
+    """
+    check_timeout(timeout)
+    execution = Execution(broker, None, jobs, memory_limit, progress=progress, on_message=on_message)
+    if not isinstance(folder := output_folder(output), Path):
+        raise InputError("certificates go to a folder on this machine, so a URL cannot be the output")
+    inputs, paths = input_paths(inputs)
+    check_new_folder(folder, paths, overwrite, "certificates")
+    settings = Settings(timeout=timeout)
+    reading = Reading(format, columns_first, ignore=globs(ignore), excluded=earlier_output(folder, paths))
+    with (
+        checking(inputs, Standard(), settings, reading, execution, can_stand=_is_decided) as checked,
+        TemporaryDirectory(prefix="nonobatch-") as spool,  # certificates may not all fit in memory
+    ):
+        failures = _certify(checked.collection, settings, execution, Path(spool))
+        proofs = []
+        for row in checked.collection.rows():
+            if row["warning"]:
+                execution.say(warning(row["warning"]))
+            proofs.append(_proof(row, folder, failures.get(row["position"])))
+        write_folder(folder, _files(proofs, Path(spool)), overwrite, paths, owner="prove")
+    return ProofSummary(
+        folder=folder,
+        checker=folder / CHECKER,
+        proofs=proofs,
+        input_unfinished=checked.summary.input_unfinished,
+        skipped=checked.summary.skipped,
+        unopened=checked.collection.unchecked.unopened,
+    )
+
+
+def _is_decided(collection: Collection) -> bool:
+    return set(collection.verdicts()) <= {*COUNTED, Verdict.INVALID}
+
+
+def _certify(collection: Collection, settings: Settings, execution: Execution, spool: Path) -> dict[int, str]:
+    """Put certificates into `spool`. For each position that was answered: why it has none, or else ""."""
+    failures: dict[int, str] = {}
+    counts, total = collection.verdicts(), collection.count(with_verdict(COUNTED))
+    size = sum(counts.values())
+
+    def job(row: Row) -> Job:
+        asked: ProofRow = {**row, "proof": {}, "cpu_seconds": 0.0}
+        return Job(row["position"], entry_of(row), row["duplicate_of"], row=asked)
+
+    def store(rows: list[Row]) -> None:
+        for row in rows:
+            proof = cast("ProofRow", row).get("proof") or {"failure": flaws.cause(row) or "it was stopped"}
+            if "certificate" in proof:
+                (spool / str(row["position"])).write_text(proof["certificate"], encoding="ascii")
+            failures[row["position"]] = proof.get("failure", "")
+
+    def progress(done: int, _: int) -> Progress:
+        return Progress(counts=counts, read=size, total=size, resumed=size, proofs=max(0, total - done))
+
+    if total:
+        execution.name = "prove"
+        work_on(map(job, collection.rows(with_verdict(COUNTED))), settings, execution, store, progress)
+    return failures
+
+
+def _proof(row: Row, folder: Path, failure: str | None) -> Proof:
+    if failure is None:
+        failure = without_source(flaws.cause(row), row["source"]) or "there is no verdict to prove"
+    return Proof(
+        position=row["position"],
+        source=row["source"],
+        name=row["name"],
+        verdict=row["verdict"],
+        file=None if failure else folder / file_name(row["position"] + 1, row["name"], "json"),
+        message=failure,
+    )
+
+
+def _files(proofs: Iterable[Proof], spool: Path) -> Iterator[tuple[str, bytes]]:
+    checker = resources.files("nonobatch").joinpath("proof_checker.py").read_bytes()
+    certificates = (
+        (proof.file.name, (spool / str(proof.position)).read_bytes()) for proof in proofs if proof.file
+    )
+    return chain([(CHECKER, checker)], certificates)
