@@ -62,7 +62,7 @@ def _readings(texts: dict[int, list[str]]) -> tuple[Lines, list[Puzzle]]:
 
 
 def _refuse_a_slip(texts: dict[int, list[str]], suspect_lines: list[int]) -> None:
-    """Name the first cell that is no clue, if the sheet would have this layout with clues in such cells."""
+    """Name the first cell that is no clue, if it is on a suspect line or such cells spoil the layout."""
     mended = {line: list(row) for line, row in texts.items()}
     slips = []
     for line, row in texts.items():
@@ -71,7 +71,7 @@ def _refuse_a_slip(texts: dict[int, list[str]], suspect_lines: list[int]) -> Non
             if is_a_slip or (line in suspect_lines and not _CLUE.fullmatch(text)):
                 mended[line][place] = "1"
                 slips.append((line, place + 1, text))
-    if slips and _readings(mended)[1]:
+    if slips and (slips[0][0] in suspect_lines or _readings(mended)[1]):
         line, column, text = slips[0]
         what = f"the letter {text!r}" if len(text) == 1 and text.isalpha() else excerpt(text)
         raise PuzzleError(f"row {line}, column {column} holds {text if text == UNCALCULATED else what}")

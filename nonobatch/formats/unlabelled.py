@@ -159,7 +159,7 @@ def _why_none(lines: Lines) -> str:
     lists = _lists(lines)
     if len(lists) == 2 and total(lists[0]) != total(lists[1]):
         return (
-            f"the lists above and below the blank line total {total(lists[0])} and {total(lists[1])}, "
+            f"the two lists total {total(lists[0])} and {total(lists[1])}, "
             "so they may not be rows and columns; if they are, put `rows` and `columns` above them"
         )
     if len(lists) > 2 and _have_a_middle(lists):

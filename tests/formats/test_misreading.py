@@ -70,6 +70,7 @@ def test_any_symbol_may_divide_rows_from_columns(puzzle, divider):
         ("Gate\n,,q,,,\n,3,1,1,1,2\n3 1,,,,,\n1 2,,,,,\n2,,,,,\n", "row 2, column 3 holds the letter 'q'"),
         (",3,1 1,1,1,2\n3 1,,,,,\n1 2,,,,,\nZ,,,,,\n", "row 4, column 1 holds the letter 'Z'"),
         (",,n/a,,,\n,3,1,1,1,2\n3 1,,,,,\n1 2,,,,,\n2,,,,,\n", "row 1, column 3 holds 'n/a'"),
+        (",,l,,,\n,-,-,-,-,-\n,3,1,1,1,2\n3 1,,,,,\n1 2,,,,,\n2,,,,,\n", "row 1, column 3 holds the letter"),
         (f"3 l\n1 2\n2\n\n{P_COLUMNS}", "line 1: 'l' is not a block length"),
         (f"rows\n{P_ROWS}O\ncolumns\n{P_COLUMNS}", "line 5: 'O' is not a block length"),
     ],
