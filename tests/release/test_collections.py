@@ -97,7 +97,10 @@ def test_a_server_takes_up_the_runs_of_the_release(desk):
             each | {"warnings": [], "message": each["message"].removesuffix(" (--require line)")}
             for each in PAGE["puzzles"]
         ]
-        assert (page["revision"], page["totals"] | {"warned": 1}) == (PAGE["revision"], PAGE["totals"])
+        assert (
+            page["revision"] == PAGE["revision"]
+            and (PAGE["totals"] | {"warned": 0}).items() <= page["totals"].items()
+        )
         assert server.status(EDITED)["skipped"] == ["notes.bin"]
         assert server.http.post(f"/v1/runs/{EDITED}/fixes").json()["accepted"] == page["totals"]["fixable"]
         assert server.status(EDITED)["passed"] is True
