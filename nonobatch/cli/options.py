@@ -9,7 +9,6 @@ import typer
 
 from nonobatch.batch.units import Settings
 from nonobatch.cli.console import say
-from nonobatch.logs import LogFormat as _LogFormat
 
 DEFAULT_TIMEOUT = Settings.timeout
 
@@ -70,9 +69,6 @@ Broker = Annotated[
         show_default=False,
         help="The cluster's Redis, such as redis://host:6379/0.",
     ),
-]
-LogFormat = Annotated[
-    _LogFormat, typer.Option("--log-format", case_sensitive=False, help="With json, one object a line.")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the results that the folder holds.")]
 Jobs = Annotated[

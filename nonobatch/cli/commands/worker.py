@@ -24,7 +24,9 @@ def worker(
         Literal["debug", "info", "warning", "error"],
         typer.Option(case_sensitive=False, help="With info, a line for each unit."),
     ] = "info",
-    log_format: options.LogFormat = LogFormat.text,
+    log_format: Annotated[
+        LogFormat, typer.Option("--log-format", case_sensitive=False, help="With json, one object a line.")
+    ] = LogFormat.text,
     events: Annotated[bool, typer.Option("--events", help="Send Celery's events, as Flower needs.")] = False,
     memory_limit: options.MemoryLimit = None,
     health_file: Annotated[
