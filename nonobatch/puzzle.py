@@ -36,7 +36,8 @@ class Puzzle:
     `palette`, `row_colors` and `column_colors` have the same shape and give each block's colour.
     `givens` is a grid with `?` on every cell that is not given. `goal` is the picture that the
     author meant, which may break the clues. Clues that cannot be met are still a puzzle.
-    `metadata` holds the user's own keys, in the types of JSON. Equality, the hash and `id` ignore it.
+    `metadata` holds the user's own keys, in the types of JSON. Equality, the hash and `id` ignore it,
+    and also `color_names`: what the puzzle's file calls each colour of the palette, for the wording of fixes.
     """
 
     rows: tuple[Clue, ...]
@@ -51,6 +52,7 @@ class Puzzle:
     author: str = ""
     copyright: str = ""
     metadata: Mapping[str, Any] = dataclasses.field(default_factory=dict, compare=False, repr=False)
+    color_names: tuple[str, ...] = dataclasses.field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for field in ("rows", "columns", "row_colors", "column_colors"):
@@ -59,6 +61,8 @@ class Puzzle:
         for field in ("palette", "givens", "goal"):
             if (strings := getattr(self, field)) is not None:
                 object.__setattr__(self, field, tuple(strings))
+        names = tuple(self.color_names or ())  # they mean nothing once the palette has another length
+        object.__setattr__(self, "color_names", names if len(names) == self.colors else ())
         self._check_metadata()
         self._check_clues()
         self._check_colors()

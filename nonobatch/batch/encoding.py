@@ -6,7 +6,8 @@ Only the latest format is written. Each one adds fields at the end, so the loade
 
     2   adds the settings `analysis_timeout` and `fan_out`, review units, outcomes that omit solutions,
         puzzles' metadata, and lemmas
-    3   adds a job's row, and lets rows have more keys than the results have columns; and adds tables to
+    3   adds puzzles' colour names and a job's row, and lets rows have more keys than the results have
+        columns; and adds tables to
         chunks and to rows. Their packed cells follow the compressed JSON, as `tables.encoding` spells them
 """
 
@@ -162,7 +163,8 @@ def _puzzle_fields(puzzle: Puzzle) -> list[object]:
         *(puzzle.rows, puzzle.columns, puzzle.row_colors, puzzle.column_colors),
         *(puzzle.palette, puzzle.background, puzzle.givens, puzzle.goal),
         *(puzzle.title, puzzle.author, puzzle.copyright),
-        *([puzzle.metadata] if puzzle.metadata else []),
+        *([puzzle.metadata] if puzzle.metadata or puzzle.color_names else []),
+        *([puzzle.color_names] if puzzle.color_names else []),
     ]
 
 

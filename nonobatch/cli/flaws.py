@@ -23,8 +23,18 @@ def lines_of_flaw(flaw: Flaw) -> list[str]:
     if (stalled := flaw.stalled) and stalled != flaw.cells:
         lines.append(stall_in_words(stalled))
     if flaw.fix:
-        lines += [f"fix: {flaw.fix}", *lines_of_alternatives(flaw.alternatives)]
+        lines += [f"fix: {flaw.fix}", *_other_fixes(flaw)]
     return lines + as_warnings(flaw.warnings)
+
+
+def _other_fixes(flaw: Flaw) -> list[str]:
+    """After a typo, only one is what the author meant. Otherwise any will do, so a count is enough."""
+    if flaw.verdict == Verdict.UNSOLVABLE or not flaw.alternatives:
+        return lines_of_alternatives(flaw.alternatives)
+    count = len(flaw.alternatives)
+    return [
+        f"at least {count} other {'fix is' if count == 1 else 'fixes are'} equally small; --json lists them"
+    ]
 
 
 def stall_in_words(cells: Sequence[tuple[int, int]]) -> str:

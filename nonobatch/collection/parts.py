@@ -16,7 +16,7 @@ from nonobatch.results.parts import read_part
 # Enough to filter, sort and count puzzles. The clues take most of the time that reading a whole part does.
 KEY_COLUMNS = (
     *("position", "name", "verdict", "warning", "duplicate_of", "method", "grade", "work", "cross_check"),
-    *("analysis_complete", "width", "height", "cpu_seconds"),
+    *("analysis_complete", "width", "height", "cpu_seconds", "density"),
 )
 _MOST_REMEMBERED = 4096
 

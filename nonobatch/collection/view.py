@@ -150,7 +150,8 @@ class Collection:
         table = _overlaid(table, self._repeats)
         names = ("verdict", "warning", "duplicate_of", "cross_check", "analysis_complete")
         has_warning = _by_rule(table, names, flaws.has_warning, pa.bool_())
-        return _with(table, "warned", pc.or_(has_warning, pc.is_valid(table["repeat"])))
+        is_blank = pc.and_(with_verdict(["unique"])(table), pc.equal(table["density"], 0).fill_null(False))
+        return _with(table, "warned", pc.or_(pc.or_(has_warning, is_blank), pc.is_valid(table["repeat"])))
 
     def _judged(self, table: Any) -> Any:
         if self.findings.grades:

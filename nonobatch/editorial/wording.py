@@ -15,6 +15,25 @@ def clue_text(puzzle: Puzzle, clue: Clue, colors: Clue) -> str:
     return " ".join(f"{size}{suffix}" for size, suffix in zip(clue, suffixes, strict=True)) or "0"
 
 
+def clue_as_typed(puzzle: Puzzle, line: int) -> str:
+    """With the colours' names in the puzzle's own file: `2r 1g`, or `red 2 green 1` if they are words."""
+    clue, colors, names = puzzle.clues[line], puzzle.clue_colors[line], puzzle.color_names
+    if not names:
+        return clue_text(puzzle, clue, colors)
+    are_letters = all(len(name) <= 1 and not name.isdigit() for name in names)
+    blocks = zip(clue, (names[color - 1] for color in colors), strict=True)
+    return (
+        " ".join(f"{size}{name}" if are_letters else f"{name or 'black'} {size}" for size, name in blocks)
+        or "0"
+    )
+
+
+def value_as_typed(puzzle: Puzzle, symbol: str) -> str:
+    if symbol in (BLANK, FILLED) or not puzzle.color_names:
+        return value_text(symbol)
+    return f"colour {puzzle.color_names[puzzle.symbols.index(symbol) - 1] or 'black'}"
+
+
 def block_text(puzzle: Puzzle, line: int, block: int) -> str:
     """Such as `the 3`, or `the 2nd 3` if the clue has several."""
     names = clue_text(puzzle, puzzle.clues[line], puzzle.clue_colors[line]).split()

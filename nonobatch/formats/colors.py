@@ -115,7 +115,10 @@ class Palette:
     def puzzle(self, **details: Any) -> Puzzle:
         rows, row_colors = self._split(self._rows)
         columns, column_colors = self._split(self._columns)
-        return Puzzle(rows, columns, row_colors, column_colors, self.shades, **details)
+        names = [name for name in self._numbers if len(self._numbers) > 1 or len(name) == 1]
+        return Puzzle(
+            rows, columns, row_colors, column_colors, self.shades, color_names=tuple(names), **details
+        )
 
     def _split(self, lines: Sequence[Blocks]) -> tuple[tuple[Clue, ...], tuple[Clue, ...]]:
         return (

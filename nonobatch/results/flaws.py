@@ -13,6 +13,8 @@ from nonobatch.verdict import COUNTED, Verdict
 
 REQUIRABLE = ("simple", "line", "lookahead")  # grades, weakest first; every unique puzzle meets `search`
 
+BLANK_GRID = "the grid has no filled cell, so there is nothing to solve"
+
 _REASONING = {"line": "full line logic", "lookahead": "lookahead", "search": "search"}
 _UNCONFIRMED = ("timeout", "error")
 
@@ -46,7 +48,12 @@ def reasoning_needed(row: Row) -> str:
 
 
 def has_warning(row: Row) -> bool:
+    """Besides `is_blank`, which the view tests on a whole column at once."""
     return bool(row["warning"]) or row["duplicate_of"] is not None or is_unconfirmed(row) or is_partial(row)
+
+
+def is_blank(row: Row) -> bool:
+    return row["verdict"] == Verdict.UNIQUE and row.get("density") == 0
 
 
 def is_unconfirmed(row: Row) -> bool:
@@ -99,6 +106,8 @@ def warnings(row: Row, original: str | None = None) -> Iterator[str]:
     """`original` names the puzzle that this one duplicates."""
     if row["warning"]:
         yield without_source(row["warning"], row["source"])
+    if is_blank(row):
+        yield BLANK_GRID
     if original is not None:
         yield f"duplicate of {original}"
     # An unsolvable puzzle's message is shown as its cause. Any other's tells only of the later steps.

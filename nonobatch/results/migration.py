@@ -1,7 +1,7 @@
 """Bring a folder of an older format up to this one, so that writers need to know only this one.
 
-Format 1 lacks some columns of `results`, which its parts get as nulls. Format 2 has today's parts, but a
-release that wrote it would overlook the edited versions, so the manifest's number must keep it out.
+Older formats lack some columns of `results`, which their parts get as nulls. The manifest's number then
+keeps out the releases that wrote them, which would overlook those columns and the edited versions.
 
 Each part is replaced whole, readers take parts of either kind, and the manifest changes last. So a
 migration that is killed leaves a folder that reads as before, and the next writer finishes it.
@@ -27,8 +27,8 @@ def migrate_locked(folder: Location, storage: Storage, manifest: Manifest) -> Ma
     """For the holder of the run's lock. Returns the manifest as it is afterwards."""
     if manifest["format_version"] == FORMAT_VERSION:
         return manifest
-    for part in list_parts(folder, "results") if manifest["format_version"] == 1 else ():
-        if written_format(part) == 1:
+    for part in list_parts(folder, "results"):
+        if written_format(part) in range(1, FORMAT_VERSION):
             storage.replace(f"results/{part.name}", encode_table("results", read_part(part)))
     write_manifest(storage, manifest := manifest | {"format_version": FORMAT_VERSION})
     return manifest

@@ -37,6 +37,7 @@ def row_of(position: int, entry: AnyEntry) -> Row:
             "row_colors": puzzle.row_colors,
             "column_colors": puzzle.column_colors,
             "palette": puzzle.palette,
+            "color_names": tuple(map(encodable, puzzle.color_names)) or None,
             "background": puzzle.background,
             "givens": puzzle.givens,
             "goal": puzzle.goal,
@@ -75,6 +76,7 @@ def entry_of(row: Row, added: Sequence[str] = ()) -> Entry:
         author=row["author"] or "",
         copyright=row["copyright"] or "",
         metadata=own,
+        color_names=row.get("color_names") or (),
     )
     return Entry(row["source"], row["name"], puzzle, metadata.joined(row["warning"] or "", excess))
 

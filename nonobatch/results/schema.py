@@ -73,6 +73,7 @@ class Row(TypedDict):
     density: float | None
     engine: str | None
     work: float | None
+    color_names: tuple[str, ...] | None
 
 
 class BranchRow(TypedDict):

@@ -50,7 +50,7 @@ from nonobatch.verdict import Verdict
 MOST_PUZZLES = 5000
 LONGEST_TITLE = 200
 
-Reason = Literal["invalid", "flawed", "too_large", "repeat"]
+Reason = Literal["invalid", "flawed", "blank", "too_large", "repeat"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -142,7 +142,8 @@ def book(
     (inputs, paths), file = input_paths(inputs), None
     if output is not None:
         suffix_of(output, [".pdf"])
-        file = OutputFile(output, overwrite, with_sources(paths, output))
+        against = input_paths(against)[1]
+        file = OutputFile(output, overwrite, with_sources([*paths, *against], output))
     typesetter = Typesetter(None if font is None else Path(font))
     said: list[str] = []
 
@@ -248,6 +249,8 @@ def _fit_to_print(rows: Iterable[CurrentRow], paper: str) -> tuple[list[_Candida
             verdict = row["verdict"] * (row["verdict"] != Verdict.UNIQUE)
             reason = "invalid" if verdict == Verdict.INVALID else "flawed"
             message = ": ".join(filter(None, (verdict, flaws.cause(row, row["require"]))))
+        elif not any(row["row_clues"] or ()):
+            reason, message = "blank", flaws.BLANK_GRID
         elif fits((candidate := _candidate(row)).puzzle, PAPERS[paper].area()):
             candidates.append(candidate)
             continue

@@ -176,7 +176,7 @@ def refuse_to_drop_edits(folder: Location) -> None:
     """Call this before a results folder is overwritten. A puzzle that was edited in it has no other copy."""
     from nonobatch.results.parts import list_parts
 
-    if not list_parts(folder, VERSIONS):
+    if not (list_parts(folder, VERSIONS) and list_parts(folder, "results")):
         return
     from nonobatch.collection.history import History  # slow to load
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import math
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -33,7 +33,7 @@ from nonobatch.results.completion import shortfall
 from nonobatch.results.folder import AUTHORS, REPORT, author_pages, is_report
 from nonobatch.results.location import Location, locate, public_name
 from nonobatch.results.manifest import read_manifest
-from nonobatch.service.inputs import OnMessage, PathName, tell
+from nonobatch.service.inputs import OnMessage, PathName, tell, with_sources
 from nonobatch.text import printable
 
 if TYPE_CHECKING:
@@ -140,7 +140,8 @@ def report(
         return _report_by_author(locate(folder), target, overwrite, on_message)
     path = locate(folder) / REPORT if output is None else locate(output)
     suffix_of(str(path), _SUFFIXES)
-    file = _page_file(path, overwrite or is_report(path), _owner(locate(folder)), is_named=output is not None)
+    sources = with_sources([name := os.fspath(folder)], str(path)) - {name}
+    file = _page_file(path, overwrite or is_report(path), _owner(locate(folder)), output is not None, sources)
     page = make_page(locate(folder), lambda: tell(on_message, COMPILING))
     file.write_bytes(page.html.encode())
     for note in page.notes:
@@ -154,10 +155,12 @@ def _owner(folder: Location) -> str:
     return hashlib.sha256(ascii((place, read_manifest(folder).get("created"))).encode()).hexdigest()[:16]
 
 
-def _page_file(path: Location, overwrite: bool, owner: str, is_named: bool) -> OutputFile | ObjectPath:
+def _page_file(
+    path: Location, overwrite: bool, owner: str, is_named: bool, inputs: Collection[str] = ()
+) -> OutputFile | ObjectPath:
     """Neither object storage nor an earlier release keeps a record, so a page's own mark counts too."""
     if isinstance(path, Path):
-        return OutputFile(path, overwrite, is_named=is_named or is_report(path), owner=owner)
+        return OutputFile(path, overwrite, inputs, is_named=is_named or is_report(path), owner=owner)
     if not overwrite and path.is_file():
         raise already_exists(path)
     return path

@@ -55,9 +55,15 @@ def test_an_output_that_is_no_folder_is_refused_before_anything_moves(rig, tmp_p
 
 def test_the_count_of_unchecked_files_reaches_the_collected_folder(rig, tmp_path):
     (folder := tmp_path / "june").mkdir()
-    for name, text in {"a.txt": "1\n1\n\n2\n", "README": "Hello", "notes.txt": "Ask Ann"}.items():
+    for name, text in {
+        "a.txt": "1\n1\n\n2\n",
+        "README": "Hello",
+        "notes.txt": "Ask Ann",
+        "b.eps": "%!PS",
+    }.items():
         (folder / name).write_text(text)
     nonobatch.cancel(run := nonobatch.submit(folder, broker=rig.url), broker=rig.url)
     nonobatch.collect(run, rig.out, broker=rig.url, wait=True)
     manifest = json.loads((rig.out / "run.json").read_text())
-    assert (manifest["unchecked_files"], manifest["unrecognized_files"]) == (2, 1)
+    assert (manifest["unchecked_files"], manifest["unrecognized_files"]) == (3, 2)
+    assert (manifest["unopened_files"], manifest["unopened_names"]) == (1, [str(folder / "b.eps")])

@@ -199,6 +199,14 @@ def test_a_file_that_is_not_recognised_fails_a_strict_run(server):
         assert server.http.get(f"/v1/runs/{run}/verification").json()["unrecognized"] == 1
 
 
+def test_a_file_that_was_not_opened_fails_a_run_unless_it_is_ignored(server):
+    form = [("file", ("a.non", UNIQUE)), ("file", ("old/b.eps", b"%!PS"))]
+    for ignore in ([], ["*.doc", "old"]):
+        response = server.http.post("/v1/runs", files=form, params={"analyze": True, "ignore": ignore})
+        assert server.wait(run := response.json()["run_id"])["passed"] is bool(ignore)
+        assert server.http.get(f"/v1/runs/{run}/verification").json()["unopened"] == (not ignore)
+
+
 def test_an_idempotency_key_names_one_run(server):
     def submit(content=UNIQUE, **parameters):
         files = {"file": ("a.non", content)}  # each form has another boundary

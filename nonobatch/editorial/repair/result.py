@@ -11,7 +11,7 @@ from nonobatch.checker import is_solution
 from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.fix import Fix, Kind
 from nonobatch.editorial.solving import find_solutions
-from nonobatch.editorial.wording import cell_text, clue_text, value_text
+from nonobatch.editorial.wording import cell_text, clue_as_typed, value_as_typed
 from nonobatch.puzzle import Grid, Puzzle
 
 MOST_ALTERNATIVES = 8
@@ -135,12 +135,18 @@ def places_of(cells: Iterable[int], puzzle: Puzzle) -> Places:
 def line_changes(repair: Repair) -> list[str]:
     """Such as `row 7: 3 2 -> 3 1`."""
     old, new = repair.original, repair.puzzle
-    return [f"{old.line_name(line)}: {_clue(old, line)} -> {_clue(new, line)}" for line in repair.lines]
+    return [
+        f"{old.line_name(line)}: {clue_as_typed(old, line)} -> {clue_as_typed(new, line)}"
+        for line in repair.lines
+    ]
 
 
 def _cell_changes(repair: Repair) -> list[str]:
     form = "make {} {}" if repair._drawn_over else "give {} as {}"
-    return [form.format(cell_text(r, c), value_text(repair.solution[r][c])) for r, c in repair.cells]
+    return [
+        form.format(cell_text(r, c), value_as_typed(repair.original, repair.solution[r][c]))
+        for r, c in repair.cells
+    ]
 
 
 def _steps(repair: Repair) -> list[str]:
@@ -168,7 +174,3 @@ def redrawn(puzzle: Puzzle, picture: Grid) -> Puzzle:
     drawn = Puzzle.from_grid(picture, palette=puzzle.palette)
     changed = ("rows", "columns", "row_colors", "column_colors", "goal")
     return replace(puzzle, **{name: getattr(drawn, name) for name in changed})
-
-
-def _clue(puzzle: Puzzle, line: int) -> str:
-    return clue_text(puzzle, puzzle.clues[line], puzzle.clue_colors[line])

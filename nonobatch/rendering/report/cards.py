@@ -29,14 +29,14 @@ from nonobatch.rendering.report.survey import Survey
 from nonobatch.rendering.report.words import missed_grade, sentence, shown, size_of
 from nonobatch.results import flaws
 from nonobatch.results.schema import Row
-from nonobatch.text import counted
+from nonobatch.text import counted, printable
 
 MOST_CARDS = 200
 MOST_CARD_BYTES = 6_000_000
 MOST_NOTICES = 100
 
 _NOTICE_COLUMNS = """position, name, source, author, verdict, message, warning, duplicate_of, cross_check,
-    analysis_complete, solution, goal, palette, background, repeat, fix_message"""
+    analysis_complete, solution, goal, palette, background, repeat, fix_message, density"""
 
 
 class Card(NamedTuple):
@@ -213,7 +213,8 @@ def _shape(row: Row) -> tuple[int, int]:
 
 
 def _fix_text(text: str | None) -> str:
-    return sentence(shown(text)).replace("->", "\N{RIGHTWARDS ARROW}")
+    """Never shortened, since a part of a fix cannot be applied."""
+    return sentence(printable(text or "")).replace("->", "\N{RIGHTWARDS ARROW}")
 
 
 def _fix_note(fix: Fix) -> str:
