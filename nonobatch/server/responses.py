@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import json
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
@@ -66,9 +67,10 @@ class TaskResponse(Response):
         self._task: Callable[..., None] = partial(in_pieces, job)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with self._pool.admission():
+        # Once the response has begun, no error can be sent, and one that is raised would only fill the log.
+        with self._pool.admission(), suppress(ClientDisconnect):
             await while_connected(Request(scope, receive), self._relay(send))
-        await send({"type": "http.response.body"})
+            await send({"type": "http.response.body"})
 
     async def _relay(self, send: Send) -> None:
         async with self._pool.child() as child:

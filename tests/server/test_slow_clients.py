@@ -1,15 +1,20 @@
 """Clients that are silent or slow, against a server whose limits are lowered."""
 
+import asyncio
 import resource
 import select
 import socket
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
+from functools import partial
 
 import pytest
 
 from deploy.local_cluster import wait_for
 from nonobatch.server import limits
+from nonobatch.server.processes import Launcher, Pool
+from nonobatch.server.responses import TaskResponse
+from nonobatch.service.serve.folder import Download
 from tests.server.support import UNIQUE, LiveServer, metrics_of
 
 DESCRIPTORS = 256
@@ -109,3 +114,22 @@ def test_a_client_that_reads_no_answers_is_closed(connect):
         return poll.poll(0)
 
     wait_for(is_reset, "the server to close it", 30)
+
+
+def test_a_client_that_leaves_in_the_middle_of_a_download_raises_nothing(tmp_path):
+    async def download(pool):
+        has_begun = asyncio.Event()
+
+        async def receive():
+            await has_begun.wait()
+            return {"type": "http.disconnect"}
+
+        async def send(message):
+            has_begun.set()
+            await asyncio.sleep(60)
+
+        await TaskResponse(pool, partial(Download, b"rows"), "text/plain")({"type": "http"}, receive, send)
+
+    with closing(Launcher(tmp_path, limits_memory=False)) as launcher:
+        asyncio.run(download(pool := Pool(launcher, 1, 1, is_urgent=False, memory_limit=0)))
+    assert pool.requests == 0
