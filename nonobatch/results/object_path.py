@@ -50,6 +50,7 @@ class Bucket:
     def __init__(self, name: str) -> None:
         self.name = name
         self.patience = PATIENCE
+        self.unanswered = 0  # requests that got no answer, and so may still arrive
         # These two are learnt from the answers to conditional writes.
         self.wants_bare_tags = False
         self.keeps_versions = False
@@ -163,6 +164,7 @@ class ObjectPath:
                 return ask(self.bucket.client)
             except (BaseError, OSError, ValueError) as error:
                 failure = error
+            self.bucket.unanswered += "HTTP error" in _summary(failure)
             if not _may_pass(failure):
                 break
         is_missing = isinstance(failure, FileNotFoundError)

@@ -105,7 +105,14 @@ class ObjectStorage:
             raise self._failure
         try:
             self._lease.announce(kind, name)
+            unanswered = self._folder.bucket.unanswered
             yield
+            if (
+                self._folder.bucket.unanswered > unanswered
+                and kind != "replace"
+                and name.endswith(".parquet")
+            ):
+                self._retire_name(name)  # the repeat has arrived, but the first attempt may yet follow it
         except ResultsError as error:
             self._failure = error
             raise
@@ -121,10 +128,13 @@ class ObjectStorage:
         elif kind != "replace":  # of an old part, whose tag is gone once we have migrated or removed it
             self._retire(kind, name)
 
+    def _retire_name(self, name: str) -> None:
+        if (last := name.rpartition("/")[2]) not in self._lease.retired:
+            self._lease.retired.append(last)
+
     def _retire(self, kind: str, name: str) -> None:
         file = self._folder / name
-        if file.name not in self._lease.retired:
-            self._lease.retired.append(file.name)
+        self._retire_name(name)
         if kind == "remove":
             file.unlink(missing_ok=True)
         elif kind == "empty":

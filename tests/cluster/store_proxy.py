@@ -35,7 +35,7 @@ class StoreProxy(ThreadingHTTPServer):
 
 class _Request(BaseHTTPRequestHandler):
     def do_GET(self):
-        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         fault = self.server.fault(self)
         with suppress(OSError):
             if isinstance(fault, int):
@@ -43,7 +43,7 @@ class _Request(BaseHTTPRequestHandler):
             if fault == "reset":
                 return self._reset()
             time.sleep(DELAY if fault == "late" else 0)
-            status, headers, content = self._forward(body)
+            status, headers, content = self._forward()
             if fault == "lost reply":
                 return self._reset()
             return self._reply(
@@ -55,10 +55,10 @@ class _Request(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
-    def _forward(self, body):
+    def _forward(self):
         path = urlsplit(self.path)._replace(scheme="", netloc="").geturl()
         with closing(HTTPConnection(self.server.store, timeout=30)) as store:
-            store.request(self.command, path, body, dict(self.headers))
+            store.request(self.command, path, self.body, dict(self.headers))
             answer = store.getresponse()
             if self.command == "PUT" and answer.status == 200:
                 self.server.writes.append(path)

@@ -65,6 +65,24 @@ def test_every_conditional_write_outlasts_a_fault_of_each_kind_in_turn(url, prox
     assert positions(url, "results") == positions(url, "branches") == [0, 1, 2, 3]
 
 
+def test_a_removal_that_arrives_after_its_repeat_takes_no_new_rows(url, proxy):
+    with ResultsFolder(url, SETTINGS) as folder:
+        folder.write_part(*part(0))
+    struck = set()
+
+    def lose_each_first_removal(request):
+        if request.command in ("DELETE", "POST") and (removal := request.body or request.path) not in struck:
+            struck.add(removal)
+            return "reset"
+        return None
+
+    proxy.fault = lose_each_first_removal
+    with ResultsFolder(url, SETTINGS, overwrite=True) as folder:
+        folder.write_part(*part(0, 1))
+    (locate(url) / "results/part-000001.parquet").unlink(missing_ok=True)
+    assert positions(url, "results") == positions(url, "branches") == [0, 1]
+
+
 @pytest.mark.parametrize(
     ("status", "cause"), [(409, "requests conflict"), (429, "429 Too Many"), (400, "400 Bad Request")]
 )
