@@ -10,12 +10,13 @@ import marshal
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 from nonobatch.editorial.repeats.kernels import HASH_BITS, NUMBER_SHIFT, PIXELS_SHIFT, Trie, search
 from nonobatch.editorial.repeats.likeness import Clues, Likeness, clues_of, compare, shared_pairs
 from nonobatch.kernels import Ints, call, ints, load
-from nonobatch.puzzle import MAX_SIDE, Clue, Puzzle
+from nonobatch.puzzle import Clue, Puzzle
 
 __all__ = ["Clues", "Likeness", "RepeatIndex", "clues_of", "pixels_allowed", "warm_up"]
 
@@ -53,16 +54,14 @@ class RepeatIndex(Generic[Name]):
                     first_line.append(len(lines))
             places.append(place)
         self._clues, self._places = list(copies), list(copies.values())
-        total, depth, after = _nodes(lines, first_line)
+        total, first_child = _nodes(lines, first_line)
         self._trie = Trie(
-            nodes=len(total),
             total=total,
-            depth=depth,
-            after=after,
+            first_child=first_child,
             lines=lines,
             first_line=first_line,
             has_colors=has_colors,
-            spent=ints(MAX_SIDE + 2),
+            queue=ints(len(total)),
             last_seen=ints(len(copies)),
             matches=ints(8 * len(copies)),
         )
@@ -144,22 +143,24 @@ def _line(clue: Clue) -> int:
     return min(sum(clue), _LARGEST_TOTAL) << HASH_BITS | digest
 
 
-def _nodes(lines: Ints, first_line: Ints) -> tuple[Ints, Ints, Ints]:
+def _nodes(lines: Ints, first_line: Ints) -> tuple[Ints, Ints]:
     """The trie of the puzzles' row totals, as `Trie` holds it."""
     paths = sorted(
         (*[line >> HASH_BITS for line in lines[first_line[axis] : first_line[axis + 1]]], ~(axis // 2))
         for axis in range(0, len(first_line) - 1, 2)
     )
-    total, depth, after = array("q"), array("q"), array("q")
-    branch: list[int] = []  # the nodes of the last path
-    for path in [*paths, ()]:
+    levels = [(array("q"), array("q")) for _ in range(max(map(len, paths), default=0) + 1)]
+    for last, path in pairwise([(), *paths]):
         shared = 0
-        while path and branch and total[branch[shared]] == path[shared]:  # no two leaves are equal
+        while last and last[shared] == path[shared]:  # no two leaves are equal
             shared += 1
-        for node in branch[shared:]:
-            after[node] = len(total)
-        branch[shared:] = range(len(total), len(total) + len(path) - shared)
-        total.extend(path[shared:])
-        depth.extend(range(shared, len(path)))
-        after.extend(branch[shared:])
-    return total, depth, after
+        for depth in range(shared, len(path)):
+            totals, children = levels[depth]
+            totals.append(path[depth])
+            children.append(len(levels[depth + 1][0]))
+    total, first_child = array("q", [0]), array("q", [1])
+    for totals, children in levels:
+        total += totals
+        first_child.extend(map(len(total).__add__, children))
+    first_child.append(len(total))
+    return total, first_child

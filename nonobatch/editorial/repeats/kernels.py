@@ -3,7 +3,7 @@
 A pixel changes the total of one row by at most 1. So the differences between two puzzles' row totals add
 up to no more than the pixels between them, and likewise for columns. The earlier puzzles' row totals are
 kept in a trie, which a search leaves as soon as the differences pass the limit. It therefore sees little
-but the top of the trie, however many puzzles hang below.
+but the top of the trie.
 
 An *axis* is a puzzle's rows or its columns, without the blank borders. Axis `2 * number` holds the rows
 of an earlier puzzle, and the next its columns. A line is its total above `HASH_BITS` of a hash of its clue.
@@ -17,19 +17,19 @@ HASH_BITS = 32
 NUMBER_SHIFT, PIXELS_SHIFT = 3, 40  # a match is its pixels, then the puzzle's number, then the turn
 FLIPS_COLUMNS, FLIPS_ROWS, TRANSPOSES = 1, 2, 4  # the bits of a turn
 
+_SPENT_BITS = 8
+
 
 class Trie(Struct):
-    nodes: int
-    total: Ints  # (nodes,): in depth-first order; a leaf holds `~number` instead
-    depth: Ints  # (nodes,)
-    after: Ints  # (nodes,): the first node that is not below this one
+    total: Ints  # (nodes,): level by level; a leaf holds `~number` instead
+    first_child: Ints  # (nodes + 1,)
     lines: Ints  # of all the earlier axes
     first_line: Ints  # (axes + 1,)
     has_colors: Bytes  # (puzzles,)
     ours: Ints  # the new puzzle's two axes
     our_first_line: Ints  # (3,)
     we_have_colors: int
-    spent: Ints  # (longest axis + 1,): the differences so far, at each depth of the path
+    queue: Ints  # (nodes,): each node reached, above the differences spent on the way to it
     searches: Count
     last_seen: Ints  # (puzzles,): the search that last reached it
     found: Count
@@ -55,25 +55,25 @@ def search(trie: Trie, limit: int) -> int:
 def _walk(trie: Trie, axis: int, is_flipped: int, offset: int, limit: int) -> bool:
     """Lay every first row on line `offset` of our axis. False if no farther offset can fit."""
     length = trie.our_first_line[axis + 1] - trie.our_first_line[axis]
-    trie.spent[0] = _our_total(trie, axis, is_flipped, 0, offset)
-    if trie.spent[0] > limit or offset > length:
+    trie.queue[0] = _our_total(trie, axis, is_flipped, 0, offset)  # the root is node 0
+    if trie.queue[0] > limit or offset > length:
         return False
-    node, reaches_ours = 0, offset >= 0
-    while node < trie.nodes:
-        depth, total = trie.depth[node], trie.total[node]
-        place, spent = depth + offset, trie.spent[depth]
-        if total < 0:
-            if spent + _our_total(trie, axis, is_flipped, place, length) <= limit:
-                _add_matches(trie, ~total, limit)
-        else:
-            spent += abs(total - (_our_line(trie, axis, is_flipped, place) >> HASH_BITS))
-        if spent > limit:
-            node = trie.after[node]
-        else:
-            reaches_ours = reaches_ours or place == -1
-            trie.spent[depth + 1] = spent
-            node += 1
-    return reaches_ours
+    head, tail, place = 0, 1, offset
+    while head < tail:  # a level at a time, which reads the nodes in the order in which they are stored
+        ours = _our_line(trie, axis, is_flipped, place) >> HASH_BITS
+        our_rest = _our_total(trie, axis, is_flipped, place, length)
+        level, head = range(head, tail), tail
+        for at in level:
+            node, spent = trie.queue[at] >> _SPENT_BITS, trie.queue[at] & ((1 << _SPENT_BITS) - 1)
+            for child in range(trie.first_child[node], trie.first_child[node + 1]):
+                total = trie.total[child]
+                if total >= 0:
+                    trie.queue[tail] = child << _SPENT_BITS | spent + abs(total - ours)
+                    tail += spent + abs(total - ours) <= limit  # a branch here would be mispredicted
+                elif spent + our_rest <= limit:
+                    _add_matches(trie, ~total, limit)
+        place += 1
+    return place > 0
 
 
 @kernel
