@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from nonobatch.puzzle import BLANK, FILLED
+from nonobatch.tables.packed import LONGEST_SIDE
 
 
 def packed_clues_of(grids: Sequence[bytes], heights: Sequence[int], widths: Sequence[int]) -> list[bytes]:
@@ -19,21 +20,24 @@ def packed_clues_of(grids: Sequence[bytes], heights: Sequence[int], widths: Sequ
     for grid, height, width in zip(grids, heights, widths, strict=True):
         pieces += [grid, np.ndarray((height, width), np.uint8, grid).tobytes("F")]
     cells = np.frombuffer(b"".join(pieces), np.uint8)
-    filled = cells == ord(FILLED)
     sides = np.array([heights, widths]).T
-    line_ends = np.repeat(sides[:, ::-1].ravel(), sides.ravel()).cumsum()
-    if not line_ends[-1] == len(cells) == np.count_nonzero(filled) + np.count_nonzero(cells == ord(BLANK)):
+    if sides.max() > LONGEST_SIDE:
+        raise ValueError("a grid is too large to be packed")
+    last_cells = np.repeat(sides[:, ::-1].ravel(), sides.ravel()).cumsum() - 1  # of each line
+
+    # A run is as many equal cells as follow one another in a line.
+    ends_run, ends_line = np.ones(len(cells), np.bool_), np.zeros(len(cells), np.bool_)
+    np.not_equal(cells[:-1], cells[1:], out=ends_run[:-1])
+    ends_run[last_cells] = ends_line[last_cells] = True
+    run_ends = np.flatnonzero(ends_run)
+    symbols = cells.take(run_ends)
+    is_block = symbols == ord(FILLED)
+    if last_cells[-1] + 1 != len(cells) or not (is_block | (symbols == ord(BLANK))).all():
         raise ValueError("a grid has the wrong size, or a cell that is neither filled nor blank")
 
-    continues = np.zeros(len(cells) + 1, np.bool_)  # the cell is in the same block as the one before it
-    np.logical_and(filled[1:], filled[:-1], out=continues[1:-1])
-    continues[line_ends] = False
-    firsts, lasts = np.flatnonzero(filled > continues[:-1]), np.flatnonzero(filled > continues[1:])
-
-    zeros = firsts.searchsorted(line_ends) + np.arange(len(line_ends))
-    is_block = np.ones(len(firsts) + len(line_ends), np.bool_)
-    is_block[zeros] = False
-    spelt = np.zeros(len(is_block), np.uint8)
-    spelt[is_block] = lasts - firsts + 1
-    clues, ends = spelt.tobytes(), zeros[sides.sum(1).cumsum() - 1] + 1
-    return [clues[start:end] for start, end in pairwise([0, *ends.tolist()])]
+    # For each run, its length if it is a block, and then a zero if it ends its line. 0xFF is left out.
+    pairs = np.empty((len(run_ends), 2), np.uint8)
+    pairs[:, 0] = np.diff(run_ends, prepend=-1).astype(np.uint8) | (is_block.view(np.uint8) - 1)
+    pairs[:, 1] = ends_line.take(run_ends).view(np.uint8) - 1
+    spelt, ends = pairs.tobytes(), 2 * run_ends.searchsorted(2 * sides.prod(1).cumsum())
+    return [spelt[start:end].translate(None, b"\xff") for start, end in pairwise([0, *ends.tolist()])]
