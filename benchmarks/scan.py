@@ -17,6 +17,7 @@ from benchmarks import screens
 from benchmarks.photographs import Photograph, photograph, screenshot
 from nonobatch.errors import InputError
 from nonobatch.pages.picture import scan
+from nonobatch.puzzle import Puzzle
 
 TARGET = 0.995
 KINDS = {make.__name__: make for make in (photograph, screenshot, *screens.KINDS)}
@@ -39,6 +40,10 @@ def measure(make: Callable[[int], Photograph], seeds: range) -> Counter[str]:
             continue
         finally:
             seconds += time.process_time() - start
+        if make is screens.unsolved:  # it has no cells to read, so its clues count
+            is_right = result.puzzle.clues == Puzzle.from_grid(grid).clues
+            tally.update(exact=int(is_right), unflagged=int(not is_right), misleading=int(not is_right))
+            continue
         wrong = {
             cell
             for cell in np.ndindex(height, width)

@@ -68,7 +68,7 @@ def dark_theme(seed: int) -> Photograph:
 
 
 KINDS = (unsolved, unfinished, nearly_finished, coloured, mostly_black, dark_theme)
-TO_REFUSE = (unsolved, unfinished, nearly_finished, dark_theme)
+TO_REFUSE = (unfinished, nearly_finished, dark_theme)
 
 
 def _filled(grid: Grid) -> np.ndarray:

@@ -224,7 +224,7 @@ def scan(
     files = None if output is None else _with_picture(image, Path(output), ".overlay.png", overwrite)
     found = picture.scan(pixels, *size, corners=corners, level=level)
     scanned = ScannedPuzzle(
-        puzzle=Puzzle.from_grid(found.grid),
+        puzzle=found.puzzle,
         grid=found.grid,
         unsure=tuple(found.unsure),
         corners=tuple(found.corners),

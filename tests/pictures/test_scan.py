@@ -6,7 +6,7 @@ import sys
 import cv2
 import numpy as np
 import pytest
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from benchmarks import photographs, screens
 from benchmarks.photographs import photograph, screenshot
@@ -197,9 +197,9 @@ def test_our_own_pictures_are_not_read_as_puzzles(command, tmp_path):
     skipped = []
     assert [entry.name for entry in read_entries([tmp_path], on_skip=skipped.append)] == ["a", "b"]
     assert len(skipped) == 3
-    for name in ("a.png", "b.overlay.png"):
-        with pytest.raises(InputError, match="nonobatch drew"):
-            read_one(tmp_path / name)
+    with pytest.raises(InputError, match="nonobatch drew"):
+        read_one(tmp_path / "a.png")
+    assert read_one(tmp_path / "b.png").puzzle.goal == ("##.#", "....", ".###")  # by its printed clues
 
 
 def answer(name):
@@ -225,10 +225,27 @@ def test_wrong_size_is_refused_in_a_mostly_black_grid(size):
 
 
 @pytest.mark.parametrize("corners", [None, [(164, 188), (524, 188), (524, 548), (164, 548)]])
-def test_an_unsolved_puzzle_is_refused(corners, tmp_path):
-    with pytest.raises(InputError, match="no cell is filled, and printed clues are not read"):
-        service.scan(CASES / "unsolved-15x15.png", (15, 15), tmp_path / "a.non", corners=corners)
-    assert not list(tmp_path.iterdir())
+def test_an_unsolved_puzzle_is_read_from_its_clues(corners):
+    found = service.scan(CASES / "unsolved-15x15.png", (15, 15), corners=corners)
+    assert found.puzzle.rows[:3] == ((6, 6), (2, 4, 1), (1, 4, 2, 4)) and found.puzzle.goal is None
+
+
+def test_a_misprinted_clue_is_refused_or_kept_but_never_corrected():
+    path = ROOT / "tests" / "pages" / "cases" / "solved-with-misprint.png"
+    with pytest.raises(InputError, match="row 2 is printed 1 8 beside blocks of 1 3"):
+        service.scan(path, (10, 10))
+    assert service.scan(path, (10, 10), level=128).puzzle.rows[1] == (1, 8)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_corners_that_are_a_little_off_misread_no_cell_in_silence(seed):
+    cat = read_one(ROOT / "datasets" / "magazine" / "cat.non").puzzle
+    image = ImageOps.expand(picture_of(cat, clues=False, cell=9), 20, 255)
+    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * 180 + 21
+    found = scan_as(
+        image, cat.goal, corners=corners + np.random.default_rng(seed).choice([-4, -3, 3, 4], (4, 2))
+    )
+    assert {(r, c) for r, c in np.ndindex(20, 20) if found.grid[r][c] != cat.goal[r][c]} <= set(found.unsure)
 
 
 @pytest.mark.parametrize(
@@ -256,7 +273,9 @@ def test_a_grid_that_lacks_a_few_cells_is_refused(seed):
 def test_the_one_cell_that_a_grid_lacks_is_named():
     row = KEY.goal[4].replace("#", ".", 1)
     image = Image.open(io.BytesIO(to_png(KEY, (*KEY.goal[:4], row, *KEY.goal[5:]))))
-    with pytest.raises(InputError, match=f"row 5 and column {KEY.goal[4].index('#') + 1} do not match"):
+    with pytest.raises(
+        InputError, match=f"row 5 is printed .*; column {KEY.goal[4].index('#') + 1} is printed"
+    ):
         scan_as(image, KEY.goal)
 
 

@@ -1,4 +1,4 @@
-"""`scan`: a puzzle from a picture of its solved grid."""
+"""`scan`: a puzzle from a picture of its grid."""
 
 import re
 from pathlib import Path
@@ -14,7 +14,7 @@ from nonobatch.puzzle import FILLED
 
 def scan(
     image: Annotated[
-        Path, typer.Argument(metavar="IMAGE", help="A scan, screenshot or photograph of a solved grid.")
+        Path, typer.Argument(metavar="IMAGE", help="A scan, screenshot or photograph of a grid.")
     ],
     size: Annotated[str, typer.Option(metavar="WxH", help="Cells across and down, without the clues.")],
     output: Annotated[
@@ -37,7 +37,7 @@ def scan(
     ] = None,
     overwrite: OverwriteFiles = False,
 ) -> None:
-    """Make a puzzle from a picture of a solved grid, and list the cells that were hard to read.
+    """Make a puzzle from a picture of its grid, and list the cells that were hard to read.
 
     Example: nonobatch scan photo.jpg --size 20x15 -o cat.non
     """
