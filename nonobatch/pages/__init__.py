@@ -10,8 +10,9 @@ puzzle is finished. `picture` runs them all and draws the overlay.
 """
 
 import json
-import os
+from base64 import b64encode
 from importlib.util import find_spec
+from typing import Any
 
 from nonobatch.errors import InputError
 
@@ -23,18 +24,23 @@ def can_read_pages() -> bool:
     return all(map(find_spec, ("cv2", "pypdfium2")))
 
 
-def as_printed(path: str | None, metadata: str | None) -> bytes | None:
-    """A JPEG of the part of the page that a row was read from, if its file is still as it was."""
-    place = json.loads(metadata or "{}").get(PLACE)
-    if not (isinstance(place, dict) and path and os.path.isfile(path) and can_read_pages()):
+def place_of(metadata: str | None) -> dict[str, Any] | None:
+    """Where a row was printed: its `page` and `corners`, and its file's `bytes` and `hash`."""
+    place = json.loads(metadata).get(PLACE) if metadata and PLACE in metadata else None
+    return place if isinstance(place, dict) and {"page", "corners", "bytes", "hash"} <= set(place) else None
+
+
+def as_printed(data: bytes, place: dict[str, Any]) -> str | None:
+    """That part of the page as a `data:` address, if `data` is the file that it was read from."""
+    if not can_read_pages():
         return None
     from nonobatch.pages.reading import crop
 
     try:
-        with open(path, "rb") as file:
-            return crop(file.read(), place) if os.path.getsize(path) == place["bytes"] else None
-    except (OSError, LookupError, TypeError, ValueError):  # the key may be the user's own
+        jpeg = crop(data, place)
+    except (TypeError, ValueError):  # users can edit metadata
         return None
+    return f"data:image/jpeg;base64,{b64encode(jpeg).decode()}" if jpeg else None
 
 
 def require_opencv() -> None:

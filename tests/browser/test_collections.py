@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 import nonobatch
 from tests.browser.support import MARKUP, PHONE, REFUSED, button, drop, pick, saved, verified
 from tests.cluster.puzzles import dom, noise, titled
+from tests.conftest import ROOT
 from tests.server.support import ENDLESS, ENDLESSLY, MULTIPLE, UNIQUE, UNSOLVABLE
 
 
@@ -143,3 +144,11 @@ def test_a_cancelled_run_says_so_though_every_puzzle_has_a_verdict(server, visit
     assert [row["verdict"] for row in server.rows(run)] == ["multiple"]
     page = visit(server, f"#/collections?run={run}")
     expect(page.locator(".outcome")).to_contain_text("does not passThe run was cancelled")
+
+
+def test_a_dropped_proof_shows_its_flaw_as_printed(server, visit):
+    page = visit(server)
+    drop(page, ROOT / "tests" / "pages" / "cases" / "covered.pdf")
+    card = page.get_by_role("article", name="page 1, top")
+    expect(card).to_contain_text("Row 1 has a gap")
+    expect(card.get_by_alt_text("The puzzle on its page")).to_be_visible()

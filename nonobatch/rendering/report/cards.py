@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from base64 import b64encode
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,14 +74,22 @@ def make_cards(survey: Survey, file_of: Callable[[str], str | None]) -> list[Car
     cards, room = [], MOST_CARD_BYTES
     for row in survey.rows(positions):
         cards.append(card := _card(row, _warnings(row, originals)))
-        if jpeg := pages.as_printed(file_of(row["source"]), row["metadata"]):
-            card.pictures.append(
-                Picture("As printed", None, f"data:image/jpeg;base64,{b64encode(jpeg).decode()}")
-            )
+        card.pictures.extend(_as_printed(row, file_of))
         room -= len(json.dumps(card.script)) + sum(len(picture.image or "") for picture in card.pictures)
         if room < 0:
             break
     return sorted(cards, key=lambda card: card.position)
+
+
+def _as_printed(row: Row, file_of: Callable[[str], str | None]) -> list[Picture]:
+    if not ((place := pages.place_of(row["metadata"])) and (path := file_of(row["source"]))):
+        return []
+    with suppress(OSError):  # the file may have gone since
+        file = Path(path)
+        if file.is_file() and file.stat().st_size == place["bytes"]:
+            image = pages.as_printed(file.read_bytes(), place)
+            return [Picture("As printed", None, image)] if image else []
+    return []
 
 
 def make_notices(survey: Survey) -> list[Notice]:

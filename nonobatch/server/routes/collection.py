@@ -51,6 +51,18 @@ async def show_puzzle(run_id: str, position: Position, server: State) -> Respons
     return await _answer(server, task, READING_SECONDS)
 
 
+@dataclass(frozen=True, kw_only=True)
+class AsPrinted:
+    image: str | None  # a `data:` address; null unless it was read from a PDF or a picture that was sent
+
+
+@router.get("/puzzles/{position}/printed", response_model=AsPrinted)
+async def show_as_printed(run_id: str, position: Position, server: State) -> Response:
+    """The part of the page that a printed puzzle was read from."""
+    task = partial(server.runs.get(run_id).results.printed, position)
+    return await _answer(server, task, READING_SECONDS)
+
+
 @router.put("/puzzles/{position}", response_model=WholePuzzle, openapi_extra=schemas.UPLOAD)
 async def replace_puzzle(
     run_id: str, position: Position, request: Request, server: State, query: ChangeQuery

@@ -16,6 +16,7 @@ from nonobatch.collection.rows import ChangeKind, CurrentRow, warnings_of
 from nonobatch.collection.view import Collection
 from nonobatch.editorial.fix import Fix
 from nonobatch.formats.json_form import to_json
+from nonobatch.pages import place_of
 from nonobatch.results import flaws
 from nonobatch.results.manifest import VERSIONS
 from nonobatch.results.parts import list_parts
@@ -72,6 +73,7 @@ class ListedPuzzle:
     solution: list[str] | None
     open_cells: list[str] | None  # a solution with `?` where solutions differ, or the reasoning stalls
     puzzle: dict[str, Any] | None
+    is_printed: bool  # it was read from a page, of which there may be a picture
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,6 +185,7 @@ def listed(row: CurrentRow, names: dict[int, str], *, whole: bool = False) -> Li
         solution=list(row["solution"]) if row["solution"] and is_drawn else None,
         open_cells=_open_cells(row, ambiguous) if is_drawn else None,
         puzzle=to_json(puzzle) if puzzle else None,
+        is_printed=place_of(row["metadata"]) is not None,
     )
 
 

@@ -19,6 +19,7 @@ from nonobatch.errors import InputError, ResultsError
 from nonobatch.formats import Entry
 from nonobatch.formats.exports import results_csv
 from nonobatch.formats.reading import Reading
+from nonobatch.pages import as_printed, place_of
 from nonobatch.results.export_files import write_parquet
 from nonobatch.results.parts import Arrivals, count_rows
 from nonobatch.results.reader import read_rows
@@ -28,6 +29,8 @@ from nonobatch.service import change
 from nonobatch.service.inputs import one_puzzle
 from nonobatch.service.run import Execution
 from nonobatch.service.serve import browse
+from nonobatch.service.serve.storage import RunFolder
+from nonobatch.service.serve.uploads import Upload
 
 # By the clock, to verify a changed puzzle and find its fix. Past it, the puzzle is kept as `timeout`.
 CHANGE_SECONDS = 120.0
@@ -52,6 +55,17 @@ class ServedFolder:
         row: Any = change.as_seen(kept_collection(self.path), position, None)
         columns = {name: row[name] for name in RESULT_COLUMNS}
         return vars(browse.listed(row, {}, whole=True)) | {"row": columns}
+
+    def printed(self, position: int) -> dict[str, str | None]:
+        place = place_of(change.as_seen(kept_collection(self.path), position, None)["metadata"])
+        own, image = RunFolder(self.path), None
+        if place and own.upload.exists():
+            with own.upload.open("rb") as contents:
+                upload = Upload(contents, json.loads(own.listing.read_bytes()))
+                for file, (_, size) in zip(upload.files(), upload.listing, strict=True):
+                    if size == place["bytes"]:
+                        image = image or as_printed(file.read(size), place)
+        return {"image": image}
 
     def edit(self, position: int, version: int, read: Callable[[], Entry]) -> dict[str, Any]:
         change.as_seen(collection := kept_collection(self.path), position, version)

@@ -102,6 +102,7 @@ export function changeButton(listed, action, context, attributes, label) {
 function cardOf(listed, run, context) {
   const { position, fix, flawed, change } = listed;
   const [figures, destroyFigures] = figuresOf(listed);
+  if (listed.is_printed) figures.push(asPrinted(`/v1/runs/${run.run_id}/puzzles/${position}/printed`, context.signal));
   const element = h("article", { class: `panel card ${flawed ? "" : "mended"}`, tabindex: -1, "data-position": position, "aria-label": listed.name },
     h("div", { class: "words" },
       h("div", { class: "row" }, h("h3", {}, listed.name), flawed ? verdictBadge(listed) : badge("passed", "Mended")),
@@ -125,6 +126,16 @@ function cardOf(listed, run, context) {
       element.remove();
     },
   };
+}
+
+/** The part of the page that the puzzle was read from. The card is of use without it, so a failure is not shown. */
+function asPrinted(path, signal) {
+  const figure = h("figure", { class: "printed", hidden: true });
+  json(path, { signal }).then(({ image }) => {
+    figure.hidden = !image;
+    if (image) figure.append(h("img", { src: image, alt: "The puzzle on its page" }), h("figcaption", {}, "As printed"));
+  }, () => {});
+  return figure;
 }
 
 function steps(message) {
