@@ -47,7 +47,7 @@ def assemble(clues: Clues, cells: Survey, noise: float) -> Puzzle:
         shades = tuple("#" + bytes(color.round().clip(0, 255).astype("u1")).hex() for color in palette)
         puzzle = Puzzle(lengths[:height], lengths[height:], colors[:height], colors[height:], shades)
         _check_colors(puzzle, is_exact=clues.is_boxed and not noise)
-    return _with_cells(puzzle, _cells(cells, palette))
+    return _with_cells(puzzle, _cells(cells, palette, noise))
 
 
 def _check_lines(clues: Clues, names: list[str]) -> None:
@@ -82,7 +82,7 @@ def _check_lines(clues: Clues, names: list[str]) -> None:
     if doubts:
         raise Doubt("; ".join(_said_of(found, doubt) for doubt, found in doubts.items()))
     if clues.overruns and across != down:
-        raise Doubt("there are clues beyond the last line of the grid, so part of it is missing or too faint")
+        raise Doubt("there are clues beyond the end of the grid, so part of it is missing or too faint")
 
 
 def _said_of(names: list[str], doubt: str) -> str:
@@ -118,6 +118,8 @@ def _inks(inks: Array) -> tuple[Array, list[int]]:
     """Thin strokes come out pale, so numerals are compared by hue alone."""
     hues = 255 * (1 - inks / inks.max(axis=1, keepdims=True).clip(1e-3))
     if np.ptp(hues, axis=0).max() < 75:
+        if (strength := inks.max(axis=1)).min() < 0.5 * np.percentile(strength, 75):
+            raise Doubt("some numerals are much paler than others, so they may be of another colour")
         return _BLACK, [1] * len(inks)
     return _palette(hues, 45)
 
@@ -132,7 +134,7 @@ def _check_colors(puzzle: Puzzle, is_exact: bool) -> None:
         raise Doubt(f"the clues in {shade} add up differently across and down, or their colour was misjudged")
 
 
-def _cells(cells: Survey, palette: Array) -> Grid:
+def _cells(cells: Survey, palette: Array, noise: float) -> Grid:
     """With `?` on each cell that is left as paper."""
     colors = cells.colors
     lightness = colors.min(axis=2)
@@ -142,7 +144,7 @@ def _cells(cells: Survey, palette: Array) -> Grid:
     if len(palette) == 1:
         values = np.ones(lightness.shape, int)
         is_painted = from_paper > 0.5 * paper.max()
-        is_unsure = ~is_painted & (from_paper > 0.22 * paper.max())
+        is_unsure = ~is_painted & (from_paper > (0.22 if noise else 0.12) * paper.max())
     else:
         distances = np.abs(colors[:, :, None] - palette).max(axis=3)
         values, nearest = distances.argmin(axis=2) + 1, distances.min(axis=2)

@@ -10,6 +10,7 @@ from nonobatch.pages.perspective import Array
 SMALLEST_GRID = 3  # cells a side
 
 _CELL = 20  # pixels
+_CLOSER = 50  # for a second look at a mark that may be no numeral
 _INSIDE = slice(3, _CELL - 3)  # clear of the lines
 _CONTRAST = 30  # levels between a mark and its cell, and more on a noisy page
 
@@ -43,10 +44,16 @@ def survey(page: Page, lattice: Lattice) -> Survey:
     contrast = np.abs(cells - colors[:, :, None, None].astype("i2"))
     contrast = np.maximum(np.maximum(contrast[..., 0], contrast[..., 1]), contrast[..., 2])
     is_marked = (contrast[:, :, 2:-2, 2:-2] > _CONTRAST + page.noise).sum(axis=(2, 3)) >= 3
-    written, crossed, framed = (np.zeros_like(ruled) for _ in range(3))
-    for place in map(tuple, np.argwhere(is_marked & ruled)):
-        {"writing": written, "cross": crossed, "frame": framed}[_kind_of(contrast[place])][place] = True
-    return Survey(ruled, written, crossed, framed, colors)
+    is_ink = contrast > 0.3 * contrast.max(axis=(2, 3), keepdims=True)
+    cell_width, cell_height = lattice.cell_size
+    aspect = cell_width / cell_height
+    is_tall = is_ink.any(axis=3).sum(axis=2) > 1.25 * aspect * is_ink.any(axis=2).sum(axis=2) + 1
+    kinds = np.where(is_marked & ruled, "writing", "")
+    for row, column in np.argwhere(is_marked & ruled & ~is_tall).tolist():
+        inside = column + 0.15, row + 0.15, column + 0.85, row + 0.85
+        closer = lattice.view(page.pixels, inside, (round(_CLOSER * aspect), _CLOSER))
+        kinds[row, column] = _kind_of(np.abs(closer - colors[row, column].astype("i2")).max(axis=2))
+    return Survey(ruled, kinds == "writing", kinds == "cross", kinds == "frame", colors)
 
 
 def _sides(ink: Array) -> Array:
@@ -57,20 +64,21 @@ def _sides(ink: Array) -> Array:
 
 
 def _kind_of(contrast: Array) -> str:
-    is_ink = contrast > 0.45 * contrast.max()
+    is_ink = contrast >= 0.45 * contrast.max()
     (top, bottom), (left, right) = (np.flatnonzero(is_ink.any(axis=axis))[[0, -1]] for axis in (1, 0))
-    mark, side = is_ink[top : bottom + 1, left : right + 1], len(contrast)
-    is_central = max(abs(top + bottom + 1 - side), abs(left + right + 1 - side)) <= 4
-    if not is_central or abs(len(mark) - mark.shape[1]) > 1 + len(mark) // 8 or min(mark.shape) < 3:
+    mark, (height, width) = is_ink[top : bottom + 1, left : right + 1], contrast.shape
+    is_central = max(abs((top + bottom + 1) / height - 1), abs((left + right + 1) / width - 1)) <= 0.3
+    is_square = abs(len(mark) - mark.shape[1]) <= 1 + len(mark) // 7 or mark.shape == contrast.shape
+    if not (is_central and is_square) or min(mark.shape) < 6:
         return "writing"
     y, x = np.meshgrid(*(np.linspace(-1, 1, each) for each in mark.shape), indexing="ij")
     outwards, aside = np.maximum(abs(x), abs(y)), abs(abs(x) - abs(y))
-    if len(mark) > 5 and mark[outwards == 1].mean() > 0.9 and not mark[outwards < 0.45].any():
+    if mark[outwards > 0.88].mean() > 0.8 and not mark[outwards < 0.45].any():
         return "frame"
     has_four_arms = all(mark[(x * a > 0.4) & (y * b > 0.4)].any() for a in (1, -1) for b in (1, -1))
     weights = mark * contrast[top : bottom + 1, left : right + 1]
-    is_cross = mark[outwards < 0.4].any() and np.average(aside, weights=weights) < 0.12 + 0.8 / len(mark)
-    return "cross" if has_four_arms and (is_cross or mark[np.hypot(x, y) < 0.85].all()) else "writing"
+    is_cross = mark[outwards < 0.4].any() and np.average(aside, weights=weights) < 0.23 + 0.6 / len(mark)
+    return "cross" if has_four_arms and (is_cross or mark[np.hypot(x, y) < 0.8].all()) else "writing"
 
 
 def with_neighbours(marks: Array) -> Array:

@@ -94,15 +94,16 @@ def prepare(pixels: Array) -> Page:
     red, green, blue = cv2.split(pixels)
     gray = cv2.min(cv2.min(red, green), blue)
     sample = gray[::7, ::3]
-    is_flat = np.mean(sample[:, 1:] == sample[:, :-1]) > 0.5 and (
-        np.mean(sample == 255) > 0.1 or np.median(sample) < 100
+    is_flat = min(gray.shape) < _SMALLEST_FIGURE or (
+        np.mean(sample[:, 1:] == sample[:, :-1]) > 0.5
+        and (np.mean(sample == 255) > 0.1 or np.median(sample) < 100)
     )
     noise = 0.0
     if not is_flat:
         pixels = _evenly_lit(pixels)
         red, green, blue = cv2.split(pixels)
         gray = cv2.min(cv2.min(red, green), blue)
-        noise = float(np.percentile(np.abs(np.diff(gray[::7, ::3].astype("i2"))), 70))
+        noise = max(1.0, float(np.percentile(np.abs(np.diff(gray[::7, ::3].astype("i2"))), 70)))
     smooth = cv2.GaussianBlur(gray, (0, 0), 0.8) if noise > 1 else gray
     reach = max(7, max(gray.shape) // 300) | 1
     paper = cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((reach, reach), "u1"))
@@ -167,7 +168,7 @@ def lattices(figure: Figure) -> Iterator[Lattice]:
         commonest = some[(np.abs(some[:, None] - some) < 0.12).sum(axis=1).argmax()]
         is_alike = np.abs(sizes - commonest) < 0.5
         to_page, fits = _fit(left[is_alike])
-        if to_page is not None and (lattice := _covering(to_page, figure.outline)):
+        if to_page is not None and (lattice := _covering(to_page, figure.outline, left[is_alike][fits, :2])):
             yield lattice
             is_alike[is_alike] = fits
         left = left[~is_alike]
@@ -209,9 +210,11 @@ def _fit(boxes: Array) -> tuple[Array | None, Array]:
     return (to_page @ [[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]] if is_fitted else None), fits
 
 
-def _covering(to_page: Array, outline: Array) -> Lattice | None:
-    places = project(np.linalg.pinv(to_page), outline).clip(-_MOST_CELLS, _MOST_CELLS)
+def _covering(to_page: Array, outline: Array, centres: Array) -> Lattice | None:
+    places, holes = (project(np.linalg.pinv(to_page), points) for points in (outline, centres))
+    reach = 2 + np.sqrt(len(holes))  # a few holes in a large photograph do not make all of it a grid
+    places = places.clip(holes.min(axis=0) - 2 * reach, holes.max(axis=0) + 2 * reach)
     (left, top), (right, bottom) = np.ceil(places.min(axis=0) - 0.3), np.floor(places.max(axis=0) + 0.3)
-    if min(right - left, bottom - top) < 2:
+    if min(right - left, bottom - top) < 2 or max(right - left, bottom - top) > _MOST_CELLS:
         return None
     return Lattice(to_page, 0, 0).part(int(top), int(left), int(bottom - top), int(right - left))

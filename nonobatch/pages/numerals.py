@@ -3,7 +3,7 @@
 Neither totals nor solving ever correct a reading, since that would hide the misprint that is sought.
 """
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -86,21 +86,17 @@ def _walk(band: Band) -> _Walk:
     height = digit_height(band)
     marks: list[list[Glyph]] = [[] for _ in range(band.lines + 2)]
     for glyph in band.glyphs:
-        place = band.line_at(glyph.x, glyph.y)
-        is_sliver = min(glyph.width, glyph.height) <= 3 and (
-            not 0.15 < place % 1 < 0.85 or band.distance(glyph.x, glyph.y) < 0.13 * CELL
-        )
-        is_sliver |= (
-            not 0.15 < place % 1 < 0.85 and max(glyph.width, glyph.height) < 0.7 * height
-        )  # a crossing
-        is_mark = max(glyph.width, glyph.height) > _SPECK * height and not is_sliver
-        if is_mark and band.distance(glyph.x, glyph.y) < band.frame:
-            marks[int(place + 1)].append(glyph)
+        if not _is_debris(band, glyph, height) and band.distance(glyph.x, glyph.y) < band.frame:
+            marks[int(band.line_at(glyph.x, glyph.y) + 1)].append(glyph)
     words = _words_of_rows(band, marks, height) if band.is_rows else [_stacked(band, each) for each in marks]
     inner = words[1:-1]
     first = float(np.median([_middle(line[0]) for line in inner if line] or [0]))
-    pairs = [pair for line in inner for pair in pairwise(line[:3]) if all(map(_is_numeral, pair))]
-    pairs = [(a, b) for a, b in pairs if b.near - a.far < 1.3 * CELL] or pairs
+    pairs = [
+        pair
+        for line in inner
+        for pair in takewhile(lambda pair: pair[1].near - pair[0].far < 1.5 * CELL, pairwise(line[:3]))
+        if all(map(_is_numeral, pair))
+    ]
     step = float(np.median([_middle(b) - _middle(a) for a, b in pairs] or [band.cell[not band.is_rows]]))
     space = float(np.median([b.near - a.far for a, b in pairs] or [step - height]))
     start = float(np.median([line[0].near for line in inner if line] or [0]))
@@ -115,17 +111,36 @@ def _walk(band: Band) -> _Walk:
         return _is_numeral(word) and is_in_line and 0.7 < word.glyphs[0].height / height < 1.25
 
     lines = list(map(unbroken, inner))
+    # A heading may stand as near as a clue would, but beyond every clue.
+    clear = max(
+        (w.far for line in lines for w in line if is_clue(w) and _letters_beside(band, w) < 3), default=0
+    )
+    lines = [[w for w in line if w.near < clear or _letters_beside(band, w) < 3] for line in lines]
     deepest = max((line[-1].far for line in lines if line), default=first)
     doubts = []
     for line, everything in zip(lines, inner, strict=True):
         beyond = everything[len(line) : len(line) + 1]
         limit = max(deepest, line[-1].far + space + 1.5 * step if line else 0)
-        has_gap = any(is_clue(w) and w.near < limit and not _is_in_text(band, w) for w in beyond)
+        has_gap = any(is_clue(w) and w.near < limit and not _letters_beside(band, w) for w in beyond)
         doubts.append(_GAP if has_gap else "")
     overruns = any(
-        is_clue(line[0]) and not _is_in_text(band, line[0]) for line in map(unbroken, words[-1:]) if line
+        is_clue(line[0]) and not _letters_beside(band, line[0])
+        for line in map(unbroken, (words[0], words[-1]))
+        if line
     )
     return _Walk(band, lines, doubts, step, overruns)
+
+
+def _is_debris(band: Band, glyph: Glyph, height: float) -> bool:
+    """Dust, a comma, or what is left of a rule or of the crossing of two."""
+    thickness, length = sorted((glyph.width, glyph.height))
+    is_between_lines = not 0.15 < band.line_at(glyph.x, glyph.y) % 1 < 0.85
+    is_by_grid = band.distance(glyph.x, glyph.y) < 0.13 * CELL
+    return (
+        length <= _SPECK * height
+        or (length < 0.7 * height and (is_between_lines or thickness <= 3))
+        or (thickness <= 3 and (is_between_lines or is_by_grid))
+    )
 
 
 def _middle(word: _Word) -> float:
@@ -136,13 +151,11 @@ def _is_numeral(word: _Word) -> bool:
     return all(glyph.chance > 0.5 for glyph in word.glyphs)
 
 
-def _is_in_text(band: Band, word: _Word) -> bool:
-    """Whether letters stand beside it, as in a caption."""
+def _letters_beside(band: Band, word: _Word) -> int:
+    """Any in the word itself count too."""
     own = word.glyphs[0]
-    beside = [
-        g for g in band.glyphs if abs(g.y - own.y) < own.height / 2 and abs(g.x - own.x) < 4 * own.height
-    ]
-    return any(glyph.chance < 0.2 and glyph.height > own.height / 2 for glyph in beside)
+    letters = (g for g in band.glyphs if g.chance < 0.2 and g.height > own.height / 2)
+    return sum(abs(g.y - own.y) < own.height / 2 and abs(g.x - own.x) < 4 * own.height for g in letters)
 
 
 def _word(band: Band, glyphs: list[Glyph], doubt: str = "") -> _Word:
@@ -168,15 +181,29 @@ def _words_of_rows(band: Band, marks: list[list[Glyph]], height: float) -> list[
     digits = [glyph for row in rows[1:-1] for glyph in row[:4] if glyph.chance > 0.9]
     width = float(np.median([g.width for g in digits if g.width > 0.5 * height] or [round(0.6 * height)]))
 
-    def spacing(right: Glyph, left: Glyph) -> tuple[float, float]:
-        return (right.x - left.x) / width, (right.left - left.left - left.width) / height
-
     def is_apart(pitch: float, gap: float) -> bool:
         return pitch > 1.45 or gap > 0.62
 
-    spacings = [spacing(*pair) for row in rows[1:-1] for pair in pairwise(row[:6])]
-    apart = [pitch for pitch, gap in spacings if is_apart(pitch, gap)]
-    usual = float(np.percentile(apart or [1.7], 70))
+    def narrow(right: Glyph, left: Glyph) -> tuple[bool, bool]:
+        return right.width < 0.72 * width, left.width < 0.72 * width
+
+    def measured(right: Glyph, left: Glyph) -> tuple[float, float]:
+        """From centre to centre in widths, and from edge to edge in heights."""
+        return (right.x - left.x) / width, (right.left - left.left - left.width) / height
+
+    pairs = [(*measured(*pair), narrow(*pair)) for row in rows[1:-1] for pair in pairwise(row[:8])]
+    apart = [(pitch, gap) for pitch, gap, _ in pairs if is_apart(pitch, gap)] or [(1.7, 0.45)]
+    usual, usual_gap = float(np.percentile([pitch for pitch, _ in apart], 70)), np.median(apart, axis=0)[1]
+    # In some fonts a 1 takes less room than the other digits. How much less shows where a space is beside it.
+    saved = [0.0, 0.0]
+    for side, kind in enumerate([(True, False), (False, True)] if usual < 2.2 else ()):
+        if spaced := [pitch for pitch, gap, own in pairs if own == kind and gap > 0.76 * usual_gap]:
+            saved[side] = float(np.clip(usual - np.median(spaced), -0.1, 0.3))
+
+    def spacing(right: Glyph, left: Glyph) -> tuple[float, float]:
+        pitch, gap = measured(right, left)
+        return pitch + float(np.dot(saved, narrow(right, left))), gap
+
     words = []
     for row in rows:
         groups, doubts = [row[:1]] * bool(row), [""]
@@ -192,8 +219,16 @@ def _words_of_rows(band: Band, marks: list[list[Glyph]], height: float) -> list[
                 is_like_others = pitch > 0.7 * usual or len(groups[-2]) > 1
                 is_clear = is_ruled or (is_apart(pitch, gap) and is_like_others)
                 doubts.append("" if is_clear else "has digits that may be one number or two")
-        words.append([_word(band, *each) for each in zip(groups, doubts, strict=False)])
+        found = zip(groups, doubts, strict=False)
+        words.append([_word(band, part, doubt) for group, doubt in found for part in _halved(group)])
     return words
+
+
+def _halved(group: list[Glyph]) -> list[list[Glyph]]:
+    """Two numbers of two digits nearly touch if each fills its cell. No clue has four."""
+    pitches = [right.x - left.x for right, left in pairwise(group)]
+    is_two = len(group) == 4 and pitches[1] > 1.15 * max(pitches[0], pitches[2])
+    return [group[:2], group[2:]] if is_two else [group]
 
 
 def _lines(page: Page, walk: _Walk, names: dict[int, int | None], typed: Array) -> list[Line]:
@@ -202,6 +237,7 @@ def _lines(page: Page, walk: _Walk, names: dict[int, int | None], typed: Array) 
     is_tiny = height * min(band.lattice.cell_size) / CELL < _SMALLEST_DIGIT
     typed = np.column_stack([band.from_page(typed[:, :2]), typed[:, 2]]) if len(typed) else typed
     typed_lines = np.floor(band.line_at(typed[:, 0], typed[:, 1]))
+    most_digits = max(2, len(str(band.lattice.columns if band.is_rows else band.lattice.rows)))
     outwards = np.array((-1, 0) if band.is_rows else (0, -1))
 
     def is_off_page(point: Array) -> bool:
@@ -212,7 +248,7 @@ def _lines(page: Page, walk: _Walk, names: dict[int, int | None], typed: Array) 
         numbers = []
         for word in reversed(words):
             digits = [names[id(glyph)] for glyph in word.glyphs]
-            is_odd = len(digits) > 3 or (len(digits) > 1 and digits[0] == 0)
+            is_odd = len(digits) > most_digits or (len(digits) > 1 and digits[0] == 0)
             if None in digits or is_odd or not all(_is_in_place(band, g, height) for g in word.glyphs):
                 doubt, digits = _UNSURE, [0]
             x, y = np.mean([(glyph.x, glyph.y) for glyph in word.glyphs], axis=0) // band.cell

@@ -26,7 +26,6 @@ class Printed(NamedTuple):
     doubt: str  # why there is none
     grid: Lattice | None  # the right way up
     corners: Array  # of the grid and its clues
-    clues: Clues | None = None
 
     def covers(self, point: Array) -> bool:
         return cv2.pointPolygonTest(self.corners.astype("f4"), point.tolist(), False) >= 0
@@ -122,7 +121,7 @@ def _read_grid(page: Page, block: Lattice, cells: Survey, typed: Array) -> Print
         puzzle, doubt = assemble(clues, cells.turned(quarters), page.noise), ""
     except Doubt as error:
         puzzle, doubt = None, str(error)
-    return Printed(puzzle, doubt, grid, grid.corners(*reach), clues)
+    return Printed(puzzle, doubt, grid, grid.corners(*reach))
 
 
 def _side(page: Page, grid: Lattice, is_rows: bool) -> _Side:
@@ -152,7 +151,8 @@ def _are_labels(clues: Clues, has_both: bool) -> bool:
     sides = clues.rows, clues.columns
     if not all(map(are_single, sides)):
         return False
-    return not has_both or any(is_counting(side) or all(line.doubt for line in side) for side in sides)
+    are_names = all(is_counting(side) or np.mean([bool(line.doubt) for line in side]) > 0.6 for side in sides)
+    return not has_both or (are_names and any(map(is_counting, sides)))
 
 
 def _in_reading_order(found: list[Printed]) -> list[Printed]:

@@ -57,6 +57,15 @@ def test_a_proof_is_held_to_its_originals(tmp_path):
     assert "As printed" not in (tmp_path / "later.html").read_text()
 
 
+def test_a_folder_made_without_originals_does_not_pass_a_misprint_with_them(tmp_path):
+    nonobatch.write([COLORED], tmp_path / "sent.json")
+    (proof := tmp_path / "proof.pdf").write_bytes(pdf_of(puzzle_page))
+    assert nonobatch.verify(proof, tmp_path / "out", jobs=1).passed
+    assert not nonobatch.verify(tmp_path / "out", original=tmp_path / "sent.json", jobs=1).passed
+    with pytest.raises(nonobatch.ResultsError):
+        nonobatch.verify(proof, tmp_path / "out", original=tmp_path / "sent.json", jobs=1)
+
+
 @pytest.mark.parametrize(
     ("change", "difference"),
     [

@@ -136,6 +136,41 @@ def test_what_is_covered_or_no_numeral_is_named(read, place, instead, cause):
     assert entry.puzzle is None and cause in entry.message
 
 
+def on_a_panel(canvas):
+    canvas.setFillColor("#b8d8f0")
+    canvas.rect(15, 15, 230, 180, stroke=0, fill=1)
+    canvas.setFillColor("black")
+    puzzle_page(canvas)
+
+
+def with_lines_between_clues(canvas):
+    puzzle_page(canvas)
+    canvas.lines([(LEFT + CELL * n, TOP, LEFT + CELL * n, TOP + 50) for n in range(13)])
+    canvas.lines([(LEFT, TOP - CELL * n, LEFT - 55, TOP - CELL * n) for n in range(8)])
+
+
+def with_caption_and_line_numbers(canvas):
+    puzzle_page(canvas)
+    canvas.drawString(LEFT, TOP + 56, "Puzzle 7, in 12 by 7")
+    for line in range(12):
+        write(canvas, 7, line, line + 1)
+        write(canvas, line % 7, 12, line % 7 + 1)
+
+
+def under_a_close_heading(canvas):
+    puzzle_page(canvas)
+    canvas.drawString(
+        LEFT, TOP + CELL * max(map(len, PUZZLE.columns)) + 4, "Another puzzle for a rainy weekend"
+    )
+
+
+def with_commas(canvas):
+    clues(canvas, replace(PUZZLE, rows=((),) * 7, goal=None))
+    rule(canvas, 12, 7)
+    for row, clue in enumerate(PUZZLE.rows):
+        canvas.drawRightString(LEFT - 3, TOP - CELL * row - 9, ", ".join(map(str, clue)))
+
+
 def dotted(canvas):
     canvas.setDash(0.7, 1.3)
     puzzle_page(canvas)
@@ -180,6 +215,21 @@ def scribbled(canvas):
 def test_an_awkward_grid_is_read_or_reported_but_never_skipped(read, page):
     entries = read(pdf_of(page))
     assert entries and all(entry.puzzle is None or entry.puzzle.id == PUZZLE.id for entry in entries)
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        on_a_panel,
+        with_lines_between_clues,
+        with_caption_and_line_numbers,
+        with_commas,
+        under_a_close_heading,
+        dotted,
+    ],
+)
+def test_layouts(read, page):
+    assert ids(read(pdf_of(page))) == [PUZZLE.id]
 
 
 @pytest.mark.parametrize("dpi", [40, 55, 70, 90])
