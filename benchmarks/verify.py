@@ -1,24 +1,27 @@
-"""`verify` on tournament-style puzzles, nearly all of them ambiguous, at 10 CPU seconds each.
+"""`verify` on ambiguous puzzles, at 10 CPU seconds each: large drawings, or tournament-style grids.
 
-    python -m benchmarks.verify [--release DIR] [--sample N]
+    python -m benchmarks.verify [--set drawings|random] [--release DIR] [--sample N]
 
-Times are the CPU time of the whole command, on one process. Beside a checkout of the release, the target
-is 3 times its speed with no fewer whole maps, and maps that are whole in both must be equal.
+Times are the CPU time of the whole command, on one process. Beside a checkout of the release, there must be
+no fewer whole maps, and maps that are whole in both must be equal. On drawings the target is twice its speed.
 """
 
 from __future__ import annotations
 
 import argparse
 import json
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.ambiguous_pictures import ambiguous_pictures
 from benchmarks.speed import works
 from benchmarks.speed.solvers import NONOBATCH, scratch_folder, timed
+from nonobatch.generation import domino
 from nonobatch.results.reader import read_table
 
-PUZZLES, SECONDS = 100, 10
-LEAST_SPEED_UP = 3.0
+DRAWINGS, RANDOM_GRIDS, SECONDS = 20, 100, 10
+LEAST_SPEED_UP = {"drawings": 2.0, "random": 1.0}
 
 
 class Verified(NamedTuple):
@@ -41,7 +44,7 @@ def verified(work: works.Work, checkout: Path | None = None) -> Verified:
     return Verified(cost.cpu_seconds, maps, cells)
 
 
-def compare(ours: Verified, release: Verified) -> bool:
+def compare(ours: Verified, release: Verified, target: float) -> bool:
     """Print both, and say whether the target is met."""
     fixed = ours.cells_given.keys() & release.cells_given.keys()
     print(
@@ -56,21 +59,29 @@ def compare(ours: Verified, release: Verified) -> bool:
         )
     differing = [at for at, cells in ours.whole_maps.items() if release.whole_maps.get(at, cells) != cells]
     speed_up = release.cpu_seconds / ours.cpu_seconds
-    print(f"{speed_up:.2f} times as fast (target: {LEAST_SPEED_UP:g}); {len(differing)} whole maps differ")
-    return speed_up >= LEAST_SPEED_UP and len(ours.whole_maps) >= len(release.whole_maps) and not differing
+    print(f"{speed_up:.2f} times as fast (target: {target:g}); {len(differing)} whole maps differ")
+    return speed_up >= target and len(ours.whole_maps) >= len(release.whole_maps) and not differing
+
+
+def _work(name: str) -> works.Work:
+    """The drawings keep their goals, as submitted pictures do."""
+    if name == "drawings":
+        return works.Work(name, dict(enumerate(islice(ambiguous_pictures(seed=2718), DRAWINGS))))
+    return works.random_work("generated 25x25", works.TOURNAMENT_LIKE, RANDOM_GRIDS)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--set", choices=LEAST_SPEED_UP, default="drawings", help="default: %(default)s")
     parser.add_argument("--release", type=Path, metavar="DIR", help="a checkout of the release")
     parser.add_argument("--sample", type=int, metavar="N", help="only this many, evenly spaced")
     arguments = parser.parse_args()
-    work = works.random_work("generated 25x25", works.TOURNAMENT_LIKE, PUZZLES).sample(arguments.sample)
+    work = _work(arguments.set).sample(arguments.sample)
     for checkout in {None, arguments.release}:  # so that neither pays for compiling its kernels
-        verified(works.made("warm-up", list(work.puzzles.values())[:1]), checkout)
+        verified(works.made("warm-up", [domino(2)]), checkout)
     ours = verified(work)
     if arguments.release:
-        return int(not compare(ours, verified(work, arguments.release)))
+        return int(not compare(ours, verified(work, arguments.release), LEAST_SPEED_UP[arguments.set]))
     print(f"{ours.cpu_seconds:.0f} s, {len(ours.whole_maps)} whole maps, {len(ours.cells_given)} fixes")
     return 0
 

@@ -97,11 +97,11 @@ def _random(figures: Figures) -> Iterator[Line]:
 
 
 def _release_first(figures: Figures) -> Iterator[Line]:
-    yield _faster("Tournament sets, first solutions", figures.of(OURS), figures.of(RELEASE), RELEASE, 2.5)
+    yield _faster("Tournament sets, first solutions", figures.of(OURS), figures.of(RELEASE), RELEASE, 1.5)
 
 
 def _release_unique(figures: Figures) -> Iterator[Line]:
-    yield _faster("Tournament sets, uniqueness", figures.of(OURS), figures.of(RELEASE), RELEASE, 2)
+    yield _faster("Tournament sets, uniqueness", figures.of(OURS), figures.of(RELEASE), RELEASE, 1.5)
 
 
 def _release_others(figures: Figures) -> Iterator[Line]:

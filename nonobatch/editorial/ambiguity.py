@@ -3,26 +3,35 @@
 A cell differs between some two exactly if some solution differs there from the first. So ask for one:
 an answer marks every cell on which it differs, and a refutation settles the cell and helps the rest.
 
-Sampled solutions, probing and weighing answer for most cells. Sweeps, search and CaDiCaL then take turns
-at the rest, on rising budgets: easy cells go first, so that a partial map shows the most.
+Sampled solutions, probing and weighing answer for many cells. Several methods then take turns at the rest,
+and the next turn goes to the one that has lately needed least time for a cell. In a drawing, windows
+find most of the cells that vary and weighing refutes the others; random grids need sweeps and CaDiCaL.
+Only the order of work depends on the clock, so a whole map is always the same.
 """
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import count, islice
 from random import Random
 from typing import NamedTuple
+
+import numpy as np
 
 from nonobatch.editorial.board import DeductionBoard, with_symbols
 from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.regions import Region, find_regions
-from nonobatch.editorial.trials import FEWEST_OPEN, Trials, probe_and_weigh
+from nonobatch.editorial.trials import FEWEST_OPEN, Flags, Trials, probe_and_weigh
 from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
 
 _SAMPLING_SWEEPS = 2000  # a solution of a random puzzle takes about 40
 _PROBING_BUDGET = 1.5
-_FIRST_SWEEPS, _FIRST_LINE_SOLVES, _FIRST_CONFLICTS = 180, 40_000, 300  # a cell
-_PATIENCE = 12  # cells in a row that a pass may fail to decide
+_WINDOW_LINE_SOLVES = 20_000  # a turn
+# For one cell. Each pass over the cells triples these: easy cells go first, so a partial map shows the most.
+_FIRST_SWEEPS, _FIRST_LINE_SOLVES, _FIRST_STEPS, _FIRST_CONFLICTS = 180, 40_000, 80, 300
+# The share of its time that counts against a method. CaDiCaL keeps what it learns in a turn that fails.
+_WINDOWS_CHARGE, _CADICAL_CHARGE = 0.5, 0.25
+_FIRST_COST = 0.003  # seconds a cell; windows go first, and stay below this for most of a drawing
 
 _Method = Callable[[list[tuple[int, int]], int, Clock], Iterator[Grid | None]]
 
@@ -33,87 +42,128 @@ class AmbiguityMap(NamedTuple):
 
 
 def map_ambiguity(puzzle: Puzzle, solutions: Sequence[Grid], clock: Clock) -> AmbiguityMap:
-    board, partial = DeductionBoard(puzzle, clock), False
-    first = board.masks(solutions[0])
-    varying: set[int] = set()
+    questions, partial = _Questions(DeductionBoard(puzzle, clock), solutions[0]), False
     try:
         for solution in solutions[1:]:
-            varying.update((board.masks(solution) != first).nonzero()[0].tolist())
+            questions.mark(solution)
             clock.check()
-        board.settle()
-        _Questions(board, solutions[0], varying).answer_all()
+        questions.answer_all()
     except OutOfTimeError:
         partial = True
+    varying = questions.varies.nonzero()[0].tolist()
     return AmbiguityMap(with_symbols(solutions[0], dict.fromkeys(varying, UNKNOWN)), partial)
 
 
 class _Questions:
-    """For each open cell that is not yet known to vary: does a solution differ there from the first?"""
+    """For each open cell that is not yet known to vary: does a solution differ there from the first?
 
-    def __init__(self, board: DeductionBoard, first: Grid, varying: set[int]) -> None:
-        self._board, self._solution, self._varying = board, first, varying
+    Each method is a generator, which takes one turn for each `next`.
+    """
+
+    def __init__(self, board: DeductionBoard, first: Grid) -> None:
+        self._board, self._solution, self._latest = board, first, first
         self._first = board.masks(first)
-        self._order = board.open_cells()
-        Random(0).shuffle(self._order)  # neighbours fare alike, so a few cells in a row would tell little
+        self.varies = np.zeros(len(self._first), np.bool_)
+        self._trials: Trials | None = None  # on few open cells, CaDiCaL works alone
+        self._random = Random(0)
+
+    def mark(self, solution: Grid) -> None:
+        self.varies |= self._board.masks(solution) != self._first
+        self._latest = solution
 
     def answer_all(self) -> None:
-        board, effort = self._board, 1
-        if len(self._order) >= FEWEST_OPEN:
-            trials = Trials(board.puzzle, board.cells)
+        self._board.settle()
+        charges = self._start_trials() if len(self._board.open_cells()) >= FEWEST_OPEN else {}
+        charges[self._ask_cadical()] = _CADICAL_CHARGE
+        costs, left = dict.fromkeys(charges, _FIRST_COST), self._count_undecided()
+        while left:
+            method, began, before = min(costs, key=costs.__getitem__), time.process_time(), left
+            next(method)
+            left = self._count_undecided()
+            spent = charges[method] * max(time.process_time() - began, 1e-5)
+            costs[method] = (costs[method] + spent) / (1 + before - left)
+
+    def _start_trials(self) -> dict[Iterator[None], float]:
+        """Sample, probe and weigh. Returns the methods for what is left, with their charges."""
+        board, trials = self._board, Trials(self._board.puzzle, self._board.cells)
+        if trials.suits_sweeps:
             for grid in trials.sweep((), _SAMPLING_SWEEPS, board.clock):
-                self._mark(grid)
-            with suppress(OutOfTimeError):
-                probe_and_weigh(board, trials, board.clock.budget(_PROBING_BUDGET))
-            board.clock.check()
-        regions: list[Region] = []
-        while self._undecided():
-            if len(board.open_cells()) >= FEWEST_OPEN:
-                trials = Trials(board.puzzle, board.cells)
-                if trials.can_sweep:
-                    self._try_each(trials, trials.sweep, effort * _FIRST_SWEEPS)
-                self._try_each(trials, trials.search, effort * _FIRST_LINE_SOLVES)
-            undecided = set(self._undecided())
-            regions = regions or [
-                Region(board, cells) for cells in find_regions(board) if undecided.intersection(cells)
-            ]
-            for region in regions:
-                self._ask_cadical(region, effort * _FIRST_CONFLICTS)
-            effort *= 3
+                self.mark(grid)
+        with suppress(OutOfTimeError):
+            probe_and_weigh(board, trials, board.clock.budget(_PROBING_BUDGET))
+        board.clock.check()
+        if len(board.open_cells()) < FEWEST_OPEN:
+            return {}
+        trials = self._trials = Trials(board.puzzle, board.cells)
+        charges = {self._try_windows(): _WINDOWS_CHARGE}
+        if trials.can_sweep:
+            charges[self._try_each(trials.sweep, _FIRST_SWEEPS)] = 1.0
+        charges[self._try_each(trials.search, _FIRST_LINE_SOLVES)] = 1.0
+        charges[self._try_each(trials.refute, _FIRST_STEPS)] = 1.0
+        return charges
 
-    def _undecided(self) -> list[int]:
-        return list(filter(self._is_undecided, self._order))
+    def _undecided(self) -> Flags:
+        undecided: Flags = (self._board.cells != self._first) & ~self.varies
+        return undecided
 
-    def _is_undecided(self, cell: int) -> bool:
-        return cell not in self._varying and self._board.cells[cell] != self._first[cell]
+    def _count_undecided(self) -> int:
+        return int(np.count_nonzero(self._undecided()))
 
-    def _mark(self, grid: Grid) -> None:
-        self._varying.update((self._board.masks(grid) != self._first).nonzero()[0].tolist())
+    def _passes(self, budget: int) -> Iterator[tuple[int, int]]:
+        """The undecided cells, again and again, each with its budget."""
+        for passes in count():
+            cells = self._undecided().nonzero()[0].tolist()
+            self._random.shuffle(cells)  # neighbours fare alike, so a few cells in a row would tell little
+            for cell in cells:
+                if not self.varies[cell] and self._board.cells[cell] != self._first[cell]:
+                    yield cell, budget * 3**passes
 
-    def _try_each(self, trials: Trials, method: _Method, budget: int) -> None:
-        """One pass over the cells, which ends early once it decides too few of them."""
-        patience = _PATIENCE
-        for cell in filter(self._is_undecided, self._order):
-            value = int(self._first[cell])
-            patience -= 1
-            for grid in islice(method([(cell, ~value)], budget, self._board.clock), 1):
-                patience = min(patience + _PATIENCE // 2, 2 * _PATIENCE)
+    def _settle(self, cell: int) -> None:
+        self._board.narrow(cell, value := int(self._first[cell]))
+        if self._trials:
+            self._trials.narrow([(cell, value)])
+
+    def _look_near_latest(self) -> None:
+        """A solution that was hard to find often has neighbours that decide further cells."""
+        clock, wanted = self._board.clock, self._undecided()
+        if grid := self._trials and self._trials.vary((), self._latest, wanted, _WINDOW_LINE_SOLVES, clock):
+            self.mark(grid)
+
+    def _try_windows(self) -> Iterator[None]:
+        while True:
+            self._look_near_latest()
+            yield
+
+    def _try_each(self, method: _Method, first_budget: int) -> Iterator[None]:
+        for cell, budget in self._passes(first_budget):
+            for grid in islice(method([(cell, ~int(self._first[cell]))], budget, self._board.clock), 1):
                 if grid:
-                    self._mark(grid)
+                    self.mark(grid)
+                    self._look_near_latest()
                 else:
-                    self._board.narrow(cell, value)
-                    trials.narrow([(cell, value)])
-            if not patience:
-                break
-        self._order.reverse()  # so that the next pass begins with other cells
+                    self._settle(cell)
+            yield
 
-    def _ask_cadical(self, region: Region, conflicts: int) -> None:
-        board, first = self._board, region.filling_of(self._solution)
-        literals = dict(zip(region.cells, region.literals(first), strict=True))
-        region.add([literal] for cell, literal in literals.items() if board.cells[cell] == self._first[cell])
-        for cell in filter(self._is_undecided, region.cells):
-            answer = region.solve([-literals[cell]], board.clock, conflicts)
+    def _ask_cadical(self) -> Iterator[None]:
+        board, first = self._board, self._first
+        groups = list(find_regions(board))
+        group_of = {cell: number for number, cells in enumerate(groups) for cell in cells}
+        regions: dict[int, Region] = {}
+        told = board.cells == first  # the cells that every formula knows to be settled
+        for cell, conflicts in self._passes(_FIRST_CONFLICTS):
+            for other in ((board.cells == first) & ~told).nonzero()[0].tolist():
+                told[other] = True
+                if region := regions.get(group_of[other]):
+                    region.add([[region.has(other, int(first[other]))]])
+            if (number := group_of[cell]) not in regions:
+                regions[number] = Region(board, groups[number])
+            region = regions[number]
+            answer = region.solve([-region.has(cell, int(first[cell]))], board.clock, conflicts)
             if answer:
-                self._varying.update(region.differences(first, region.values()))
+                masks = first.copy()
+                masks[region.cells] = region.values()
+                self.mark(board.grid(masks))
+                self._look_near_latest()
             elif answer is False:
-                region.add([[literals[cell]]])
-                board.narrow(cell, int(self._first[cell]))
+                self._settle(cell)
+            yield

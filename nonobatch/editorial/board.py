@@ -77,11 +77,13 @@ class DeductionBoard:
     def open_cells(self) -> list[int]:
         return open_in(self.cells)
 
-    def grid(self, masks: Sequence[int] | None = None) -> Grid:
+    def grid(self, masks: Sequence[int] | Masks | None = None) -> Grid:
         """The cells, or others in their form, as text with `?` on those still open."""
-        settled = {1 << value: symbol for value, symbol in enumerate(self.puzzle.symbols)}
-        symbols = [settled.get(mask, UNKNOWN) for mask in masks or self.cells.tolist()]
-        return rows_of("".join(symbols), self.puzzle.width)
+        cells = self.cells if masks is None else np.asarray(masks)
+        text = np.full(len(cells), ord(UNKNOWN), np.uint8)
+        for value, symbol in enumerate(self.puzzle.symbols):
+            text[cells == 1 << value] = ord(symbol)
+        return rows_of(text.tobytes().decode(), self.puzzle.width)
 
     def restart(self, cells: Masks, lines: Iterable[int] | None = None) -> None:
         """Go on from other cells, of which only `lines` may have something to yield, unless that is None."""

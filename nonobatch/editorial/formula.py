@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
+import numpy as np
+
 from nonobatch.editorial.board import DeductionBoard, bits, cells_of
 from nonobatch.editorial.clock import OutOfTimeError
 from nonobatch.editorial.sat import FALSE, TRUE, Sat
@@ -26,6 +28,8 @@ class ClueFormula(Sat):
         self.board = board
         self.cells = list(cells)
         self._options = {cell: self._choose_one(int(board.cells[cell])) for cell in self.cells}
+        pairs = [pair for options in self._options.values() for pair in options.items()]
+        self._values, self._literals = np.array(pairs, np.int64).reshape(-1, 2).T
         self._clues, self._colors = board.puzzle.clues, board.puzzle.clue_colors
 
     def has(self, cell: int, value: int) -> int:
@@ -34,15 +38,7 @@ class ClueFormula(Sat):
 
     def values(self) -> tuple[int, ...]:
         """The mask of each of `cells` in the last model."""
-        holds = self.holds
-        return tuple(
-            [
-                value
-                for options in self._options.values()
-                for value, literal in options.items()
-                if holds(literal)
-            ]
-        )
+        return tuple(self._values[self.which_hold(self._literals)].tolist())
 
     def line_options(self, line: int) -> list[Options]:
         cells = cells_of(self.board.puzzle, line)

@@ -8,7 +8,10 @@ A *filling* is one solution of a region, and its *rivals* are the others.
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain
+
+import numpy as np
 
 from nonobatch.editorial.board import DeductionBoard, lines_through
 from nonobatch.editorial.clock import Clock
@@ -18,9 +21,10 @@ from nonobatch.editorial.trials import Trials
 from nonobatch.puzzle import UNKNOWN, Grid, Puzzle
 
 _PATIENCE = 5.0  # the budget to look for fewer wrong marks, once some are found
-# In a region of this many cells, the fast solver looks for a rival that CaDiCaL does not find at once.
+# In a region of this many cells, windows look for a rival first, and sweeps and search look for one that
+# CaDiCaL does not find at once.
 _FEWEST_FOR_TRIALS = 300
-_AT_ONCE, _SWEEPS, _LINE_SOLVES = 50, 240, 100_000
+_WINDOW_LINE_SOLVES, _AT_ONCE, _SWEEPS, _LINE_SOLVES = 5000, 50, 240, 100_000
 
 Filling = tuple[int, ...]  # a mask for each cell of a region
 
@@ -28,12 +32,13 @@ Filling = tuple[int, ...]  # a mask for each cell of a region
 class Region(ClueFormula):
     """Open cells of a settled board, under the clues of the lines through them."""
 
-    def __init__(self, board: DeductionBoard, cells: list[int]) -> None:
+    def __init__(self, board: DeductionBoard, cells: list[int], solution: Grid | None = None) -> None:
+        """With any `solution` of the whole puzzle, rivals are also sought by windows."""
         super().__init__(board, cells)
+        self._solution = solution
         self.require({line: TRUE for cell in cells for line in lines_through(board.puzzle, cell)})
         self._unlike: dict[Filling, int] = {}
         self._masks = board.cells.copy() if len(cells) >= _FEWEST_FOR_TRIALS else None  # the board moves on
-        self._trials: Trials | None = None
         self._rival: Filling | None = None  # that the fast solver has found since the last `solve`
 
     def solve(self, assumptions: Sequence[int], clock: Clock, conflicts: int | None = None) -> bool | None:
@@ -77,6 +82,9 @@ class Region(ClueFormula):
         values = dict(zip(self.cells, filling, strict=True))
         masks = [(cell, values[cell]) for cell in kept]
         assumptions = [self.has(*each) for each in masks]
+        if rival := self._rival_by_windows(filling, masks, differing_at, clock):
+            self._rival = rival
+            return True
         if differing_at is None:
             assumptions.insert(0, self.unlike(filling))
         else:
@@ -85,7 +93,7 @@ class Region(ClueFormula):
         if self._masks is not None:
             if (answer := self.solve(assumptions, clock, _AT_ONCE)) is not None:
                 return answer
-            trials = self._trials = self._trials or Trials(self.board.puzzle, self._masks)
+            trials = self._trials
             for grid in chain(trials.sweep(masks, _SWEEPS, clock), trials.search(masks, _LINE_SOLVES, clock)):
                 if grid is None:
                     return False
@@ -93,6 +101,23 @@ class Region(ClueFormula):
                     self._rival = found
                     return True
         return self.solve(assumptions, clock, conflicts)
+
+    @cached_property
+    def _trials(self) -> Trials:
+        assert self._masks is not None
+        return Trials(self.board.puzzle, self._masks)
+
+    def _rival_by_windows(
+        self, filling: Filling, masks: list[tuple[int, int]], differing_at: int | None, clock: Clock
+    ) -> Filling | None:
+        if self._masks is None or self._solution is None:
+            return None
+        start = self.board.masks(self._solution)
+        start[self.cells] = filling
+        wanted = np.zeros(len(start), np.bool_)
+        wanted[self.cells if differing_at is None else differing_at] = True
+        grid = self._trials.vary(masks, self.board.grid(start), wanted, _WINDOW_LINE_SOLVES, clock)
+        return self.filling_of(grid) if grid else None
 
     def differences(self, one: Filling, other: Filling) -> list[int]:
         return [cell for cell, mine, theirs in zip(self.cells, one, other, strict=True) if mine != theirs]

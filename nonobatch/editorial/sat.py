@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from pysat.card import ITotalizer
 
 from nonobatch.editorial.clock import Clock, OutOfTimeError
@@ -51,6 +53,12 @@ class Sat:
     def holds(self, literal: int) -> bool:
         """In the last model found."""
         return self._model[abs(literal) - 1] == literal
+
+    def which_hold(self, literals: NDArray[np.int64]) -> NDArray[np.bool_]:
+        """`holds` for many literals. It is quickest for the earliest variables."""
+        places = np.abs(literals) - 1
+        hold: NDArray[np.bool_] = np.array(self._model[: places.max(initial=0) + 1])[places] == literals
+        return hold
 
     def solve(self, assumptions: Sequence[int], clock: Clock, conflicts: int | None = None) -> bool | None:
         """Whether a model exists; None if that is undecided after about so many conflicts."""

@@ -1,12 +1,17 @@
 """Short tries of the fast solver on a part-solved grid, before CaDiCaL is asked.
 
-Sweeps and search find solutions far sooner than clause learning does, and probing refutes what is plainly
-wrong. Every budget is work, so the same questions in the same order get the same answers.
+Windows, sweeps and search find solutions far sooner than clause learning does. Probing refutes what is
+plainly wrong, and weighing what fails by counting, at which clause learning is slowest. Every budget is work,
+so the same questions in the same order get the same answers.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
 
 from nonobatch.checker import is_solution
 from nonobatch.editorial.board import DeductionBoard, Masks
@@ -14,17 +19,21 @@ from nonobatch.editorial.clock import Clock
 from nonobatch.errors import EngineError
 from nonobatch.kernels import call
 from nonobatch.puzzle import Grid, Puzzle
-from nonobatch.solver.board import Board, domain, restrict
+from nonobatch.solver.board import WORD, Board, count_undecided, restrict
 from nonobatch.solver.lanes import Lanes, fits_lanes
 from nonobatch.solver.probing import PAUSED
 from nonobatch.solver.propagation import propagate
 from nonobatch.solver.search import EXHAUSTED, SOLVED, SWEPT, Searcher
-from nonobatch.solver.sweeps import find_solution
-from nonobatch.solver.weighing import step_work, weigh
+from nonobatch.solver.sweeps import find_solution, suits_sweeps
+from nonobatch.solver.weighing import Weigher, can_weigh, step_work, weigh
+from nonobatch.solver.windows import Windows
+
+Flags = NDArray[np.bool_]  # one for each cell
 
 FEWEST_OPEN = 150  # cells; on fewer, CaDiCaL is quick
 
 _STEP, _PROBING_STEP = 100_000, 10_000  # line solves between readings of the clock
+_WEIGHING_STEP = 500_000  # work between readings of the clock
 _WEIGHING_STEPS, _MOST_WEIGHING = 200, 10_000_000  # n-Dom needs under 170 steps; the most takes about 0.3 s
 
 
@@ -36,12 +45,16 @@ class Trials:
         self._root = Board.of(puzzle)
         self._seed = 0
         self.can_sweep = fits_lanes(self._root)
-        narrowed = (cells != 2 ** len(puzzle.symbols) - 1).nonzero()[0]
+        self.suits_sweeps = suits_sweeps(self._root)
+        self._windows: Windows | None = None
+        self.narrow(())  # line logic is quicker at most of the cells than naming them is
+        narrowed = (cells != _masks_of(self._root)).nonzero()[0]
         self.narrow(zip(narrowed.tolist(), cells[narrowed].tolist(), strict=True))
 
     def narrow(self, masks: Iterable[tuple[int, int]]) -> None:
         """Keep these cells to these masks from now on. Some solution must be left."""
         _narrow(self._root, masks)
+        self._windows = None
 
     def sweep(self, masks: Iterable[tuple[int, int]], sweeps: int, clock: Clock) -> Iterator[Grid]:
         """The solutions with these cells and masks that so many sweeps reach, perhaps with repeats.
@@ -77,7 +90,46 @@ class Trials:
             if outcome in (SOLVED, SWEPT):
                 yield self._checked(searcher.solution(outcome))
 
-    def probe(self, clock: Clock) -> list[int]:
+    def refute(self, masks: Iterable[tuple[int, int]], steps: int, clock: Clock) -> Iterator[Grid | None]:
+        """Likewise by so many steps of weighing, which seldom finds a solution.
+
+        Weighing with a value supposed refutes far more than weighing the open grid rules out. It is sound
+        as on any puzzle with given cells.
+        """
+        if (board := self._board(masks, clock)) is None:
+            yield None
+        elif can_weigh(self._puzzle, call(count_undecided, board)):
+            weigher, work = Weigher(board), steps * self._step_work
+            while (before := weigher.work) < work and not (weigher.is_finished or weigher.is_stalled):
+                clock.check()
+                weigher.advance(min(work - before, _WEIGHING_STEP))
+                clock.spend((weigher.work - before) // 40)
+            if weigher.is_finished:
+                yield None if weigher.is_unsolvable else self._checked(board.grid())
+
+    def vary(
+        self, masks: Sequence[tuple[int, int]], solution: Grid, wanted: Flags, line_solves: int, clock: Clock
+    ) -> Grid | None:
+        """By windows, a solution with these cells and masks that differs from this one on wanted cells."""
+        clock.check()
+        windows = None if masks else self._windows
+        if windows is None:
+            board = self._board(masks, clock)
+            assert board is not None, "the solution must have those masks"
+            board.prepare_for_trials(few=bool(masks))
+            windows = Windows.of(board, self._seed)
+            if not masks:  # the next call goes on with its cache of lines, and its random numbers
+                self._windows = windows
+        before = windows.board.line_solves
+        grid = windows.vary(solution, wanted.tobytes(), line_solves)
+        clock.spend((windows.board.line_solves - before) // 4 + len(wanted) // 10)
+        return grid and self._checked(grid)
+
+    @cached_property
+    def _step_work(self) -> int:
+        return step_work(self._puzzle)
+
+    def probe(self, clock: Clock) -> Masks:
         """The masks that probing leaves: a search's root, as of its first guess."""
         board = self._board((), clock)
         assert board is not None
@@ -89,9 +141,7 @@ class Trials:
             clock.spend((board.line_solves - before) // 4 + 50)
         if searcher.tree.guesses:
             searcher.copy_root_to(board)
-        return [
-            call(domain, board, row, column) for row in range(board.height) for column in range(board.width)
-        ]
+        return _masks_of(board)
 
     def _board(self, masks: Iterable[tuple[int, int]], clock: Clock) -> Board | None:
         clock.check()
@@ -120,6 +170,14 @@ def probe_and_weigh(board: DeductionBoard, trials: Trials, clock: Clock) -> None
         board.settle()
         if len(board.open_cells()) > 0.9 * before:  # another round would gain as little
             return
+
+
+def _masks_of(board: Board) -> Masks:
+    """The fast solver's board in the form of a `DeductionBoard`'s cells."""
+    rows = np.frombuffer(board.masks, np.int64).reshape(-1, board.values, board.words)[: board.height]
+    word, bit = np.divmod(np.arange(board.width), WORD)
+    masks: Masks = ((rows[:, :, word] >> bit & 1) << np.arange(board.values)[:, None]).sum(axis=1).ravel()
+    return masks
 
 
 def _narrow(board: Board, masks: Iterable[tuple[int, int]]) -> bool:

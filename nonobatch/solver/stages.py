@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING
 
 from nonobatch.errors import EngineError
 from nonobatch.kernels import call
+from nonobatch.puzzle import Grid
 from nonobatch.solver.attempt import Decision
 from nonobatch.solver.board import Board, count_undecided, totals_agree
 from nonobatch.solver.encoding import Formula
-from nonobatch.solver.lanes import fits_lanes
 from nonobatch.solver.learning import Learner
-from nonobatch.solver.nearby import neighbour
 from nonobatch.solver.propagation import propagate
 from nonobatch.solver.reasons import plain_fault
 from nonobatch.solver.search import EXHAUSTED, SOLVED, SWEPT, Searcher
 from nonobatch.solver.splitting import impose
-from nonobatch.solver.sweeps import first_solution
+from nonobatch.solver.sweeps import first_solution, suits_sweeps
 from nonobatch.solver.weighing import ROUND, Weigher, can_weigh, step_work
+from nonobatch.solver.windows import neighbour
 
 if TYPE_CHECKING:
     from nonobatch.solver.strategy import Strategy
 
-# Sweeps come first where line logic leaves this many cells, and this share, and blocks are no longer than
-# this on average. Elsewhere, as in most drawn pictures, probing is quicker.
-_FEWEST_TO_SWEEP, _LEAST_SHARE_TO_SWEEP, _LONGEST_BLOCKS_TO_SWEEP = 200, 0.6, 2.5
+# Sweeps come first where line logic leaves this many cells, and this share. Elsewhere probing is quicker.
+_FEWEST_TO_SWEEP, _LEAST_SHARE_TO_SWEEP = 200, 0.6
+_FEWEST_FOR_WINDOWS = 100  # undecided cells; likewise
 _FIRST_SWEEPS = 500
 # Search runs alone for this many line solves an undecided cell: at the start, and after each solution.
 _FIRST_BUDGET = 8000
@@ -87,7 +87,7 @@ class LineLogic(Stage):
 
 
 class Sweeps(Stage):
-    """Noisy belief propagation, once, for a first solution; and then a look next to it."""
+    """Noisy belief propagation, once, for a first solution."""
 
     _is_done = False
 
@@ -95,24 +95,15 @@ class Sweeps(Stage):
         board = attempt.board
         if self._is_done or attempt.found or attempt.decisions or board is None:
             return False
-        return (
-            attempt.undecided >= max(_FEWEST_TO_SWEEP, _LEAST_SHARE_TO_SWEEP * board.height * board.width)
-            and fits_lanes(board)
-            and sum(board.length) <= _LONGEST_BLOCKS_TO_SWEEP * len(board.length)
-        )
+        fewest = max(_FEWEST_TO_SWEEP, _LEAST_SHARE_TO_SWEEP * board.height * board.width)
+        return attempt.undecided >= fewest and suits_sweeps(board)
 
     def step(self, attempt: Strategy, until: float) -> bool:
         board, self._is_done = attempt.board, True
         assert board is not None
         board.prepare_for_trials(few=True)
         if solution := first_solution(board, _FIRST_SWEEPS):
-            attempt.keep(solution)
-            if len(attempt.found) < attempt.max_solutions and (
-                other := neighbour(board, attempt.unexplored.pop())
-            ):
-                attempt.keep(other)
-            if len(attempt.found) >= attempt.max_solutions:  # else probing may yet be all that is needed
-                attempt.method = "search"
+            _keep_guessed(attempt, solution)
         return False
 
 
@@ -245,10 +236,22 @@ class Nearby(Stage):
         return bool(attempt.unexplored)
 
     def step(self, attempt: Strategy, until: float) -> bool:
-        solution = attempt.unexplored.pop()
-        if (board := attempt.root(())) and (other := neighbour(board, solution)):
-            attempt.keep(other)
+        board = attempt.board
+        if board is None or attempt.searcher or attempt.narrowed:  # it may no longer allow the solution
+            board = Board.of(attempt.puzzle)
+            call(propagate, board)
+        board.prepare_for_trials(few=True)
+        if other := neighbour(board, attempt.unexplored.pop()):
+            _keep_guessed(attempt, other)
         return False
+
+
+class NearbyFirst(Nearby):
+    """Before search begins, next to a stored goal or to the solution that sweeps have found."""
+
+    def is_due(self, attempt: Strategy) -> bool:
+        is_early = attempt.searcher is None and not attempt.decisions
+        return is_early and attempt.undecided >= _FEWEST_FOR_WINDOWS and super().is_due(attempt)
 
 
 class ClauseLearning(Stage):
@@ -285,3 +288,10 @@ class ClauseLearning(Stage):
         if attempt.engine == "sat":
             raise EngineError(f"the sat engine would need {formula.size:,} variables; use --engine auto")
         return None
+
+
+def _keep_guessed(attempt: Strategy, solution: Grid) -> None:
+    attempt.keep(solution)
+    # Until there are enough solutions, probing may yet be all that is needed.
+    if len(attempt.found) >= attempt.max_solutions and attempt.method in ("line", "probe"):
+        attempt.method = "search"

@@ -25,13 +25,21 @@ _STAGES: dict[str, tuple[type[stages.Stage], ...]] = {
     "auto": (
         stages.LineLogic,
         stages.Sweeps,
+        stages.NearbyFirst,
         stages.Weighing,
         stages.SearchAlone,
         stages.Nearby,
         stages.SearchByTurns,
         stages.ClauseLearning,
     ),
-    "search": (stages.LineLogic, stages.Sweeps, stages.SearchAlone, stages.Nearby, stages.Search),
+    "search": (
+        stages.LineLogic,
+        stages.Sweeps,
+        stages.NearbyFirst,
+        stages.SearchAlone,
+        stages.Nearby,
+        stages.Search,
+    ),
     "sat": (stages.LineLogic, stages.ClauseLearning),
 }
 
@@ -67,6 +75,8 @@ class Strategy(Attempt):
         self.may_learn = engine != "search"
         for grid in self.solutions:  # blocking a known grid may hide its mirror images, so record them
             self.keep(grid)
+        if not self.decisions:  # a stored goal; those that a branch is told of have been explored already
+            self.unexplored = self.solutions[:1]
 
     @property
     def found(self) -> Collection[Grid]:

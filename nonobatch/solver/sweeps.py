@@ -46,9 +46,15 @@ _FIELD_IN_BELIEF, _FIELD_BOUND, _MESSAGE_BOUND = 1.3, 2.5, 18.0
 _HABIT_RATE, _HABIT_BOUND, _HABIT_IN_FIELD = 0.007, 1.5, 0.37
 _MESSAGE_KEPT, _HABIT_KEPT, _NOISE_BETWEEN_RUNS = 0.1, 0.35, 1.8
 _QUIET_TRUST, _QUIET_DAMPING, _QUIET_BOUND = 0.968, 0.2, 12.6  # without noise, messages must be held back
+_LONGEST_BLOCKS = 2.5  # cells, on average
 
 # Lanes are taken out while in use, since another thread may solve too.
 _spare_lanes: list[Lanes] = []
+
+
+def suits_sweeps(board: Board) -> bool:
+    """Whether the board fits lanes and has the short blocks of a random grid, unlike most drawings."""
+    return fits_lanes(board) and sum(board.length) <= _LONGEST_BLOCKS * len(board.length)
 
 
 def first_solution(board: Board, sweeps: int) -> Grid | None:

@@ -3,14 +3,17 @@
 import os
 import random
 from dataclasses import replace
+from itertools import islice
 
 import pytest
 
+from benchmarks.ambiguous_pictures import ambiguous_pictures
 from nonobatch import solver
 from nonobatch.editorial.ambiguity import map_ambiguity
 from nonobatch.editorial.board import DeductionBoard
 from nonobatch.editorial.clock import Clock
 from nonobatch.editorial.repair import repair
+from nonobatch.editorial.trials import Trials
 from nonobatch.generation import domino
 from nonobatch.puzzle import Puzzle
 from nonobatch.solver.attempt import Progress
@@ -40,8 +43,10 @@ def _division_of_work(request, monkeypatch):
             monkeypatch.setattr(f"nonobatch.editorial.{name}", 0)
     if request.param == "trials":
         monkeypatch.setattr("nonobatch.editorial.trials._WEIGHING_STEPS", 0)
+        monkeypatch.setattr("nonobatch.editorial.ambiguity._CADICAL_CHARGE", 1000)
     if request.param == "both":
-        for name in ("ambiguity._FIRST_SWEEPS", "regions._SWEEPS"):
+        monkeypatch.setattr("nonobatch.editorial.ambiguity._WINDOW_LINE_SOLVES", 1)
+        for name in ("ambiguity._FIRST_SWEEPS", "ambiguity._FIRST_STEPS", "regions._SWEEPS"):
             monkeypatch.setattr(f"nonobatch.editorial.{name}", 5)
         for name in ("ambiguity._FIRST_LINE_SOLVES", "regions._LINE_SOLVES"):
             monkeypatch.setattr(f"nonobatch.editorial.{name}", 200)
@@ -84,9 +89,34 @@ def test_maps_are_exact_and_each_cell_of_a_smallest_fix_is_needed(width, height,
         assert (all_solutions(fix.puzzle), fix.proven_smallest) == ([puzzle.goal], True)
         goal = "".join(puzzle.goal)
         for spared in fix.cells:
-            kept = [cell for cell in fix.cells if cell != spared]
+            kept = [row * width + column for row, column in fix.cells if (row, column) != spared]
             assert sum(all(one[cell] == goal[cell] for cell in kept) for one in map("".join, solutions)) > 1
     assert compared
+
+
+@pytest.mark.parametrize("colors", [1, 2])
+def test_weighing_refutes_a_value_only_if_no_solution_has_it(colors):
+    rng, clock, refuted = random.Random(colors), Clock(600), 0
+    for _ in range(ROUNDS):
+        puzzle = random_picture(rng, 9, 9, colors, 0.3)
+        board = DeductionBoard(puzzle, clock)
+        board.settle()
+        trials, solutions = Trials(puzzle, board.cells), all_solutions(puzzle)
+        for cell in board.open_cells()[::4] if solutions else ():
+            value = int(board.masks(puzzle.goal)[cell])
+            differing = [grid for grid in solutions if board.masks(grid)[cell] != value]
+            for grid in trials.refute([(cell, ~value)], 80, clock):
+                assert differing == ([] if grid is None else [grid])
+                refuted += grid is None and board.suppose(cell, ~value).broken_line is None
+    assert refuted
+
+
+def test_the_map_of_a_large_drawing_is_cadicals(monkeypatch):
+    puzzle = next(islice(ambiguous_pictures(seed=1), 10, None))  # 64x59, with 485 cells open
+    ours = map_ambiguity(puzzle, [puzzle.goal], Clock(600))
+    monkeypatch.setattr("nonobatch.editorial.ambiguity.FEWEST_OPEN", 10_000)
+    assert ours == map_ambiguity(puzzle, [puzzle.goal], Clock(600))
+    assert ("".join(ours.grid).count("?"), ours.partial) == (475, False)
 
 
 @pytest.mark.parametrize(("width", "height"), [(1, 130), (1000, 1), (63, 5), (4, 125)])

@@ -21,6 +21,7 @@ def hurry(monkeypatch, rng):
     monkeypatch.setattr(stages, "_LINE_SOLVES_BEFORE_WEIGHING", rng.choice((0, 20_000)))
     monkeypatch.setattr(stages, "_WEIGHING_PER_LINE_SOLVE", rng.choice((0.12, 30, 1000)))
     monkeypatch.setattr(stages, "_WEIGHING_STEP", rng.choice((1, 20_000)))
+    monkeypatch.setattr(stages, "_FEWEST_FOR_WINDOWS", rng.choice((1, 100)))
     monkeypatch.setattr(learning, "_CLAUSES_A_STEP", rng.choice((200, 50_000)))
     monkeypatch.setattr(symmetry, "_LEADING_FACTS", rng.choice((3, 2000)))
 

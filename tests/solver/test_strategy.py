@@ -10,12 +10,8 @@ import pytest
 
 from nonobatch import solver
 from nonobatch.generation import domino
-from nonobatch.kernels import call
 from nonobatch.puzzle import Puzzle
 from nonobatch.solver.attempt import Progress
-from nonobatch.solver.board import Board
-from nonobatch.solver.nearby import neighbour
-from nonobatch.solver.propagation import propagate
 from tests.conftest import ROOT
 from tests.hard_puzzles import endless
 from tests.solver.oracle import all_solutions, random_picture, small_puzzle
@@ -145,14 +141,6 @@ def test_ctrl_c_during_clause_learning_is_a_keyboard_interrupt():
     assert line == "interrupted in CaDiCaL\n"
 
 
-def test_neighbour_finds_a_swap():
-    puzzle = Puzzle.from_grid(["#..##", ".#..#", "....#"])
-    board = Board.of(puzzle)
-    assert call(propagate, board)
-    board.prepare_for_trials()
-    assert neighbour(board, puzzle.goal) == (".#.##", "#...#", "....#")
-
-
 @pytest.mark.parametrize(
     ("rows", "columns", "reason"),
     [
@@ -171,8 +159,9 @@ def test_kernels_stay_in_bounds_when_interpreted():
     """Compiled kernels check no index, so the same tests run once more as plain Python."""
     settings = os.environ | {"NUMBA_DISABLE_JIT": "1", "NONOBATCH_TEST_ROUNDS": "45"}
     chosen = (
-        "brute_force and not beyond or (board_shape and (auto or sat) and not 120) or swap or plain_faults"
+        "brute_force and not beyond or (board_shape and (auto or sat) and not 120) or plain_faults or windows"
     )
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", __file__, "-k", chosen]
+    files = [__file__, ROOT / "tests/solver/test_windows.py"]
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *files, "-k", chosen]
     child = subprocess.run(command, env=settings, cwd=ROOT, capture_output=True, text=True)
     assert child.returncode == 0, child.stdout

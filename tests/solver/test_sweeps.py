@@ -92,7 +92,8 @@ def test_used_lanes_behave_like_new_ones(size):
 def test_a_first_stage_of_sweeps_changes_no_set_of_solutions(monkeypatch, seed):
     monkeypatch.setattr(stages, "_FEWEST_TO_SWEEP", 1)
     monkeypatch.setattr(stages, "_LEAST_SHARE_TO_SWEEP", 0)
-    monkeypatch.setattr(stages, "_LONGEST_BLOCKS_TO_SWEEP", math.inf)
+    monkeypatch.setattr(stages, "_FEWEST_FOR_WINDOWS", 1)
+    monkeypatch.setattr("nonobatch.solver.sweeps._LONGEST_BLOCKS", math.inf)
     monkeypatch.setattr(stages, "_FIRST_SWEEPS", 40)
     puzzle = stalling_puzzle(Random(seed), colors=1)
     expected, attempt = by_automaton(puzzle), solver.solve(puzzle, MOST)

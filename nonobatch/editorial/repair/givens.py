@@ -27,6 +27,7 @@ _MOST_RIVALS = 300
 # A region this large that needs more cells than this has too many fillings to list, and hitting sets seldom
 # shrink its choice. They get short turns there, for as long as each gains a cell.
 _LOOSE_REGION, _LOOSE_GIVENS, _LOOSE_TURN = 400, 6, 0.15
+_MOST_TO_HIT = 10  # given cells; a turn is too short to find a smaller choice than more of them
 _ALTERNATIVES_SHARE = 0.1  # of the patience
 
 
@@ -56,7 +57,7 @@ def give_cells(puzzle: Puzzle, picture: Grid, keep_picture: bool, clock: Clock, 
             board.clock = clock.budget(patience)
             board.look_ahead(picture)
     board.clock = clock
-    choices = [_Choice(Region(board, cells), picture, keep_picture) for cells in find_regions(board)]
+    choices = [_Choice(Region(board, cells, picture), picture, keep_picture) for cells in find_regions(board)]
     shrinking = clock.budget(patience)
     for choice in sorted(choices, key=lambda choice: len(choice.region.cells)):
         with suppress(OutOfTimeError):
@@ -172,7 +173,7 @@ class _Choice:
 
     def _shrink_by_turns(self, clock: Clock) -> None:
         before = len(self.cells) + 1
-        while len(self.cells) < before and not self.proven:
+        while len(self.cells) < min(before, _MOST_TO_HIT + 1) and not self.proven:
             before = len(self.cells)
             with suppress(OutOfTimeError):
                 if self._hit_rivals(self.filling, clock.budget(_LOOSE_TURN)) and self._keep_picture:
