@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from pathlib import PurePath
 
-_HIDDEN = r"\..*|~\$.*|__macosx|__pycache__"
+# `.cat.non.icloud` stands for a file that iCloud has taken off the disk, so it is not hidden.
+_HIDDEN = r"\.(?!.*\.icloud\Z).*|~\$.*|__macosx|__pycache__"
 _CLUTTER_FOLDER = re.compile(_HIDDEN, re.I | re.S)
 # A README may quote a whole puzzle. Other prose is known by its content, as `notice.txt` may be a puzzle.
 _CLUTTER_FILE = re.compile(

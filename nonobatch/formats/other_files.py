@@ -16,7 +16,7 @@ from nonobatch.formats.document import CHUNK, Document
 from nonobatch.formats.found import NotAPuzzle, Unopened
 from nonobatch.formats.limits import MIB
 from nonobatch.formats.lookalikes import KNOWN_FORMS, NOT_TEXT, looks_like_a_puzzle, spells_out_a_puzzle
-from nonobatch.formats.registry import PUZZLE_EXTENSIONS
+from nonobatch.formats.registry import OTHER_EXTENSIONS, PUZZLE_EXTENSIONS
 
 if TYPE_CHECKING:
     from zipfile import ZipFile
@@ -25,13 +25,20 @@ _OFFICE = "the file is an office document; save a table of puzzles as xlsx or CS
 _SAVE_AS = f"save a puzzle as plain text, or a table as xlsx or CSV; {KNOWN_FORMS}"
 
 _MOST_MARKUP = 4 * MIB  # of one document, that is searched for puzzles
-_MOST_PARTS = 50  # tables, sheets and slides, that are each tested alone
+_MOST_PARTS = 2000  # tables, sheets and slides, that are each tested alone
 _MOST_REPEATS = 30
 _FEWEST_CLUES = 6  # those of a 3x3
 
 _PROGRAMS = (b"MZ", b"\x7fELF", b"\xcf\xfa\xed\xfe")
 _FONTS_AND_SOUNDS = re.compile(rb"\0\x01\0\0\0|OTTO|ttcf|wOF[F2]|ID3|OggS|fLaC|RIFF....WAVE|\0\0\x01\0", re.S)
-_PICTURE = re.compile(r"(?:\w+/media|Pictures)/.+")
+# A picture or another file inside a document: as a member of its zip file, or within its text.
+_ENCLOSED_MEMBER = re.compile(
+    r"(?:\w+/(?:media|embeddings)|Pictures|Object ?\d+)/.+"
+    r"|(?!Thumbnails/|docProps/).*\.(?:png|jpe?g|gif|svg|webp|pdf)",
+    re.I,
+)
+_ENCLOSED = re.compile(r"data:image/[\w+]++;base64,|<office:binary-data|\{\\pict|(?i:-encoding: *+base64)")
+_PAGES = ("pdf", "jpg", "jpeg", "tif", "tiff", "webp", "doc", "docx", "xls", "odt", "ods")
 _SVG_CLUE = re.compile(r">\s*+[0-9][0-9\s,]*+</(?:\w++:)?(?:text|tspan|div|span|p)>")
 _ZIP_MEMBER = re.compile(rb"PK\x03\x04[\x0a-\x3f]\0..[\0\x08\x09\x0c\x0e]\0", re.S)
 _OTHER_ARCHIVE = re.compile(rb"7z\xbc\xaf\x27\x1c\0|Rar!\x1a\x07[\0\x01]")
@@ -93,16 +100,40 @@ def check_markup(document: Document) -> None:
         if "<image" in text or len(_SVG_CLUE.findall(text)) >= _FEWEST_CLUES:
             raise Unopened("the file is an SVG drawing with numerals or pictures in it, which is not read")
     if "<office:document" in document.start:
-        _refuse(_OFFICE, _parts_of_markup(document.peek_text()[:_MOST_MARKUP]))
+        text = document.peek_text()
+        _refuse(_OFFICE, _parts_of_markup(text[:_MOST_MARKUP]), _hides_something(text))
     if _HTML.search(document.start, 0, 4096) and not _PUZZLE_TAG.search(text := document.peek_text()):
         parts = [document.start, *_parts_of_markup(text[:_MOST_MARKUP])]
-        _refuse(f"the file is a web page; {_SAVE_AS}", [] if folders.is_own_output(document.head) else parts)
+        is_ours = folders.is_own_output(document.head)
+        _refuse(f"the file is a web page; {_SAVE_AS}", [] if is_ours else parts, _hides_something(text))
+
+
+def check_unknown_text(document: Document, extension: str) -> None:
+    """Its start is in no format, yet it may be a damaged document, a mail, or a puzzle after long notes."""
+    if extension in _PAGES:
+        raise Unopened(f"the file is damaged, or is no {extension} file")
+    if extension in OTHER_EXTENSIONS - {"md"}:  # code has icons and test data
+        return
+    if _ENCLOSED.search(text := document.peek_text()):
+        raise Unopened("the file encloses a picture or another file; save that as a file of its own")
+    if not document.is_whole and spells_out_a_puzzle(text[:_MOST_MARKUP]):
+        raise PuzzleError("a puzzle seems to follow a long text; save it as a file of its own")
+
+
+def _hides_something(markup: str) -> bool:
+    drawings = "".join(part[0] for part in _UNSEEN.finditer(markup, 0, _MOST_MARKUP) if part[1] == "svg")
+    has_numerals = len(_SVG_CLUE.findall(drawings)) >= _FEWEST_CLUES
+    return has_numerals or len(markup) > _MOST_MARKUP or _ENCLOSED.search(markup) is not None
+
+
+def encloses_files(archive: "ZipFile") -> bool:
+    return any(map(_ENCLOSED_MEMBER.fullmatch, archive.namelist()))
 
 
 def refuse_rich_text(document: Document) -> NoReturn:
-    text = _RTF_UNSEEN.sub("", document.peek_text()[:_MOST_MARKUP])
+    text = _RTF_UNSEEN.sub("", (whole := document.peek_text())[:_MOST_MARKUP])
     lines = (_RTF_CONTROL.sub("", _RTF_SPACE.sub(" ", line)) for line in _RTF_BREAK.split(text))
-    _refuse(f"the file is rich text (RTF); {_SAVE_AS}", ["\n".join(lines)])
+    _refuse(f"the file is rich text (RTF); {_SAVE_AS}", ["\n".join(lines)], _hides_something(whole))
 
 
 def refuse_zipped_document(archive: "ZipFile") -> NoReturn:
@@ -114,11 +145,12 @@ def refuse_zipped_document(archive: "ZipFile") -> NoReturn:
         with damage_as_error("office document"), archive.open(name) as member:
             room -= len(markup := member.read(room))
         parts += _parts_of_markup(markup.decode(errors="replace"))
-    is_searched = room < _MOST_MARKUP and not any(map(_PICTURE.fullmatch, archive.namelist()))
-    _refuse(_OFFICE, parts, NotAPuzzle if is_searched else Unopened)
+    _refuse(_OFFICE, parts, room in (0, _MOST_MARKUP) or encloses_files(archive))
 
 
-def _refuse(message: str, parts: list[str], otherwise: type[NotAPuzzle] = NotAPuzzle) -> NoReturn:
+def _refuse(message: str, parts: list[str], has_more: bool) -> NoReturn:
+    """`has_more` says that the parts are not all that the file holds."""
+    otherwise = Unopened if has_more or len(parts) > _MOST_PARTS else NotAPuzzle
     raise (PuzzleError if _holds_puzzles(parts[:_MOST_PARTS]) else otherwise)(message)
 
 

@@ -4,18 +4,20 @@ import re
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.document import Document
-from nonobatch.formats.found import Unopened
+from nonobatch.formats.found import NotAPuzzle, Unopened
 
 _SIGNATURE = re.compile(
     rb"(?P<image>\x89PNG|GIF8[79]a|BM....\0\0\0\0)|(?P<pbm>P4[\s#])|(?P<parquet>PAR1)"
     rb"|(?P<printed>\xff\xd8\xff|II\*\0|MM\0\*|RIFF....WEBP|%PDF-)|(?P<office>\xd0\xcf\x11\xe0)"
     rb"|(?P<postscript>%!PS)|(?P<listing>nonobatch did not look into )"
+    rb"|(?P<netpbm>P[2356]\s++(?:#[^\n]*+\s++)*+[0-9]++\s++[0-9]++\s++(?:255|65535)\s)"
     rb"|(?P<packed>7z\xbc\xaf|Rar!\x1a|\xfd7zXZ|BZh[1-9]1AY|\x28\xb5\x2f\xfd)",
     re.S,
 )
 _ADVICE = {  # kinds that could hold a puzzle, and that no reader opens
     "office": "the file is an old or encrypted Office document; save a table of puzzles as xlsx or CSV",
     "postscript": "the file is PostScript; save it as a PDF",
+    "netpbm": "the file is a PGM or PPM image; save it as PNG",
     "listing": "the file lists others that `repair` did not look into",
 }
 _OPENING = re.compile(
@@ -54,7 +56,13 @@ def sniff(document: Document, extension: str) -> str:
         return "nin"
     from nonobatch.formats.sniff_text import sniff_text  # it loads most of the readers
 
-    return sniff_text(text, extension, is_binary="\0" in text or b"\0\0\0" in document.head)
+    try:
+        return sniff_text(text, extension, is_binary="\0" in text or b"\0\0\0" in document.head)
+    except NotAPuzzle:
+        from nonobatch.formats.other_files import check_unknown_text
+
+        check_unknown_text(document, extension)
+        raise
 
 
 def _check_other_kinds(document: Document, is_marked_up: bool) -> None:

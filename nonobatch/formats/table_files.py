@@ -7,16 +7,17 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats import json_form, paper, table
 from nonobatch.formats.archives import check_member, damage_as_error
 from nonobatch.formats.document import CHUNK, Document
-from nonobatch.formats.found import Found, LineError, NotAPuzzle, OwnOutput
+from nonobatch.formats.found import Found, LineError, NotAPuzzle, OwnOutput, Unopened
 from nonobatch.formats.limits import MAX_TEXT, MAX_WORKBOOK_PART, MIB, too_long
 from nonobatch.formats.lookalikes import UNKNOWN_FORM, looks_like_a_puzzle
+from nonobatch.formats.other_files import encloses_files
 
 _DELIMITERS = ",;\t|"
 _BATCH = 256
@@ -92,7 +93,7 @@ def read_xlsx(document: Document) -> Iterator[Found]:
 def read_workbook(file: IO[bytes], by_name: bool) -> Iterator[Found]:
     """Every sheet that has the header. A message's line is the sheet's row."""
     with damage_as_error("workbook"):
-        for part in zipfile.ZipFile(file).infolist():
+        for part in (archive := zipfile.ZipFile(file)).infolist():
             check_member(part.file_size)
             if part.file_size > MAX_WORKBOOK_PART and not part.filename.startswith("xl/worksheets/"):
                 raise PuzzleError(
@@ -115,7 +116,17 @@ def read_workbook(file: IO[bytes], by_name: bool) -> Iterator[Found]:
             except PuzzleError as error:
                 yield Found(None, f"sheet {sheet.title!r}: {error}")
         if not_puzzles and len(not_puzzles) == len(sheets):
+            if encloses_files(archive) or any(map(_is_painted, sheets)):
+                raise Unopened("the workbook has pictures or painted cells, which are not read")
             raise not_puzzles[0]
+
+
+def _is_painted(sheet: Any) -> bool:
+    """Whether more cells have only a colour than have a value, as in a picture."""
+    balance = 0
+    for cell in chain.from_iterable(islice(sheet.iter_rows(), paper.MOST_ROWS)):
+        balance += -1 if cell.value is not None else getattr(cell.fill, "fill_type", None) is not None
+    return balance > 0
 
 
 def _sheets(file: IO[bytes], with_formulas: bool) -> list[Any]:

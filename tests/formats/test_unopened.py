@@ -6,7 +6,9 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import openpyxl
 import pytest
+from openpyxl.styles import PatternFill
 
 import nonobatch
 from nonobatch.formats.reading import Reading, read_entries
@@ -25,6 +27,18 @@ def zipped(members):
 
 def svg(body):
     return f'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg">{body}</svg>'.encode()
+
+
+def workbook(painted=(), **members):
+    book = openpyxl.Workbook()
+    book.active.append(["Fee", "Paid"])
+    for cell in painted:
+        book.active[cell].fill = PatternFill("solid", fgColor="000000")
+    book.save(data := io.BytesIO())
+    with zipfile.ZipFile(data, "a") as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return data.getvalue()
 
 
 @pytest.fixture(autouse=True)
@@ -53,6 +67,25 @@ FILES = {
     "clues.eps": (b"%!PS-Adobe-3.0\nshowpage\n", True),
     "phone.heic": (b"\0\0\0\x18ftypheic" + bytes(range(256)), True),
     "puzzles.db": (b"SQLite format 3\0" + bytes(600), True),
+    "pasted.xlsx": (workbook(**{"xl/media/image1.png": ""}), True),
+    "painted.xlsx": (workbook(["A2", "B3", "A4", "C4"]), True),
+    "embedded.docx": (zipped(LETTER | {"word/embeddings/Sheet1.xlsx": ""}), True),
+    "book.epub": (zipped({"mimetype": "", "a.xhtml": "<p>Hello</p>", "images/p.png": ""}), True),
+    "pasted.rtf": (rb"{\rtf1 Dear editor {\pict\pngblip 89504e47}}", True),
+    "pasted.fodt": (
+        b"<office:document><office:binary-data>AAAA</office:binary-data></office:document>",
+        True,
+    ),
+    "pasted.html": (b'<html><img src="data:image/png;base64,AAAA"></html>', True),
+    "pasted.md": (b"![](data:image/png;base64,AAAA)", True),
+    "drawn.html": (b"<html><svg>" + b'<text class="a clue">1</text>' * 8 + b"</svg></html>", True),
+    "mail.eml": (b"From: Ann\nContent-Transfer-Encoding: base64\n\nd2lkdGgg\n", True),
+    "photo.ppm": (b"P6\n2 2\n255\n" + b"\xff" * 12, True),
+    "half-copied.pdf": (b"", True),
+    ".cat.non.icloud": (b"bplist00" + bytes(60), True),
+    "fees.xlsx": (workbook(["A1", "B1", "C1"]), False),
+    "letter.odt": (zipped({"mimetype": "", "content.xml": "<p>Hi</p>", "Thumbnails/a.png": ""}), False),
+    "site.css": (b"a { background: url(data:image/png;base64,AAAA) }", False),
     "letter.docx": (zipped(LETTER), False),
     "logo.svg": (svg('<path d="M 1 2 3 4 5 6 7 8"/><text>2026</text>'), False),
     "notes.txt": (b"Ask Ann about the cover.\n", False),
@@ -67,6 +100,14 @@ def test_which_files_count(name):
     content, counts = FILES[name]
     Path("june", name).write_bytes(content)
     assert met() == (1, [f"june/{name}"] * counts)
+
+
+def test_a_puzzle_far_down_in_a_text_gets_a_row():
+    lines = "".join(f"<w:p>{line}</w:p>" for line in GOOD.decode().split("\n"))
+    tables = "<w:tbl><w:p>Hello there</w:p></w:tbl>" * 60
+    Path("june/long.docx").write_bytes(zipped(LETTER | {"word/document.xml": tables + lines}))
+    Path("june/long.txt").write_bytes(b"Some words about nothing in particular.\n" * 2000 + GOOD)
+    assert [entry.name for entry in nonobatch.read("june") if not entry.puzzle] == ["long", "long"]
 
 
 @pytest.mark.parametrize("glob", ["*.xls", "old", "old/", "old/*", "a.xls"])
