@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NoReturn
 
+from nonobatch import folders
 from nonobatch.errors import PuzzleError
-from nonobatch.formats import folders
 from nonobatch.formats.archives import damage_as_error
 from nonobatch.formats.document import CHUNK, Document
 from nonobatch.formats.found import NotAPuzzle, Unopened

@@ -4,9 +4,8 @@ import io
 from collections.abc import Iterator
 from dataclasses import replace
 
-from nonobatch import pages
+from nonobatch import folders, pages
 from nonobatch.errors import PuzzleError
-from nonobatch.formats import folders
 from nonobatch.formats.document import Document
 from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, NotAPuzzle, OwnOutput, Unopened

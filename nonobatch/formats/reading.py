@@ -8,19 +8,20 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
+from nonobatch import folders
 from nonobatch.causes import Cause, cause_of, prefixed
 from nonobatch.errors import InputError, PuzzleError, bad_option
-from nonobatch.formats import archives, folders
+from nonobatch.formats import archives
 from nonobatch.formats.clues import open_with_counts
 from nonobatch.formats.colors import alike_colors
 from nonobatch.formats.document import Document
 from nonobatch.formats.entry import Details, Entry, unreadable_entry
 from nonobatch.formats.found import Found, NotAPuzzle, OwnOutput, UnknownForm, Unopened, excerpt, failure
-from nonobatch.formats.goals import goal_warning
 from nonobatch.formats.leftovers import LEFTOVER, with_leftovers
 from nonobatch.formats.limits import MAX_FIELD, MAX_NESTING
 from nonobatch.formats.registry import OTHER_EXTENSIONS, PUZZLE_EXTENSIONS, input_format, reader
 from nonobatch.formats.sniff import sniff
+from nonobatch.goals import goal_warning
 from nonobatch.pages.originals import Originals
 from nonobatch.text import counted, encodable
 

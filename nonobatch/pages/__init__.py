@@ -7,6 +7,8 @@ Printed puzzles: `files` gives the pages, `lattice` finds ruling on one, `grids`
 The `scan` command, for a solved grid of known size: `perspective` makes its lines level and upright, `locate`
 finds the grid among them, `cells` decides which cells are filled, `fit` checks the size, and `clues` that the
 puzzle is finished. `picture` runs them all and draws the overlay.
+
+Without OpenCV: `images` opens an image, and `appearance` tells a ruled grid or a drawing from pixel art.
 """
 
 import json

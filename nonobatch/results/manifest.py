@@ -14,7 +14,7 @@ from typing import Any, Final
 
 from nonobatch.causes import Cause
 from nonobatch.errors import ResultsError
-from nonobatch.formats.folders import is_results_folder
+from nonobatch.folders import is_results_folder
 from nonobatch.results.location import Location, is_object_url, locate
 from nonobatch.results.schema import FORMAT_VERSION
 from nonobatch.solver.cadical import CADICAL_VERSION

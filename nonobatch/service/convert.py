@@ -205,7 +205,7 @@ class _Tally:
 
 def _export(folder: str, output: str, export: str, overwrite: bool, on_message: OnMessage | None) -> None:
     from nonobatch.collection.view import Collection
-    from nonobatch.formats import exports
+    from nonobatch.results import exports
     from nonobatch.results.export_files import write_parquet, write_workbook
     from nonobatch.results.rows import entry_of
     from nonobatch.results.schema import RESULT_COLUMNS

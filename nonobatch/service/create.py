@@ -22,12 +22,12 @@ from nonobatch.editorial.board import warm_up
 from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.grading import GRADES, rate
 from nonobatch.errors import EngineError, InputError, bad_option
-from nonobatch.formats.folders import is_hidden
-from nonobatch.formats.images import ImageSource, about, open_upright
+from nonobatch.folders import is_hidden
 from nonobatch.formats.writing import write_puzzles
 from nonobatch.kernels import COMPILING
 from nonobatch.output import OutputFile, is_folder
 from nonobatch.pages import require_opencv
+from nonobatch.pages.images import ImageSource, about, open_upright
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering.png import encode
 from nonobatch.results.flaws import check_require

@@ -17,8 +17,8 @@ from nonobatch.batch.intake import open_entries, table_entries
 from nonobatch.causes import Cause, warning
 from nonobatch.collection.inheritance import CanStand, Inheritance
 from nonobatch.errors import InputError, PuzzleError, ResultsError, bad_option
+from nonobatch.folders import is_hidden, is_results_folder
 from nonobatch.formats import Entry, read_entries, read_one
-from nonobatch.formats.folders import is_hidden, is_results_folder
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.uploads import NamedFile, read_named
 from nonobatch.kernels import COMPILING

@@ -12,7 +12,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 import nonobatch
 from nonobatch.formats import read_entries, read_one
-from nonobatch.formats.images import open_upright
+from nonobatch.pages.images import open_upright
 from nonobatch.puzzle import Puzzle
 
 from .examples import CASES, NON, P

@@ -9,10 +9,10 @@ import pytest
 from nonobatch.checker import is_solution
 from nonobatch.errors import InputError
 from nonobatch.formats import read_entries, write_puzzles
-from nonobatch.formats.goals import goal_warning
 from nonobatch.formats.json_form import parse, to_json
 from nonobatch.formats.writing import WRITERS
 from nonobatch.generation import random_puzzle
+from nonobatch.goals import goal_warning
 from nonobatch.puzzle import Puzzle
 
 from .examples import SAMPLES

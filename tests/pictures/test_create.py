@@ -12,7 +12,7 @@ from nonobatch.creation import palette
 from nonobatch.creation.adjusting import adjust
 from nonobatch.creation.framing import Rendering
 from nonobatch.editorial.clock import Clock
-from nonobatch.formats import images
+from nonobatch.pages import images
 from nonobatch.puzzle import columns_of
 
 

@@ -12,7 +12,7 @@ from benchmarks import photographs, screens
 from benchmarks.photographs import photograph, screenshot
 from nonobatch.errors import InputError
 from nonobatch.formats import read_entries, read_one
-from nonobatch.formats.images import open_upright
+from nonobatch.pages.images import open_upright
 from nonobatch.pages.picture import on_white, scan, to_gray
 from nonobatch.rendering.png import to_png
 from nonobatch.service import create as service

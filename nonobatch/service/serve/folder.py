@@ -17,10 +17,10 @@ from nonobatch.collection.verification import json_pieces, verification_of
 from nonobatch.collection.view import Collection, kept_collection
 from nonobatch.errors import InputError, ResultsError
 from nonobatch.formats import Entry
-from nonobatch.formats.exports import results_csv
 from nonobatch.formats.reading import Reading
 from nonobatch.pages import as_printed, place_of
 from nonobatch.results.export_files import write_parquet
+from nonobatch.results.exports import results_csv
 from nonobatch.results.parts import Arrivals, count_rows
 from nonobatch.results.reader import read_rows
 from nonobatch.results.rows import entry_of

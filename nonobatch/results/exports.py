@@ -9,7 +9,7 @@ from nonobatch.formats.found import excerpt
 from nonobatch.formats.writing import CSV_MARK, csv_line
 from nonobatch.puzzle import BLANK, Puzzle
 
-Row = Mapping[str, Any]  # `results.schema` is a layer above this one
+Row = Mapping[str, Any]
 R = TypeVar("R", bound=Row)
 
 _IN_THE_CLUES = ("row_colors", "column_colors")
