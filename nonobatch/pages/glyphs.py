@@ -51,6 +51,8 @@ class Band(NamedTuple):
     uprights: Array  # the view with only its upright rules and its shading
 
     def has_rule_between(self, left: Glyph, right: Glyph) -> bool:
+        if self.is_boxed:  # a dark box shows between light digits as a rule would
+            return left.x // self.cell[0] != right.x // self.cell[0]
         between = self.uprights[int(left.y), left.left + left.width - 1 : right.left + 1]
         return len(between) > 2 and int(between.min()) < max(int(between[0]), int(between[-1])) - 40
 

@@ -63,7 +63,16 @@ def _read(page: Page, typed: Array) -> list[Printed]:
         page = healed(page, round(0.45 * strays[0].height))
         read_ruling(page, pieces(page.ink)[0])
     lost = [stray.corners for stray in strays if not is_explained(stray.corners.mean(axis=0))]
+    found = [each for each in found if not any(_is_patch_of(each, other) for other in found)]
     return found + [Printed(None, _NO_GRID, None, corners) for corners in lost]
+
+
+def _is_patch_of(inner: Printed, outer: Printed) -> bool:
+    """Empty cells among a puzzle's ruled clues can look like a small grid with numerals beside it."""
+    if inner.puzzle or not (inner.grid and outer.grid):
+        return False
+    is_smaller = inner.grid.rows * inner.grid.columns < outer.grid.rows * outer.grid.columns
+    return is_smaller and outer.covers(inner.grid.corners().mean(axis=0))
 
 
 def _puzzles_in(page: Page, lattice: Lattice, typed: Array, known: list[Printed]) -> list[Printed]:

@@ -20,6 +20,11 @@ WIDE = Puzzle.from_grid(
 )
 
 
+LONG_BLOCKS = Puzzle.from_grid(
+    ["a" * n + "b" * (25 - n) for n in (10, 11, 12, 13, 14, 15)], palette=("#2060ff", "#4a4a38")
+)
+
+
 def answer_page(canvas, picture):
     paint(canvas, picture)
     rule(canvas, 12, 7)
@@ -84,10 +89,10 @@ def test_each_kind_of_difference_is_named(change, difference):
 
 @pytest.mark.parametrize("paper", PAPERS)
 def test_our_own_book_reads_back_exactly(tmp_path, paper):
-    nonobatch.write([PUZZLE, COLORED, WIDE], sent := tmp_path / "sent.jsonl")
+    nonobatch.write([PUZZLE, COLORED, WIDE, LONG_BLOCKS], sent := tmp_path / "sent.jsonl")
     nonobatch.book(sent, tmp_path / "book.pdf", paper=paper, jobs=1)
     said = []
     result = nonobatch.verify(tmp_path / "book.pdf", original=sent, jobs=1, on_message=said.append)
     assert [flaw.message for flaw in result.flaws] == []
-    assert result.passed and sum(result.counts.values()) == 3
+    assert result.passed and sum(result.counts.values()) == 4
     assert not [line for line in said if line.startswith("warning")]
