@@ -138,8 +138,9 @@ def _side(page: Page, grid: Lattice, is_rows: bool) -> _Side:
     marks, digits = np.zeros((2, band.lines + 2), bool)
     for glyph in band.glyphs:
         line = band.line_at(glyph.x, glyph.y)
-        sizes = glyph.width, glyph.height
-        if max(sizes) > 0.18 * CELL and min(sizes) > 1 and 0.15 < line % 1 < 0.85:
+        thickness, length = sorted((glyph.width, glyph.height))
+        is_bar = length > 0.75 * CELL and thickness < 0.35 * CELL  # part of a frame, as round an answer
+        if length > 0.18 * CELL and thickness > 1 and not is_bar and 0.15 < line % 1 < 0.85:
             marks[int(line + 1)] = True
             digits[int(line + 1)] |= glyph.chance > 0.9
     return _Side(float(marks[1:-1].mean()), float(digits[1:-1].mean()))
