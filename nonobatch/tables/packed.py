@@ -21,7 +21,7 @@ GRID_COLUMNS = ("goal", "solution", "second_solution")
 
 
 class PackedEntry(NamedTuple):
-    """An `Entry` whose puzzle has one colour, no given cells and short sides."""
+    """An `Entry` whose puzzle has one unnamed colour, no given cells and short sides."""
 
     source: str
     name: str
@@ -65,7 +65,7 @@ def packed(entry: AnyEntry) -> PackedEntry | None:
     """None if it cannot be packed."""
     if isinstance(entry, PackedEntry):
         return entry
-    if (puzzle := entry.puzzle) is None or puzzle.colors > 1 or puzzle.givens:
+    if (puzzle := entry.puzzle) is None or puzzle.colors > 1 or puzzle.color_names or puzzle.givens:
         return None
     if max(puzzle.height, puzzle.width) > LONGEST_SIDE:
         return None

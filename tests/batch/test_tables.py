@@ -154,6 +154,12 @@ def test_the_quick_reader_leaves_a_pipe_to_be_read_once(tmp_path):
     writer.join()
 
 
+def test_a_chunk_keeps_the_name_that_a_file_gives_its_one_colour():
+    red = replace(UNIQUE, palette=("#ff0000",), color_names=("r",))
+    (job,) = Chunk.of(jobs_of([red])).jobs
+    assert job.entry.puzzle.color_names == ("r",)
+
+
 def test_a_job_that_has_its_row_is_never_packed():
     job = Job(0, Entry("", "", UNIQUE), row={"verdict": "error"})
     assert Chunk.of([job]) == Chunk((job,))
