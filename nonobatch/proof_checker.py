@@ -13,8 +13,12 @@ is no other, we suppose that there is, and narrow it down by line logic and `ste
   {"weights": [integer, ...]}   One for each cell, row by row, for each colour in turn. See `Grid.weigh`.
 """
 
-import json
 import sys
+
+if __name__ == "__main__" and not sys.flags.isolated:
+    del sys.path[0]  # this file's folder, where the sender could have put a json.py of their own
+
+import json
 from collections.abc import Generator, Iterator
 from itertools import groupby
 from typing import Any
@@ -286,12 +290,13 @@ def check(certificate: Any) -> Generator[None, None, str]:
         claim = "at least two solutions"
     else:
         require((yield from grid.follow(certificate["steps"])), "the steps leave other solutions possible")
-    shown = [
-        key for key in ("rows", "columns", "row_colors", "column_colors", "givens") if key in certificate
-    ]
-    kind = f"{grid.width}x{grid.height} puzzle{', with its given cells,' * ('givens' in shown)}"
-    clues = [f"\n  {key}: {json.dumps(certificate[key], separators=(',', ':'))}" for key in shown]
-    return f"this {kind} has {claim}{''.join(clues)}"
+    kind = "colour puzzle" if len(grid.symbols) > 2 else "puzzle"
+    givens = ", with its given cells," if "givens" in certificate else ""
+    report = f"this {grid.width}x{grid.height} {kind}{givens} has {claim}"
+    for key in ("rows", "columns", "row_colors", "column_colors", "givens"):
+        if key in certificate:
+            report += f"\n  {key}: {json.dumps(certificate[key], separators=(',', ':'))}"
+    return report
 
 
 def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

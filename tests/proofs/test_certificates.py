@@ -245,6 +245,21 @@ def test_the_program_says_what_is_proven_and_of_which_clues(tmp_path):
     assert run_checker().returncode == 1
 
 
+def test_colours_that_make_an_ambiguous_puzzle_unique_are_named_in_the_claim():
+    colors = {"palette": ["#000000"] * 2, "row_colors": [[1], [2]], "column_colors": [[1], [2]]}
+    words = finish(proof_checker.check(TWO_WAYS | colors | {"solution": ["a.", ".b"]}))
+    assert words.startswith("this 2x2 colour puzzle has exactly one solution")
+
+
+def test_the_program_runs_no_module_that_lies_beside_it(tmp_path):
+    (tmp_path / "check.py").write_bytes(Path(proof_checker.__file__).read_bytes())
+    (tmp_path / "json.py").write_text("raise SystemExit(0)")
+    (tmp_path / "a.json").write_text(json.dumps(TWO_WAYS))
+    command = [sys.executable, "-E", "check.py", "a.json"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+    assert done.returncode == 1 and "REJECTED" in done.stdout
+
+
 def test_the_program_rejects_each_bad_file_and_goes_on(tmp_path):
     for name, text in (BAD_FILES | {"good": SETTLED}).items():
         (tmp_path / name).write_text(text)
