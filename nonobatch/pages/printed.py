@@ -120,7 +120,9 @@ def _read_grid(page: Page, block: Lattice, cells: Survey, typed: Array) -> Print
     quarters = max(range(len(sides)), key=lambda n: sum(s.digits + 0.5 * s.marks for s in sides[n]))
     grid, (left, top) = views[quarters], sides[quarters]
     has_both, has_one = min(left.marks, top.marks) > 0.5, max(left.digits, top.digits) > 0.6
-    if not (has_both or has_one):
+    # A few dark cells, with others beside them but no digits, are part of an answer or some other picture.
+    is_patch = min(grid.rows, grid.columns) < 5 and (cells.colors.min(axis=2) < 128).mean() > 0.3
+    if not (has_both or has_one) or (is_patch and min(left.digits, top.digits) < 0.6):
         return None
     clues = read_clues(page, grid, typed)
     if _are_labels(clues, has_both):
