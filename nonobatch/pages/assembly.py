@@ -66,8 +66,6 @@ def _check_lines(clues: Clues, names: list[str]) -> None:
     def doubt_of(line: Line, is_short: bool) -> str:
         if line.doubt:
             return line.doubt
-        if len(line.numbers) > 1 and not all(number.value for number in line.numbers):
-            return "has a 0 among its numbers"
         if not line.numbers and (prints_zero or is_short):
             return "has no clue"
         if line.is_tight and is_short and (down - across) % 9 == 0:  # as when 12 is taken for 1 2

@@ -20,6 +20,7 @@ _SIDE, _HEIGHT = 24, 20  # pixels of a tile, and of the glyph in it
 _DIRECTIONS = 8
 _SURE = 0.98
 _LIKELY = 0.6  # enough if the glyph has the very shape of a sure one
+_LIKELY_IF_BLURRED = 0.93  # since a blurred 5 has nearly the shape of a 6
 _SAME_SHAPE, _LIKE_SHAPE = 0.95, 0.7  # correlations
 
 
@@ -63,7 +64,7 @@ def probabilities(tiles: Sequence[Array]) -> Array:
     return activations(features(np.array(tiles)), _layers())[-1]
 
 
-def name_together(tiles: Sequence[Array]) -> list[int | None]:
+def name_together(tiles: Sequence[Array], is_crisp: bool = True) -> list[int | None]:
     """The digit of each glyph of one puzzle, or None where there is doubt.
 
     A puzzle has one shape for each digit. So a glyph must also look like the others that got its name, and
@@ -80,7 +81,11 @@ def name_together(tiles: Sequence[Array]) -> list[int | None]:
         likeness[:, digit] = shapes @ _unit(typical)[0]
     own = likeness[np.arange(len(tiles)), names]
     is_sure = (chance > _SURE) & (own > _LIKE_SHAPE) & (own > likeness.max(axis=1) - 0.04)
-    is_sure |= (chance > _LIKELY) & (own > _SAME_SHAPE) & (own == likeness.max(axis=1))
+    is_sure |= (
+        (chance > (_LIKELY if is_crisp else _LIKELY_IF_BLURRED))
+        & (own > _SAME_SHAPE)
+        & (own == likeness.max(axis=1))
+    )
     return [int(name) if sure else None for name, sure in zip(names, is_sure, strict=True)]
 
 

@@ -62,7 +62,8 @@ def read_clues(page: Page, grid: Lattice, typed: Array) -> Clues:
     """`typed` is the x, y and value of each digit in a PDF's text layer, which can only raise doubts."""
     walks = [_walk_far_enough(page, grid, is_rows) for is_rows in (True, False)]
     glyphs = [glyph for walk in walks for line in walk.lines for word in line for glyph in word.glyphs]
-    names = dict(zip(map(id, glyphs), name_together([glyph.tile for glyph in glyphs]), strict=True))
+    is_crisp = not page.noise and min(grid.cell_size) >= 0.75 * CELL
+    names = dict(zip(map(id, glyphs), name_together([glyph.tile for glyph in glyphs], is_crisp), strict=True))
     rows, columns = (_lines(page, walk, names, typed) for walk in walks)
     return Clues(rows, columns, any(w.band.is_boxed for w in walks), any(w.overruns for w in walks))
 
@@ -256,6 +257,8 @@ def _lines(page: Page, walk: _Walk, names: dict[int, int | None], typed: Array) 
             numbers.append(Number(int("".join(map(str, digits))), band.grounds[int(y), int(x)], ink))
             doubt = doubt or word.doubt
         doubt = doubt or _against_text(walk, words, names, typed[typed_lines == index])
+        if len(numbers) > 1 and not all(number.value for number in numbers):
+            doubt = doubt or "has a 0 among its numbers"
         is_at_edge = False
         if words:
             last = words[-1].glyphs[0]
