@@ -116,3 +116,19 @@ def test_misprinted_puzzle_becomes_unique_with_one_clue_rewritten(folder, cli, t
     assert (fix["lines_changed"], fix["proven_smallest"], fix["unique"]) == (1, True, True)
     result = nonobatch.solve(tmp_path / "fixed.non")
     assert (result.verdict, list(result.solution)) == ("unique", fix["solution"])
+
+
+def test_each_equally_small_fix_of_a_typo_is_listed_once():
+    found = nonobatch.repair(nonobatch.Puzzle(rows=[[2], [2]], columns=[[2], [1], []]))
+    puzzles = [found.puzzle, *(other.puzzle for other in found.alternatives)]
+    assert len(set(puzzles)) == len(puzzles) > 1
+
+
+def test_colours_that_look_the_same_fail_however_the_puzzle_arrives(tmp_path):
+    puzzle = nonobatch.Puzzle.from_grid(["ab", "b."], palette=("#010101", "black"), author="Ann")
+    assert not nonobatch.verify([puzzle], tmp_path, jobs=1).passed
+    (row,) = nonobatch.load_results(tmp_path).to_pylist()
+    assert (row["verdict"], row["author"]) == ("invalid", "Ann")
+    for use in (nonobatch.write, lambda puzzle: nonobatch.edit(tmp_path, 0, puzzle, jobs=1)):
+        with pytest.raises(nonobatch.PuzzleError, match="cannot be told apart"):
+            use(puzzle)

@@ -23,6 +23,10 @@ COMMANDS = {
     "convert checked": "nonpack",
     "convert checked --to csv": "csv",
     "generate --size 3": None,
+    "generate --size 3 --jobs 1 --against top/in": "nonpack",
+    "generate --size 3 --jobs 1 --against checked": "nonpack",
+    "prove top/in --jobs 1": None,
+    "prove checked --jobs 1": None,
     "repair top/in --jobs 1": None,
     "repair checked --jobs 1": None,
     "repair top/in/twins.non": "non",
@@ -38,6 +42,7 @@ COMMANDS = {
 # Names that the commands choose for themselves.
 BAIT = ["000001-cat.non", "000001-cat.svg", "000001-1.non", "cat.non", "cat.preview.png", "changes.html"]
 BAIT += ["no-author.html", "report.html", "fixes.jsonl", "new.overlay.png", "new.preview.png"]
+BAIT += ["check.py", "000001-cat.json", "000001-random-0-1.non"]
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +82,7 @@ def test_no_byte_that_the_user_wrote_is_lost_wherever_the_output_is(desk, comman
     outputs = [] if line.startswith(("scan", "book")) else ["top/in/out/", "top/in/", "top/", "top/in/art/"]
     if extension:
         outputs += [f"top/in/new.{extension}"] * ("top/in " in f"{line} ")
-        read = shlex.split(line)[1].replace("checked", "top/in")
+        read = next(word for word in line.replace("checked", "top/in").split() if word.startswith("top/"))
         outputs += [str(file) for file in mine if file.is_relative_to(read) and file.suffix[1:] == extension]
         outputs += [f"top/cat.{extension}"] * line.startswith(("scan", "create"))
         outputs += ["checked/table.csv"] * (extension == "csv")

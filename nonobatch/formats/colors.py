@@ -31,17 +31,10 @@ _SPARE = """
 SPARE_SHADES = tuple(f"#{shade}" for shade in _SPARE.split())
 
 
-def hex_shade(text: str) -> str | None:
-    """`#rrggbb` for three or six hex digits, with or without `#`."""
-    if (match := _HEX.fullmatch(text.strip().lower())) is None:
-        return None
-    return "#" + (match[1] if len(match[1]) == 6 else "".join(digit * 2 for digit in match[1]))
-
-
 def any_shade(text: str) -> str | None:
     """`#rrggbb` for hex digits or a colour's name in CSS or X11, such as `gray50` or `DarkOrange2`."""
-    if shade := hex_shade(text):
-        return shade
+    if match := _HEX.fullmatch(text.strip().lower()):
+        return "#" + (match[1] if len(match[1]) == 6 else "".join(digit * 2 for digit in match[1]))
     from PIL import ImageColor
 
     if (match := _NUMBERED.fullmatch(text.lower().replace(" ", "").strip())) is None:
@@ -69,8 +62,10 @@ def alike_colors(puzzle: Puzzle) -> str:
 
 
 def _are_alike(shade: str, other: str) -> bool:
-    """Whether nobody could tell two `#rrggbb` apart."""
-    channels = zip(bytes.fromhex(shade[1:]), bytes.fromhex(other[1:]), strict=True)
+    """Whether nobody could tell them apart. A `Puzzle` from Python may spell a shade in any way."""
+    if not ((first := any_shade(shade)) and (second := any_shade(other))):
+        return shade == other
+    channels = zip(bytes.fromhex(first[1:]), bytes.fromhex(second[1:]), strict=True)
     return all(abs(one - two) <= _UNSEEN_STEP for one, two in channels)
 
 

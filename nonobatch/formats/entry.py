@@ -25,6 +25,10 @@ class Details(NamedTuple):
     copyright: str = ""
     metadata: Mapping[str, Any] = {}
 
+    @classmethod
+    def of(cls, puzzle: Puzzle) -> "Details":
+        return cls(puzzle.title, puzzle.author, puzzle.copyright, puzzle.metadata)
+
 
 class _Unreadable(Entry):
     """With no puzzle to hold them, the details are an attribute, and the tuple keeps its four fields."""
@@ -42,10 +46,6 @@ def unreadable_entry(source: str, name: str, message: str, details: Details) -> 
 
 def details_of(entry: Entry) -> Puzzle | Details:
     return entry.puzzle or (entry.details if isinstance(entry, _Unreadable) else Details())
-
-
-def metadata_of(entry: Entry) -> Mapping[str, Any]:
-    return details_of(entry).metadata
 
 
 def named(entry: Entry) -> tuple[str, Puzzle]:

@@ -319,8 +319,7 @@ def _unless_misleading(found: Found) -> Found:
         message = "each clue seems to open with its number of blocks, which this format has no place for"
     elif not (message := alike_colors(puzzle)):
         return found
-    details = Details(puzzle.title, puzzle.author, puzzle.copyright, puzzle.metadata)
-    return Found(None, message, found.line, found.label, details)
+    return Found(None, message, found.line, found.label, Details.of(puzzle))
 
 
 def _interruption(error: Exception) -> Found:

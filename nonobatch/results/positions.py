@@ -3,7 +3,7 @@
 from array import array
 from zlib import crc32
 
-from nonobatch.formats.entry import metadata_of
+from nonobatch.formats.entry import details_of
 from nonobatch.puzzle import metadata_text
 from nonobatch.results.rows import without_source
 from nonobatch.tables.packed import AnyEntry, PackedEntry
@@ -54,7 +54,7 @@ def fingerprint_of(entry: AnyEntry, *, with_metadata: bool = True) -> int:
     note = encodable(without_source(entry.message, entry.source)) if entry.message else ""
     if isinstance(entry, PackedEntry):
         return _fingerprint(entry.puzzle_id, note + entry.metadata * with_metadata)
-    metadata = metadata_text(metadata_of(entry)) if with_metadata else ""
+    metadata = metadata_text(details_of(entry).metadata) if with_metadata else ""
     return _fingerprint(entry.puzzle.id if entry.puzzle else None, note + metadata)
 
 

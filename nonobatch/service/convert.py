@@ -162,7 +162,7 @@ def convert(
         check_not_input(output, paths)
     tally, inputs = _Tally(on_message), with_sources(paths, output)
     reading = Reading(format, columns_first, excluded=earlier_output(output, paths))
-    entries = open_entries(paths, reading, on_skip=tally.skip)
+    entries = open_entries(paths, reading, on_skip=tally.skip, on_unrecognized=tally.name_unopened)
     if number is not None:
         entries = iter([pick(entries, number, " ".join(paths))])
     _save(tally.readable(entries), output, to, overwrite, inputs, exclude_solution, on_message)
@@ -186,6 +186,10 @@ class _Tally:
 
     def skip(self, _: str) -> None:
         self.skipped += 1
+
+    def name_unopened(self, path: str, is_unopened: bool) -> None:
+        if is_unopened:
+            tell(self._on_message, f"left out: {path} could hold a puzzle, and was not looked into")
 
     def readable(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         for entry in entries:

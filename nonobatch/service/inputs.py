@@ -19,6 +19,8 @@ from nonobatch.collection.inheritance import CanStand, Inheritance
 from nonobatch.errors import InputError, PuzzleError, ResultsError, bad_option
 from nonobatch.folders import is_hidden, is_results_folder
 from nonobatch.formats import Entry, read_entries, read_one
+from nonobatch.formats.colors import alike_colors
+from nonobatch.formats.entry import Details, unreadable_entry
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.uploads import NamedFile, read_named
 from nonobatch.kernels import COMPILING
@@ -196,11 +198,13 @@ def _is_table(inputs: object) -> bool:
 
 
 def as_entry(item: object, number: int) -> Entry:
-    if isinstance(item, Puzzle):
-        return Entry("", item.title or str(number), item)
-    if isinstance(item, Entry):
-        return item
-    raise TypeError(f"expected a Puzzle or an Entry, not {type(item).__name__}")
+    """As a file's would be, the entry is unreadable if its colours cannot be told apart."""
+    entry = Entry("", item.title or str(number), item) if isinstance(item, Puzzle) else item
+    if not isinstance(entry, Entry):
+        raise TypeError(f"expected a Puzzle or an Entry, not {type(item).__name__}")
+    if entry.puzzle and (problem := alike_colors(entry.puzzle)):
+        return unreadable_entry(entry.source, entry.name, problem, Details.of(entry.puzzle))
+    return entry
 
 
 def output_folder(output: PathName) -> Location:

@@ -16,7 +16,7 @@ import pytest
 import nonobatch
 from nonobatch import InputError, Puzzle, PuzzleError, ResultsError
 from nonobatch.formats import json_form, metadata
-from nonobatch.formats.entry import metadata_of
+from nonobatch.formats.entry import details_of
 from nonobatch.puzzle import MAX_METADATA
 from nonobatch.results import export_files
 from nonobatch.results.schema import FORMAT_VERSION, RESULT_COLUMNS
@@ -56,7 +56,7 @@ def stored(folder):
 
 
 def read(path):
-    return [metadata_of(entry) for entry in nonobatch.read(path)]
+    return [details_of(entry).metadata for entry in nonobatch.read(path)]
 
 
 def test_metadata_changes_neither_equality_nor_id():

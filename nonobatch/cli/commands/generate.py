@@ -66,7 +66,7 @@ def generate(
     """
     from nonobatch.formats.writing import save
     from nonobatch.service import generate as service
-    from nonobatch.service.inputs import warner
+    from nonobatch.service.inputs import warner, with_sources
 
     puzzles = service.generate(
         count,
@@ -83,7 +83,8 @@ def generate(
         allow_fewer=True,
         on_message=say,
     )
-    written = save(((puzzle.title, puzzle) for puzzle in puzzles), output, to, overwrite, warn=warner(say))
+    named = ((puzzle.title, puzzle) for puzzle in puzzles)
+    written = save(named, output, to, overwrite, with_sources(against or (), output), warner(say))
     if output != "-":
         say(f"Wrote {counted(written, 'puzzle')} to {output}")
     if written < count:

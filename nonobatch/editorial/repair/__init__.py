@@ -70,7 +70,7 @@ def _follow_up(fix: Repair, clock: Clock, patience: float, pixels: bool, require
     def completed(first: Repair, clock: Clock, patience: float) -> Repair:
         puzzle, goal = first.puzzle, first.original.goal
         if not require and (first.unique or len(find_repeatably(puzzle, 2, clock)) == 1):
-            return replace(first, unique=True)
+            return replace(first, unique=True, alternatives=())  # they are completed below
         picture = goal if goal and is_solution(puzzle, goal) else first.solution
         return _followed_by(first, _change_cells(puzzle, picture, True, clock, patience, pixels, require))
 
