@@ -17,7 +17,7 @@ FINDINGS = frozenset(
     """position source name puzzleid verdict message warning colors solution secondsolution solutioncount
     exhausted method cpuseconds linesolves probes guesses conflicts maxdepth branches crosscheck ambiguitymap
     ambiguitypartial grade difficulty fix fixjson analysiscomplete duplicateof density engine work
-    run""".split()  # noqa: SIM905
+    run colornames""".split()  # noqa: SIM905
 )
 _ENTITY = re.compile(r"&(?:#([0-9]{1,7})|#[xX]([0-9a-fA-F]{1,6})|(\w{1,32}));")
 
