@@ -123,7 +123,10 @@ def _walk(band: Band) -> _Walk:
         beyond = everything[len(line) : len(line) + 1]
         limit = max(deepest, line[-1].far + space + 1.5 * step if line else 0)
         has_gap = any(is_clue(w) and w.near < limit and not _letters_beside(band, w) for w in beyond)
-        doubts.append(_GAP if has_gap else "")
+        # The stems of a letter can come apart in a scan, and look like ones.
+        is_in_text = not band.is_rows and bool(line) and _letters_beside(band, line[-1], False) > 0
+        is_in_text = is_in_text and all(g.width < 0.6 * g.height for g in line[-1].glyphs)
+        doubts.append(_GAP if has_gap else _UNSURE if is_in_text else "")
     overruns = any(
         is_clue(line[0]) and not _letters_beside(band, line[0])
         for line in map(unbroken, (words[0], words[-1]))
@@ -152,11 +155,13 @@ def _is_numeral(word: _Word) -> bool:
     return all(glyph.chance > 0.5 for glyph in word.glyphs)
 
 
-def _letters_beside(band: Band, word: _Word) -> int:
+def _letters_beside(band: Band, word: _Word, in_corner_too: bool = True) -> int:
     """Any in the word itself count too."""
     own = word.glyphs[0]
-    letters = (g for g in band.glyphs if g.chance < 0.2 and g.height > own.height / 2)
-    return sum(abs(g.y - own.y) < own.height / 2 and abs(g.x - own.x) < 4 * own.height for g in letters)
+    letters = [g for g in band.glyphs if g.chance < 0.2 and g.height > own.height / 2]
+    if not in_corner_too:
+        letters = [g for g in letters if 0 < band.line_at(g.x, g.y) < band.lines]
+    return sum(abs(g.y - own.y) < own.height / 2 and abs(g.x - own.x) < 6 * own.height for g in letters)
 
 
 def _word(band: Band, glyphs: list[Glyph], doubt: str = "") -> _Word:
