@@ -119,7 +119,9 @@ def _with_tables(fields: list[object], tables: Sequence[Table]) -> bytes:
     from nonobatch.tables.encoding import dump_table
 
     cells = bytearray()
-    return _compress(fields + [dump_table(table, cells) for table in tables]) + cells
+    text = _compress(fields + [dump_table(table, cells) for table in tables])
+    coder = zlib.compressobj(strategy=zlib.Z_HUFFMAN_ONLY)  # clues seldom repeat, so a search would not pay
+    return text + coder.compress(cells) + coder.flush()
 
 
 def _and_tables(data: bytes, fields: int) -> tuple[list[Any], list[Table]]:
@@ -128,7 +130,7 @@ def _and_tables(data: bytes, fields: int) -> tuple[list[Any], list[Table]]:
 
     stream = zlib.decompressobj()
     items = json.loads(stream.decompress(data))
-    cells = bytearray(stream.unused_data)
+    cells = bytearray(zlib.decompress(stream.unused_data) if items[fields:] else b"")
     return items[:fields], [load_table(plain, cells) for plain in items[fields:]]
 
 
