@@ -50,7 +50,7 @@ def test_flawed_and_repeated_puzzles_are_left_out_with_the_reason(whole):
         **dict.fromkeys(["Apple", "Sun", "Teapot", "Whale"], "flawed"),
         "Duck facing right": "repeat",
     }
-    assert whole.left_out[0].message == "multiple: exactly 2 solutions"
+    assert whole.left_out[0].message == "multiple: at least 2 solutions"
     assert whole.left_out[1].message.endswith("duck.non (Duck), mirrored")
     assert len(whole.puzzles) == 46
 
