@@ -124,7 +124,8 @@ class Lease:
         self._taken_at = time.monotonic()
         if not self._write(self._holder):  # the store must accept the right tag, and refuse the wrong ones
             raise in_use(self._folder)
-        if any(put_if(self._file, self._content(None), wrong) is not None for wrong in (None, '"0"')):
+        released = partial(self._content, None, self.pending)
+        if any(put_if(self._file, released(), wrong) is not None for wrong in (None, '"0"')):
             self._tag = None
             raise ResultsError(
                 f"the store at {self._folder} ignores conditional writes, which keep a second writer out"
@@ -167,7 +168,8 @@ class Lease:
             found = fetch(self._file)
         earlier = _fields(found) if found else {}
         self.pending, self.retired = earlier.get("pending"), earlier.get("retired", [])
-        self._tag = put_if(self._file, self._content(self._holder), found.tag if found else None)
+        content = self._content(self._holder, self.pending)
+        self._tag = put_if(self._file, content, found.tag if found else None)
         return self._tag is not None
 
     def _keep_renewing(self) -> None:
@@ -190,7 +192,7 @@ class Lease:
                     max(LEASE_SECONDS, (self._written_at - self._taken_at) / 10), LONGEST_LEASE
                 )
             while self._tag is not None:
-                if (tag := put_if(self._file, self._content(holder), self._tag)) is not None:
+                if (tag := put_if(self._file, self._content(holder, pending), self._tag)) is not None:
                     self._tag, self._recorded = (tag, pending) if holder else (None, None)
                     return True
                 found = fetch(self._file)  # a write of ours that seemed to fail may have landed
@@ -198,11 +200,11 @@ class Lease:
                 self._tag = found.tag if found and is_ours else None
             return False
 
-    def _content(self, holder: str | None) -> bytes:
+    def _content(self, holder: str | None, pending: list[str] | None) -> bytes:
         """Never the same twice, since a tag is often a hash of the content."""
         fields = {
             "holder": holder,
-            "pending": self.pending,
+            "pending": pending,
             "retired": self.retired,
             "seconds": self._seconds,
         }

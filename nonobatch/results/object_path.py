@@ -36,6 +36,7 @@ _PAUSES = (0.1, 2.0)  # seconds between attempts: the first, and the longest
 _LASTING = re.compile(
     r"status code: (?!408|409|429)(3..|4..|501)(?!.*RequestTimeout)|Config error|redirect", re.DOTALL
 )
+_UNANSWERED = re.compile(r"HTTP error|status code: 5(?!03)")  # a gateway answers 5xx for a silent store
 _CLIENT_OPTIONS = (
     *("timeout", "connect_timeout", "read_timeout", "pool_idle_timeout", "pool_max_idle_per_host"),
     *("proxy_url", "proxy_ca_certificate", "proxy_excludes", "allow_invalid_certificates", "user_agent"),
@@ -164,7 +165,7 @@ class ObjectPath:
                 return ask(self.bucket.client)
             except (BaseError, OSError, ValueError) as error:
                 failure = error
-            self.bucket.unanswered += "HTTP error" in _summary(failure)
+            self.bucket.unanswered += bool(_UNANSWERED.search(_summary(failure)))
             if not _may_pass(failure):
                 break
         is_missing = isinstance(failure, FileNotFoundError)

@@ -65,7 +65,8 @@ def test_every_conditional_write_outlasts_a_fault_of_each_kind_in_turn(url, prox
     assert positions(url, "results") == positions(url, "branches") == [0, 1, 2, 3]
 
 
-def test_a_removal_that_arrives_after_its_repeat_takes_no_new_rows(url, proxy):
+@pytest.mark.parametrize("fault", ["reset", 502, 504])
+def test_a_removal_that_arrives_after_its_repeat_takes_no_new_rows(url, proxy, fault):
     with ResultsFolder(url, SETTINGS) as folder:
         folder.write_part(*part(0))
     struck = set()
@@ -73,7 +74,7 @@ def test_a_removal_that_arrives_after_its_repeat_takes_no_new_rows(url, proxy):
     def lose_each_first_removal(request):
         if request.command in ("DELETE", "POST") and (removal := request.body or request.path) not in struck:
             struck.add(removal)
-            return "reset"
+            return fault
         return None
 
     proxy.fault = lose_each_first_removal
@@ -81,6 +82,21 @@ def test_a_removal_that_arrives_after_its_repeat_takes_no_new_rows(url, proxy):
         folder.write_part(*part(0, 1))
     (locate(url) / "results/part-000001.parquet").unlink(missing_ok=True)
     assert positions(url, "results") == positions(url, "branches") == [0, 1]
+
+
+def test_a_change_is_on_record_even_if_a_renewal_was_repeated_just_before(url, proxy):
+    with ResultsFolder(url, SETTINGS) as folder:
+        (held := folder.storage._lease).announce("publish", "part")
+        held._tag = '"0"'  # as after a write that seemed to fail, so the renewal takes two rounds
+
+        def end_the_change(_):
+            held.pending = None
+
+        proxy.fault = end_the_change
+        assert held._write(held._holder)
+        proxy.fault = lambda request: None
+        held.announce("publish", "part")
+        assert json.loads((locate(url) / lease.LEASE_FILE).read_bytes())["pending"] == ["publish", "part"]
 
 
 @pytest.mark.parametrize(
