@@ -111,9 +111,10 @@ def test_a_runs_own_process_has_a_limit_and_a_run_that_keeps_losing_it_ends(serv
     assert (status["stop"], status["passed"], status["done"]) == ("error", False, 0)
     assert "given up after 2 attempts" in status["message"]
     assert metrics_of(server)["nonobatch_failing_runs"] == 1
-    assert server.http.get(f"/v1/runs/{run}/results").raise_for_status().content == b""
+    rows = server.http.get(f"/v1/runs/{run}/results").raise_for_status()
+    assert (rows.content, rows.headers["Nonobatch-Complete"]) == (b"", "false")
     assert not server.http.get(f"/v1/runs/{run}/puzzles").json()["passed"]
-    for route in ("verification", "mended", "book"):
+    for route in ("verification", "mended", "book", "results?cursor=0"):
         assert "given up" in error_of(server.http.get(f"/v1/runs/{run}/{route}"), 409)
 
     server.http.post(f"/v1/runs/{run}/retry", params={"deadline": 0.5}).raise_for_status()

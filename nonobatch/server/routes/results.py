@@ -23,9 +23,11 @@ async def results(run_id: str, server: State, query: Annotated[parameters.Result
     """The rows stored so far.
 
     To follow a run, start with `cursor=0`, and give each response's `Nonobatch-Cursor` header as the next
-    cursor, until its `Nonobatch-Complete` header is `true`.
+    cursor, until its `Nonobatch-Complete` header is `true`. A run that was given up ends with 409 instead.
     """
     run = server.runs.get(run_id)
+    if run.is_cut_short and query.cursor == run.progress.collected:
+        raise Refusal(409, f"{run.progress.failure}; retry it")
     job = partial(run.results.rows, **query.model_dump())
     return TaskResponse(server.bulk, job, ROW_TYPES[query.to], f"{run.id}.{query.to}")
 

@@ -46,6 +46,7 @@ class Download:
 class ServedFolder:
     path: Path
     total: int | None  # None unless the run had ended before this was made, and so before rows are counted
+    is_cut_short: bool = False  # the run was given up while puzzles had no row
 
     def page(self, is_verified: bool, **options: Any) -> browse.PuzzlePage:
         self._check_rows(lambda: kept_collection(self.path).count_as_run())
@@ -95,7 +96,7 @@ class ServedFolder:
         if start > stored:
             raise InputError(f"the cursor is {start}, but the run has stored only {stored} rows")
         end = stored if limit is None else min(stored, start + limit)
-        facts: dict[str, Any] = {"complete": end == self.total}
+        facts: dict[str, Any] = {"complete": end == self.total and not self.is_cut_short}
         rows: Iterable[Any]
         if cursor is None:
             rows = islice(Collection(self.path).rows() if current else read_rows(self.path), limit)

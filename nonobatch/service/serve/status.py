@@ -30,10 +30,15 @@ class Run:
         return self.folder.path.name
 
     @property
+    def is_cut_short(self) -> bool:
+        """Whether it was given up while puzzles had no row."""
+        return bool(self.progress.failure) and self.progress.collected != self.progress.total
+
+    @property
     def results(self) -> ServedFolder:
         progress = self.progress
         total = progress.collected if progress.failure else progress.total
-        return ServedFolder(self.folder.path, total if progress.ended else None)
+        return ServedFolder(self.folder.path, total if progress.ended else None, self.is_cut_short)
 
     def overview(self) -> RunOverview:
         request, progress, state = self.request, self.progress, self._state()
