@@ -21,7 +21,7 @@ from nonobatch.tables.packed import LONGEST_SIDE, AnyEntry, PackedEntry
 from nonobatch.tables.recount import packed_clues_of
 
 _FILES_AT_ONCE = 128
-_LONGEST_FILE = 1 << 14  # bytes
+_LONGEST_FILE = 1 << 14  # bytes; less than `MAX_FIELD`, so no title or credit here can be too long
 _LINE_FEED = (ord("\n") - ord("0")) % 256  # where digits count from 0
 _GOAL_CELLS = bytes.maketrans(b"01", (BLANK + FILLED).encode())
 _STRICT = re.compile(

@@ -18,6 +18,7 @@ from nonobatch.editorial.duplicates import shape_key
 from nonobatch.editorial.grading import rate
 from nonobatch.formats import read_entries
 from nonobatch.formats.entry import Entry
+from nonobatch.formats.limits import MAX_FIELD
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import WRITERS
 from nonobatch.puzzle import Puzzle
@@ -144,6 +145,17 @@ def test_the_quick_reader_agrees_with_the_tolerant_one(tmp_path, reading):
     assert list(map(unpacked, quick)) == list(read_entries([tmp_path], reading))
     taken = sum(isinstance(entry, PackedEntry) for entry in quick)
     assert taken == 0 if reading.format == "nin" else 200 < taken < 600
+
+
+@pytest.mark.parametrize("field", ["title", "author", "copyright"])
+def test_the_quick_reader_keeps_the_limit_on_a_title_or_a_credit(tmp_path, field):
+    for length in (10, MAX_FIELD, MAX_FIELD + 1):
+        (tmp_path / f"{length}.non").write_text(
+            WRITERS["non"].dumps(replace(UNIQUE, **{field: "x" * length}))
+        )
+    short, longest, too_long = read_entries([tmp_path], reader=PackingReader)
+    assert isinstance(short, PackedEntry) and len(getattr(longest.puzzle, field)) == MAX_FIELD
+    assert too_long.puzzle is None and "limit of 32,000 characters" in too_long.message
 
 
 def test_the_quick_reader_leaves_a_pipe_to_be_read_once(tmp_path):

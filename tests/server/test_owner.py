@@ -21,25 +21,27 @@ NOBODY = 65534
 # It imports all it needs first, since another user may be unable to read this Python's library.
 CLIENT = """
 import encodings.idna, http.client, os, sys
-address, user, name, token = sys.argv[1:]
+address, user, name, token, *requests = sys.argv[1:]
 with open("/proc/self/comm", "w") as own:
     own.write(name)
 os.setuid(int(user))
 headers = {"Authorization": f"Bearer {token}"} if token else {}
-for method, path in ("GET", "/v1/runs"), ("POST", "/v1/cluster/runs/x/cancel"), ("GET", "/healthz"):
+for method, path in map(str.split, requests):
     (connection := http.client.HTTPConnection(address)).request(method, path, headers=headers)
     print(connection.getresponse().status)
 """
+REQUESTS = ("GET /v1/runs", "POST /v1/cluster/runs/x/cancel", "GET /healthz")
 
 
 def token_of(server):
     return (server.data / ".nonobatch.token").read_text().strip()
 
 
-def refusals(server, user=None, name="client", token=""):
+def refusals(server, user=None, name="client", token="", requests=REQUESTS):
     user = os.geteuid() if user is None else user
     command = [sys.executable, "-S", "-c", CLIENT, server.url.removeprefix("http://"), str(user), name, token]
-    return [status == "401" for status in subprocess.check_output(command, text=True, timeout=60).split()]
+    statuses = subprocess.check_output([*command, *requests], text=True, timeout=60).split()
+    return [status == "401" for status in statuses]
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
@@ -47,6 +49,16 @@ def test_another_user_needs_the_token(server):
     assert refusals(server) == [False, False, False]
     assert refusals(server, NOBODY) == refusals(server, NOBODY, token="wrong") == [True, True, False]
     assert refusals(server, NOBODY, token=token_of(server)) == [False, False, False]
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another user")
+def test_another_user_is_refused_on_every_route_but_the_probe_and_the_page(server):
+    paths = server.http.get("/openapi.json").json()["paths"]
+    routes = [f"{method.upper()} {re.sub('{.*?}', '0', path)}" for path in paths for method in paths[path]]
+    routes += ["GET /openapi.json", "HEAD /v1/runs", "OPTIONS /v1/runs", "GET /", "GET /static/board.js"]
+    refused = zip(routes, refusals(server, NOBODY, requests=routes), strict=True)
+    let_in = [route for route, is_refused in refused if not is_refused]
+    assert let_in == ["GET /healthz", "GET /", "GET /static/board.js"]
 
 
 def test_the_owners_tunnel_or_proxy_needs_the_token(server):
