@@ -18,6 +18,7 @@ from nonobatch.text import encodable
 MAX_SIDE = 1000
 MAX_COLORS = 32
 MAX_METADATA = 32_000  # bytes of JSON, which fit a cell of a spreadsheet
+ADAPTED = "adapted"  # a key of the metadata: true if the puzzle is no longer as its author made it
 
 BLANK = "."
 FILLED = "#"

@@ -3,21 +3,24 @@
 Coordinates are whole pixels from the top left, so that lines are crisp and even at every scale.
 """
 
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import NamedTuple
 
 from nonobatch.formats.colors import BLACK, WHITE
 from nonobatch.puzzle import BLANK, FILLED, UNKNOWN, Grid, Puzzle
-from nonobatch.rendering import DEFAULT_CELL, SMALLEST_RULED_CELL
-from nonobatch.rendering.colors import ink_on, shades
+from nonobatch.rendering import DEFAULT_CELL, DOT, SMALLEST_RULED_CELL, SMALLEST_TYPE, THINNEST_LINE
+from nonobatch.rendering.colors import Mark, ink_on, shades
 
 _DIGIT_HEIGHT = 0.73  # as a share of the type size
 _DIGIT_WIDTH = 0.64  # the widest among the fonts that may be used
 _CROSS_BASELINE = 0.82  # of a cell, from its top
 _RULE = "#9a9a9a"
 _CLUE_PAPER = "#f2f2f2"
+_PRINTED_RULE, _PRINTED_CLUE_PAPER = "#808080", "#e5e5e5"  # a press loses tints under 10%
+_PRINTED_LINE = round(THINNEST_LINE / DOT)
+_CLUE_MARK, _CELL_MARK = 0.34, 0.26  # a triangle's side, as a share of the cell's
 _UNDECIDED = "#c9ced6"
 _HIGHLIGHT = "#e0115f"
 _HIGHLIGHTED = {FILLED: "#a30d45", BLANK: "#ffd1e1", UNKNOWN: "#ff7fae"}
@@ -29,6 +32,7 @@ class Box(NamedTuple):
     width: int
     height: int
     color: str
+    is_triangle: bool = False  # the half at (x, y), and its sides may be negative. Only in print
 
 
 class Label(NamedTuple):
@@ -37,6 +41,7 @@ class Label(NamedTuple):
     text: str
     size: float
     color: str
+    squeeze: float = 1  # its width, as a share of the font's own. Only in print
 
 
 class Figure(NamedTuple):
@@ -61,17 +66,22 @@ def lay_out(
     highlight: Collection[tuple[int, int]] = (),
     cell: int = DEFAULT_CELL,
     ruled: bool = True,
-    rule_color: str = _RULE,
+    for_print: bool = False,
+    marks: Mapping[int, Mark] | None = None,
 ) -> Figure:
-    """The figure of `grid`, or of the blank puzzle with its givens. `highlight` is (row, column) from 0."""
+    """The figure of `grid`, or of the blank puzzle with its givens. `highlight` is (row, column) from 0.
+
+    `for_print` keeps to a printer's smallest type and thinnest line. `marks` go on clues and cells, by colour.
+    """
     left, top = clue_depths(puzzle) if clues else (0, 0)
-    sheet = _Sheet(puzzle, cell, left, top, rule_color)
+    sheet = _Sheet(puzzle, cell, left, top, for_print, marks or {})
     width, height = sheet.x(puzzle.width) + sheet.border, sheet.y(puzzle.height) + sheet.border
     boxes, labels = sheet.clues() if clues else ([], [])
     boxes += sheet.cells(grid)
     if grid is None:
         boxes += sheet.squares()
         labels += sheet.crosses()
+    boxes += sheet.cell_marks(grid or puzzle.givens or ())
     boxes += sheet.highlights(grid, highlight)
     if cell < SMALLEST_RULED_CELL:
         labels = []
@@ -80,18 +90,39 @@ def lay_out(
     return Figure(width, height, [Box(0, 0, width, height, WHITE), *boxes], labels)
 
 
-def lay_out_row(puzzle: Puzzle, cell: int) -> Figure:
-    """A puzzle of one row, with no column clues: its givens if it has any, or else its goal."""
-    sheet = _Sheet(puzzle, cell, clue_depths(puzzle)[0], 0)
+def lay_out_row(puzzle: Puzzle, cell: int, marks: Mapping[int, Mark]) -> Figure:
+    """A puzzle of one row for print, with no column clues: its givens if it has any, or else its goal."""
+    sheet = _Sheet(puzzle, cell, clue_depths(puzzle)[0], 0, True, marks)
     boxes, labels = sheet.clues()
-    boxes = [box for box in boxes if box.y >= sheet.y(0)]
+    boxes = [box for box in boxes if box.y + box.height > sheet.y(0)]
     labels = [label for label in labels if label.y > sheet.y(0)]
     return Figure(
         sheet.x(puzzle.width) + sheet.border,
         sheet.y(1) + sheet.border,
-        [*boxes, *sheet.cells(None if puzzle.givens else puzzle.goal), *sheet.rules()],
+        [
+            *boxes,
+            *sheet.cells(None if puzzle.givens else puzzle.goal),
+            *sheet.cell_marks(puzzle.givens or puzzle.goal or ()),
+            *sheet.rules(),
+        ],
         [*labels, *sheet.crosses()],
     )
+
+
+def lay_out_swatch(color: str, mark: Mark, side: int) -> Figure:
+    """One colour with its mark, for a key."""
+    whole = side + 2 * _PRINTED_LINE
+    cell = Box(_PRINTED_LINE, _PRINTED_LINE, side, side, color)
+    return Figure(
+        whole, whole, [Box(0, 0, whole, whole, _PRINTED_RULE), cell, *_triangles(cell, mark, _CLUE_MARK)], []
+    )
+
+
+def _triangles(cell: Box, mark: Mark, share: float) -> Iterator[Box]:
+    side = round(share * cell.width)
+    for right, low in mark:
+        x, y = cell.x + right * cell.width, cell.y + low * cell.height
+        yield Box(x, y, -side if right else side, -side if low else side, ink_on(cell.color), True)
 
 
 @dataclass(frozen=True)
@@ -102,15 +133,21 @@ class _Sheet:
     cell: int
     left: int
     top: int
-    rule_color: str = _RULE
+    for_print: bool = False
+    marks: Mapping[int, Mark] = field(default_factory=dict)
 
     @property
     def thin(self) -> int:
-        return max(1, self.cell // 28)
+        """In cells too small for a book, lines of a printer's weight would hide the numbers."""
+        return max(1, self.cell // 28, min(_PRINTED_LINE, self.cell // 8) * self.for_print)
 
     @property
     def thick(self) -> int:
-        return max(1, round(self.cell / 13))
+        return max(1, round(self.cell / 13), (self.thin + 2) * self.for_print)
+
+    @property
+    def rule_color(self) -> str:
+        return _PRINTED_RULE if self.for_print else _RULE
 
     @property
     def border(self) -> int:
@@ -126,27 +163,39 @@ class _Sheet:
         return Box(self.x(column), self.y(row), across * self.cell, down * self.cell, color)
 
     def label(self, row: int, column: int, text: str, color: str) -> Label:
-        size = self.cell * min(0.58, 0.8 / (_DIGIT_WIDTH * len(text)))
+        widest = self.cell * 0.8 / (_DIGIT_WIDTH * len(text))  # the type in which it just fits
+        size, squeeze = min(0.58 * self.cell, widest), 1.0
+        if self.for_print:  # in a small cell, two digits are made narrower and keep their height
+            size = max(size, min(SMALLEST_TYPE / DOT, 0.83 * self.cell))
+            squeeze = min(1, (self.cell - 3 * self.thin) / (_DIGIT_WIDTH * len(text) * size))
         baseline = self.y(row) + (self.cell + _DIGIT_HEIGHT * size) / 2
-        return Label(self.x(column) + self.cell / 2, baseline, text, size, color)
+        return Label(self.x(column) + self.cell / 2, baseline, text, size, color, squeeze)
 
     def clues(self) -> tuple[list[Box], list[Label]]:
         puzzle, colors = self.puzzle, shades(self.puzzle)
+        tint = _PRINTED_CLUE_PAPER if self.for_print else _CLUE_PAPER
         boxes = [
-            self.box(0, -self.left, _CLUE_PAPER, self.left, puzzle.height),
-            self.box(-self.top, 0, _CLUE_PAPER, puzzle.width, self.top),
+            self.box(0, -self.left, tint, self.left, puzzle.height),
+            self.box(-self.top, 0, tint, puzzle.width, self.top),
         ]
         labels = []
         for line, (clue, values) in enumerate(zip(puzzle.clues, puzzle.clue_colors, strict=True)):
             blocks = list(zip(clue, values, strict=True)) or [(0, 0)]
             for place, (length, value) in enumerate(blocks, -len(blocks)):
                 row, column = (line, place) if line < puzzle.height else (place, line - puzzle.height)
-                paper = _CLUE_PAPER
+                paper = tint
                 if value and puzzle.colors > 1:
                     paper = colors[value]
                     boxes.append(self.box(row, column, paper))
                 labels.append(self.label(row, column, str(length), ink_on(paper)))
+                if mark := self.marks.get(value):
+                    boxes += _triangles(boxes[-1], mark, self._room_for_mark(labels[-1]))
         return boxes, labels
+
+    def _room_for_mark(self, label: Label) -> float:
+        """As a share of the cell. A triangle that touched the number would change its shape."""
+        across_and_down = label.size * (_DIGIT_WIDTH * len(label.text) * label.squeeze + _DIGIT_HEIGHT)
+        return min(_CLUE_MARK, 0.95 - across_and_down / self.cell / 2)
 
     def cells(self, grid: Grid | None) -> Iterator[Box]:
         puzzle = self.puzzle
@@ -164,6 +213,13 @@ class _Sheet:
                 column += length
         yield from sorted(runs, key=lambda run: run.color)  # so that each colour is painted as one shape
 
+    def cell_marks(self, grid: Grid) -> Iterator[Box]:
+        for value, mark in self.marks.items():
+            own, color = self.puzzle.symbols[value], shades(self.puzzle)[value]
+            for row, symbols in enumerate(grid):
+                for column in (column for column, symbol in enumerate(symbols) if symbol == own):
+                    yield from _triangles(self.box(row, column, color), mark, _CELL_MARK)
+
     def crosses(self) -> Iterator[Label]:
         """A cross on each cell that is given as blank."""
         ink = ink_on(shades(self.puzzle)[0])
@@ -175,10 +231,11 @@ class _Sheet:
     def squares(self) -> Iterator[Box]:
         """A small square in each cell that is given a colour, or a pale one would pass for an empty cell."""
         colors = dict(zip(self.puzzle.symbols, shades(self.puzzle), strict=True))
+        weight = max(self.thin, round(self.cell / 13))
         for row, column, symbol in self._givens():
             if symbol not in (UNKNOWN, BLANK, FILLED) and self.cell >= SMALLEST_RULED_CELL:
                 yield self._inset(row, column, self.cell // 4, ink_on(colors[symbol]))
-                yield self._inset(row, column, self.cell // 4 + self.thick, colors[symbol])
+                yield self._inset(row, column, self.cell // 4 + weight, colors[symbol])
 
     def _givens(self) -> Iterator[tuple[int, int, str]]:
         for row, symbols in enumerate(self.puzzle.givens or ()):
@@ -200,12 +257,12 @@ class _Sheet:
                 yield self._inset(row, column, inset, color)
 
     def frame(self) -> list[Box]:
-        x, y, width, height, _ = self.box(0, 0, _RULE, self.puzzle.width, self.puzzle.height)
-        weight = self.thin
+        weight, color = _PRINTED_LINE if self.for_print else self.thin, self.rule_color
+        x, y, width, height, *_ = self.box(0, 0, color, self.puzzle.width, self.puzzle.height)
         level = [
-            Box(x - weight, edge, width + 2 * weight, weight, _RULE) for edge in (y - weight, y + height)
+            Box(x - weight, edge, width + 2 * weight, weight, color) for edge in (y - weight, y + height)
         ]
-        return level + [Box(edge, y, weight, height, _RULE) for edge in (x - weight, x + width)]
+        return level + [Box(edge, y, weight, height, color) for edge in (x - weight, x + width)]
 
     def rules(self) -> list[Box]:
         """Thin lines between cells; over them, heavy ones round the edge and after every fifth cell."""

@@ -2,6 +2,7 @@
 
 import io
 from itertools import groupby
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from reportlab.lib.colors import CMYKColor, Color, HexColor
@@ -10,14 +11,14 @@ from reportlab.pdfgen.canvas import Canvas
 
 from nonobatch.formats.colors import BLACK
 from nonobatch.puzzle import Puzzle
+from nonobatch.rendering import DOT, SMALLEST_TYPE, THINNEST_LINE
 from nonobatch.rendering.fonts import Typesetter, width_of
 from nonobatch.rendering.layout import Figure, clue_depths
 
-DOT = 0.25  # points to one pixel of the layout, and so the thinnest line
 GAP = 8 * mm
 QUIET = "#666666"
 
-_LARGEST_CELL = 8 * mm
+_OVERHANG = 8  # a figure's border may lie outside its area, so that type and lines keep their size
 _NON_ZERO_WINDING = 1  # overlapping boxes add up, where by default they would cancel
 _SLACK_BEFORE = {"left": 0, "centre": 0.5, "right": 1}
 
@@ -50,8 +51,8 @@ class Area(NamedTuple):
 
 
 class Pages:
-    def __init__(self, size: tuple[float, float], typesetter: Typesetter, title: str = "Nonograms") -> None:
-        self.typesetter = typesetter
+    def __init__(self, size: tuple[float, float], typesetter: Typesetter, title: str, links: bool) -> None:
+        self.typesetter, self.has_links = typesetter, links
         self._file = io.BytesIO()
         # Left to itself, the canvas starts each page in Helvetica, which is not embedded.
         self.canvas = Canvas(self._file, size, initialFontName=typesetter.plain)  # type: ignore[arg-type]
@@ -66,12 +67,15 @@ class Pages:
 
     def bookmark(self, key: str, area: Area, caption: str | None = None, level: int = 0) -> None:
         """A place that links can lead to. With a caption, it is in the viewer's outline too."""
+        if not self.has_links:
+            return
         self.canvas.bookmarkHorizontalAbsolute(key, area.top)
         if caption is not None:
             self.canvas.addOutlineEntry(_encodable(caption), key, level)
 
     def link(self, key: str, area: Area) -> None:
-        self.canvas.linkRect("", key, (area.x, area.top - area.height, area.x + area.width, area.top))
+        if self.has_links:
+            self.canvas.linkRect("", key, (area.x, area.top - area.height, area.x + area.width, area.top))
 
     def text(
         self,
@@ -89,7 +93,7 @@ class Pages:
         """
         runs, baseline = self.typesetter.runs(text, bold=bold), area.top - size
         if width_of(runs, size) > area.width:
-            size = max(0.65 * size, 0.999 * area.width / width_of(runs, 1))
+            size = max(SMALLEST_TYPE, 0.65 * size, 0.999 * area.width / width_of(runs, 1))
         while (width := width_of(runs, size)) > area.width and text:
             text = text[: min(len(text) - 1, int(len(text) * area.width / width))]
             runs = self.typesetter.runs(text + "\N{HORIZONTAL ELLIPSIS}", bold=bold)
@@ -101,7 +105,7 @@ class Pages:
         self.canvas.drawText(line)
         return width
 
-    def rule(self, area: Area, weight: float = 0.5, color: str = BLACK) -> None:
+    def rule(self, area: Area, weight: float = THINNEST_LINE, color: str = BLACK) -> None:
         """A line along the top of the area."""
         self.canvas.setFillColor(ink(color))
         self.canvas.rect(area.x, area.top, area.width, -weight, stroke=0, fill=1)
@@ -120,20 +124,32 @@ class Pages:
         if sideways:
             canvas.rotate(90)
             area = area.turned()
-        scale = min(DOT, area.width / figure.width, area.height / figure.height)
+        scale = min(DOT, (area.width + _OVERHANG) / figure.width, (area.height + _OVERHANG) / figure.height)
         canvas.translate(area.x + centred * (area.width - scale * figure.width) / 2, area.top)
         canvas.scale(scale, scale)
         for color, boxes in groupby(figure.boxes, key=lambda box: box.color):
             canvas.setFillColor(ink(color))
             outline = canvas.beginPath()  # one path, so that no seams show between neighbours
             for box in boxes:
-                outline.rect(box.x, -box.y, box.width, -box.height)
+                if box.is_triangle:
+                    outline.moveTo(box.x, -box.y)
+                    outline.lineTo(box.x + box.width, -box.y)
+                    outline.lineTo(box.x, -box.y - box.height)
+                    outline.close()
+                else:
+                    outline.rect(box.x, -box.y, box.width, -box.height)
             canvas.drawPath(outline, stroke=0, fill=1, fillMode=_NON_ZERO_WINDING)
-        for (color, size), labels in groupby(figure.labels, key=lambda label: (label.color, label.size)):
-            canvas.setFillColor(ink(color))
-            canvas.setFont(self.typesetter.plain, size)
+        numbers, font = canvas.beginText(), self.typesetter.plain
+        for (size, color, squeeze), labels in groupby(
+            figure.labels, key=attrgetter("size", "color", "squeeze")
+        ):
+            numbers.setFillColor(ink(color))
+            numbers.setFont(font, size)
+            numbers.setHorizScale(100 * squeeze)
             for label in labels:
-                canvas.drawCentredString(label.x, -label.y, label.text)
+                numbers.setTextOrigin(label.x - squeeze * width_of([(label.text, font)], size) / 2, -label.y)
+                numbers.textOut(label.text)
+        canvas.drawText(numbers)
         canvas.restoreState()
 
 
@@ -145,7 +161,7 @@ def extent(puzzle: Puzzle, *, clues: bool = True) -> tuple[int, int]:
 
 def cell_size(puzzle: Puzzle, area: Area, *, clues: bool = True) -> float:
     across, down = extent(puzzle, clues=clues)
-    return float(min(_LARGEST_CELL, area.width / across, area.height / down))
+    return float(min(area.width / across, area.height / down))
 
 
 def size_in_words(puzzle: Puzzle) -> str:

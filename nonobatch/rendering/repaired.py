@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import zipfile
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO, Any, Literal
 
 from nonobatch.collection.view import Collection
 from nonobatch.editorial.repair.result import Repair
+from nonobatch.errors import PuzzleError
 from nonobatch.formats.entry import named
 from nonobatch.formats.writing import file_name, to_bytes
-from nonobatch.puzzle import Puzzle
+from nonobatch.puzzle import ADAPTED, Puzzle
 from nonobatch.rendering.change_log import LogEntry, change_log
 from nonobatch.results import flaws
 from nonobatch.results.manifest import unchecked_in_words
@@ -60,6 +61,8 @@ def repaired_files(collection: Collection, changes: Mapping[int, Change]) -> Ite
         entry, change, name = entry_of(row), changes.get(row["position"]), None
         if puzzle := change.repair.puzzle if change and change.repair else entry.puzzle:
             name, written = puzzle_file_name(row, puzzle), written + 1
+            if row["change"] or puzzle != entry.puzzle:
+                puzzle = _adapted(puzzle)
             yield name, to_bytes([named(entry._replace(puzzle=puzzle))[1]], _format(puzzle))
         if row["change"]:
             is_edited = any(each.change == "edit" for each in versions[row["position"]])
@@ -103,6 +106,14 @@ def _notes(collection: Collection) -> Iterator[str]:
     for heading, lines in (("Still flawed", failing), ("Changed", changed)):
         yield f"\n{heading}: {counted(len(lines), 'puzzle')}\n"
         yield from (f"{printable(line)}\n" for line in lines)
+
+
+def _adapted(puzzle: Puzzle) -> Puzzle:
+    """Licences ask that a change is declared, so the file says so for a book's credits."""
+    try:
+        return replace(puzzle, metadata={**puzzle.metadata, ADAPTED: puzzle.metadata.get(ADAPTED) or True})
+    except PuzzleError:  # the user's own keys leave no room
+        return puzzle
 
 
 def _steps(collection: Collection, row: Row) -> str:

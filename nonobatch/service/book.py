@@ -22,8 +22,9 @@ from nonobatch.formats.entry import named
 from nonobatch.formats.reading import Reading
 from nonobatch.kernels import COMPILING
 from nonobatch.output import OutputFile, earlier_output, suffix_of
-from nonobatch.puzzle import Grid, Puzzle
-from nonobatch.rendering.book import DEFAULT_TITLE
+from nonobatch.puzzle import ADAPTED, BLANK, Grid, Puzzle
+from nonobatch.rendering.book import DEFAULT_TITLE, LARGEST_CELL_SIZE, LONGEST_COPYRIGHT, SMALLEST_CELL_SIZE
+from nonobatch.rendering.book.credits import licence_of
 from nonobatch.rendering.book.pdf import to_book
 from nonobatch.rendering.book.plan import PAPERS, Item, fits, sections_of
 from nonobatch.rendering.colors import look_alike
@@ -31,7 +32,6 @@ from nonobatch.rendering.fonts import Typesetter
 from nonobatch.results import flaws
 from nonobatch.results.manifest import unchecked_in_words
 from nonobatch.results.rows import entry_of
-from nonobatch.results.schema import Row
 from nonobatch.service.inputs import (
     Inputs,
     OnMessage,
@@ -49,6 +49,8 @@ from nonobatch.verdict import Verdict
 
 MOST_PUZZLES = 5000
 LONGEST_TITLE = 200
+
+_FEWEST_CELLS, _FEWEST_FILLED = 25, 5  # with fewer, a puzzle has no picture to speak of
 
 Reason = Literal["invalid", "flawed", "blank", "too_large", "repeat"]
 
@@ -106,6 +108,7 @@ class _Candidate(NamedTuple):
     solution: Grid
     work: float | None
     needs_trial: bool
+    is_changed: bool
     warnings: tuple[str, ...]
 
     def __str__(self) -> str:
@@ -119,6 +122,9 @@ def book(
     title: str = DEFAULT_TITLE,
     count: int | None = None,
     paper: str = "a4",
+    cell_size: float = SMALLEST_CELL_SIZE,
+    copyright: str = "",
+    links: bool = False,
     require: str | None = None,
     against: PathName | Iterable[PathName] = (),
     font: PathName | None = None,
@@ -136,9 +142,13 @@ def book(
     Repeats, of each other or of the puzzles in `against`, are left out, and so are puzzles too large for
     the paper. Each results folder whose rows are analysed is not solved again, and keeps the grade and the
     repeats of its last `verify`. `timeout` is for each puzzle.
+
+    `cell_size` is the smallest cell in millimetres, and `copyright` the text of a copyright page.
+    `links` adds links and bookmarks, which printers may refuse.
     """
     paper = paper.lower()
     _check_options(title, count, paper, require, timeout)
+    _check_print_options(cell_size, copyright)
     (inputs, paths), file = input_paths(inputs), None
     if output is not None:
         suffix_of(output, [".pdf"])
@@ -164,7 +174,7 @@ def book(
     settings = Settings(timeout=timeout, analyze=True)
     with checking(inputs, Standard(require), settings, reading, execution, can_stand=_is_graded) as checked:
         collection = checked.collection
-        candidates, left_out = _fit_to_print(collection.rows(), paper)
+        candidates, left_out = _fit_to_print(collection.rows(), paper, cell_size)
     warn_of_failure(collection, execution)
     if files := collection.unchecked.files - len(checked.summary.skipped):  # by the runs of results folders
         say(f"{sole_results_folder(inputs) or 'In the results folders'}: {unchecked_in_words(files)}")
@@ -185,13 +195,18 @@ def book(
     if count is not None and count > len(candidates):
         say(warning(f"{count:,} puzzles were asked for, but the book has only {len(candidates):,}"))
     candidates.sort(key=lambda each: math.inf if each.work is None else each.work)
-    chosen = _spread(candidates, count or len(candidates))
-    for line in _warnings(chosen, title, typesetter):
+    chosen = _picked(candidates, count or len(candidates))
+    for line in _warnings(chosen, title, copyright, typesetter):
         say(warning(line))
     sections = sections_of(
-        [Item(number, each.puzzle, each.solution, each.needs_trial) for number, each in enumerate(chosen, 1)]
+        [
+            Item(number, each.puzzle, each.solution, each.needs_trial, each.is_changed)
+            for number, each in enumerate(chosen, 1)
+        ]
     )
-    typeset = to_book(sections, title, PAPERS[paper], typesetter)
+    typeset = to_book(
+        sections, title, PAPERS[paper].with_cells(cell_size), typesetter, copyright=copyright, links=links
+    )
     if file:
         file.write_bytes(typeset.data)
     section_names = [section.name for section in sections for _ in section.items]
@@ -230,6 +245,14 @@ def _check_options(title: str, count: int | None, paper: str, require: str | Non
         raise bad_option("--title", f"must have from 1 to {counted(LONGEST_TITLE, 'character')}")
 
 
+def _check_print_options(cell_size: float, copyright: str) -> None:
+    if not SMALLEST_CELL_SIZE <= cell_size <= LARGEST_CELL_SIZE:
+        limits = f"{SMALLEST_CELL_SIZE:g} to {LARGEST_CELL_SIZE:g}"
+        raise bad_option("--cell-size", f"must be from {limits} millimetres, not {cell_size:g}")
+    if len(copyright) > LONGEST_COPYRIGHT:
+        raise bad_option("--copyright", f"must have at most {counted(LONGEST_COPYRIGHT, 'character')}")
+
+
 def _is_graded(collection: Collection) -> bool:
     """Whether solving it again could add nothing. An analysis that ran out of time would do so again."""
 
@@ -241,7 +264,9 @@ def _is_graded(collection: Collection) -> bool:
     return not collection.count(lacks_work)
 
 
-def _fit_to_print(rows: Iterable[CurrentRow], paper: str) -> tuple[list[_Candidate], list[Omission]]:
+def _fit_to_print(
+    rows: Iterable[CurrentRow], paper: str, cell_size: float
+) -> tuple[list[_Candidate], list[Omission]]:
     candidates, left_out = [], []
     for row in rows:
         reason: Reason
@@ -251,11 +276,11 @@ def _fit_to_print(rows: Iterable[CurrentRow], paper: str) -> tuple[list[_Candida
             message = ": ".join(filter(None, (verdict, flaws.cause(row, row["require"]))))
         elif not any(row["row_clues"] or ()):
             reason, message = "blank", flaws.BLANK_GRID
-        elif fits((candidate := _candidate(row)).puzzle, PAPERS[paper].area()):
+        elif fits((candidate := _candidate(row)).puzzle, PAPERS[paper].with_cells(cell_size)):
             candidates.append(candidate)
             continue
         else:
-            reason, message = "too_large", _too_large(candidate.puzzle, paper)
+            reason, message = "too_large", _too_large(candidate.puzzle, paper, cell_size)
         position, source, name = row["position"], row["source"], row["name"]
         left_out.append(Omission(position=position, source=source, name=name, reason=reason, message=message))
     return candidates, left_out
@@ -291,24 +316,44 @@ def _without_repeats(
     return list(kept.values()), left_out
 
 
-def _candidate(row: Row) -> _Candidate:
+def _candidate(row: CurrentRow) -> _Candidate:
     assert row["solution"] is not None
+    puzzle = named(entry_of(row))[1]
     return _Candidate(
         row["position"],
         row["source"],
         row["name"],
-        named(entry_of(row))[1],
+        puzzle,
         tuple(row["solution"]),
         row["work"],
         flaws.is_flawed(row, "line"),
+        bool(row["change"]) or puzzle.metadata.get(ADAPTED) is True,
         tuple(flaws.warnings(row)),
     )
 
 
-def _too_large(puzzle: Puzzle, paper: str) -> str:
-    larger = [name for name, other in PAPERS.items() if fits(puzzle, other.area())]
-    advice = f"it fits on {', '.join(larger)}" if larger else "`render` draws it as SVG for a larger print"
-    return f"at {puzzle.width}x{puzzle.height} with its clues, too large to read on {paper} paper; {advice}"
+def _too_large(puzzle: Puzzle, paper: str, cell_size: float) -> str:
+    if larger := [name for name, other in PAPERS.items() if fits(puzzle, other.with_cells(cell_size))]:
+        advice = f"it fits on {', '.join(larger)}"
+    elif fits(puzzle, PAPERS[paper]):
+        advice = "it fits with smaller cells"
+    else:
+        advice = "`render` draws it as SVG for a larger print"
+    problem = f"for cells of {cell_size:g} mm" if cell_size > SMALLEST_CELL_SIZE else "to read"
+    return f"at {puzzle.width}x{puzzle.height} with its clues, too large {problem} on {paper} paper; {advice}"
+
+
+def _picked(ordered: list[_Candidate], count: int) -> list[_Candidate]:
+    """Trivial puzzles, such as a single dot, only make up the number."""
+    trivial = [each for each in ordered if _is_trivial(each.solution)]
+    proper = _spread([each for each in ordered if not _is_trivial(each.solution)], count)
+    positions = {each.position for each in (proper + trivial[::-1])[:count]}
+    return [each for each in ordered if each.position in positions]
+
+
+def _is_trivial(solution: Grid) -> bool:
+    cells = "".join(solution)
+    return len(cells) < _FEWEST_CELLS or len(cells) - cells.count(BLANK) < _FEWEST_FILLED
 
 
 def _spread(ordered: list[_Candidate], count: int) -> list[_Candidate]:
@@ -320,13 +365,18 @@ def _spread(ordered: list[_Candidate], count: int) -> list[_Candidate]:
     return [ordered[round(place * (len(ordered) - 1) / (count - 1))] for place in range(count)]
 
 
-def _warnings(chosen: Sequence[_Candidate], title: str, typesetter: Typesetter) -> Iterator[str]:
+def _warnings(
+    chosen: Sequence[_Candidate], title: str, copyright: str, typesetter: Typesetter
+) -> Iterator[str]:
     if complaint := typesetter.complaint(title):
         yield prefixed("the book's title: ", complaint)
+    if complaint := typesetter.complaint(copyright):
+        yield prefixed("the copyright page: ", complaint)
     for number, each in enumerate(chosen, 1):
-        complaint = typesetter.complaint(each.puzzle.title + each.puzzle.author + each.puzzle.copyright)
+        texts = (each.puzzle.title, each.puzzle.author, each.puzzle.copyright, licence_of(each.puzzle))
+        complaint = typesetter.complaint("".join(texts))
         ungraded = "it was not graded in time, so it is put among the hardest" * (each.work is None)
         alike = look_alike(each.puzzle)
-        confusing = alike and f"its colours {' and '.join(alike)} will be hard to tell apart in print"
+        confusing = alike and f"its colours {' and '.join(alike)} are hard to tell apart but for their marks"
         for line in filter(None, (*each.warnings, ungraded, confusing, complaint)):
             yield prefixed(f"puzzle {number}, {each}: ", line)

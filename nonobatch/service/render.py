@@ -232,19 +232,20 @@ def _booklet(
     answers_only: bool,
     titles: bool,
 ) -> bytes:
+    from nonobatch.rendering.book.booklet import BOOKLET_PAPERS, to_booklet
+    from nonobatch.rendering.book.plan import Item
     from nonobatch.rendering.fonts import Typesetter
-    from nonobatch.rendering.pdf import PAPERS, Item, to_pdf
 
-    if paper not in PAPERS:
-        raise InputError(f"the paper must be {' or '.join(PAPERS)}, not {paper!r}")
+    if paper not in BOOKLET_PAPERS:
+        raise InputError(f"the paper must be {' or '.join(BOOKLET_PAPERS)}, not {paper!r}")
     typesetter = Typesetter(None if font is None else Path(font))
     items = []
     for number, (name, puzzle) in enumerate(named, 1):
         answer = find_answer(puzzle, timeout)
         if answer.warning:
             warn(f"puzzle {number}, {name}: {answer.warning}")
-        items.append(Item(name, puzzle, answer))
-    pdf, warnings = to_pdf(items, typesetter, paper=paper, answers_only=answers_only, titles=titles)
+        items.append(Item(number, replace(puzzle, title=name), answer.grid, doubt=answer.warning))
+    pdf, warnings = to_booklet(items, typesetter, paper=paper, answers_only=answers_only, titles=titles)
     for doubt in warnings:
         warn(doubt)
     return pdf

@@ -12,7 +12,7 @@ from reportlab.lib.units import mm
 
 import nonobatch
 from nonobatch import Entry, InputError, Puzzle
-from nonobatch.formats.colors import BLACK, WHITE
+from nonobatch.formats.colors import BLACK
 from nonobatch.rendering.book import plan, rules
 from nonobatch.rendering.pages import Pages, extent
 from tests.conftest import ROOT
@@ -42,7 +42,7 @@ def results(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def whole(results):
-    return nonobatch.book(results, title="Winter")
+    return nonobatch.book(results, title="Winter", links=True)
 
 
 def test_flawed_and_repeated_puzzles_are_left_out_with_the_reason(whole):
@@ -84,7 +84,10 @@ def test_undecided_puzzles_stay_out(tmp_path):
 
 @pytest.mark.parametrize(
     ("grid", "palette", "layers"),
-    [(["##", "#."], ("#ffffff",), [BLACK]), (["ab", "a."], ("#ffffff", "#fffff0"), [WHITE, BLACK, WHITE])],
+    [
+        (["##", "#."], ("#ffffff",), [BLACK]),
+        (["ab", "a."], ("#ffff00", "#fff000"), ["#ffff00", BLACK, "#ffff00"]),
+    ],
 )
 def test_a_grid_is_printed_on_white_and_its_givens_show(monkeypatch, grid, palette, layers):
     figures, paint = [], Pages.paint
@@ -102,7 +105,7 @@ def test_a_grid_is_printed_on_white_and_its_givens_show(monkeypatch, grid, palet
     (cross,) = (label for label in blank.labels if not label.text.isdigit())
     x, y = cross.x - cross.size, cross.y - 1.3 * cross.size  # the middle of the cell above and to the left
     inside = (box for box in blank.boxes if 0 <= x - box.x < box.width and 0 <= y - box.y < box.height)
-    assert [box.color for box in inside if box.width <= cross.size] == layers
+    assert [box.color for box in inside if box.width <= cross.size and not box.is_triangle] == layers
     assert ("hard to tell apart" in "".join(made.warnings)) == (len(palette) > 1)
 
 
@@ -196,14 +199,14 @@ def test_ink_stays_within_mirrored_margins(results, paper, size, inner, outer):
 @pytest.mark.parametrize("paper", plan.PAPERS.values(), ids=plan.PAPERS)
 def test_puzzles_never_overlap_or_get_small_cells(paper):
     sizes = np.random.default_rng(0).choice([1, 5, 10, 10, 15, 15, 20, 37, 54, 75], (300, 2))
-    puzzles = [puzzle for size in sizes if plan.fits(puzzle := slab(*size), paper.area())]
+    puzzles = [puzzle for size in sizes if plan.fits(puzzle := slab(*size), paper)]
     puzzles.insert(0, slab(37, int((paper.area().height - plan.CAPTION) / plan.SMALLEST_CELL) - 2))
     items = [plan.Item(number, puzzle, puzzle.goal, False) for number, puzzle in enumerate(puzzles, 1)]
-    pages = list(plan.puzzle_pages(plan.Section("Easy", 1, items), paper, 1))
+    pages = list(plan.puzzle_pages(items, paper, 1))
     assert [placed.item for page in pages for placed in page] == items
     for number, page in enumerate(pages, 1):
         whole = paper.area(number)
-        for item, area, cell, is_sideways in page:
+        for item, area, cell, is_sideways, *_ in page:
             across, down = extent(item.puzzle)[:: -1 if is_sideways else 1]
             assert cell >= (4 if len(page) > 1 else 3) * mm
             assert across * cell <= area.width + 1e-6 and down * cell <= area.height - plan.CAPTION + 1e-6

@@ -12,9 +12,10 @@ from nonobatch.errors import PuzzleError
 from nonobatch.formats import write_puzzles
 from nonobatch.puzzle import Puzzle
 from nonobatch.rendering.answers import Answer, find_answer
+from nonobatch.rendering.book.booklet import to_booklet
+from nonobatch.rendering.book.plan import Item
 from nonobatch.rendering.fonts import Typesetter
 from nonobatch.rendering.layout import lay_out
-from nonobatch.rendering.pdf import Item, to_pdf
 from nonobatch.rendering.png import to_png
 from nonobatch.rendering.svg import to_svg
 
@@ -41,9 +42,8 @@ def pages_of(pdf):
 
 
 def booklet(*puzzles, **options):
-    return to_pdf(
-        [Item(puzzle.title, puzzle, Answer(puzzle.goal)) for puzzle in puzzles], Typesetter(), **options
-    )
+    items = [Item(number, puzzle, puzzle.goal) for number, puzzle in enumerate(puzzles, 1)]
+    return to_booklet(items, Typesetter(), **options)
 
 
 @pytest.mark.parametrize("puzzle", [HOOK, FLAG], ids=["black", "colour"])
@@ -105,14 +105,16 @@ def test_answer_that_runs_out_of_time_is_never_passed_as_unique():
     assert find_answer(replace(puzzle, goal=None), 0.001) == Answer(None, "not solved in the time allowed")
 
 
-def test_booklet_is_vector_and_pairs_only_small_puzzles():
+def test_booklet_is_vector_and_only_small_puzzles_share_a_page():
     pdf, warnings = booklet(
-        HOOK, FLAG, Puzzle.from_grid(["#" * 30] * 30, title="Slab"), *[HOOK] * 10, paper="letter"
+        HOOK, FLAG, Puzzle.from_grid(["#" * 30] * 45, title="Slab"), *[HOOK] * 10, paper="letter"
     )
     pages, document = pages_of(pdf), pypdfium2.PdfDocument(pdf)
     assert warnings == []
-    assert "1. Hook" in pages[0] and "2. Flag" in pages[0] and "Hook" not in pages[1]
-    assert [page.startswith("Answers") for page in pages] == [False] * 7 + [True] * 2
+    assert (
+        "1. Hook" in pages[0] and "2. Flag" in pages[0] and "3. Slab" in pages[1] and "Hook" not in pages[1]
+    )
+    assert [page.startswith("Answers") for page in pages[-3:]] == [False, True, True]
     assert "13. Hook" in pages[-1]
     assert document[0].get_size() == (612, 792)
     assert not any(isinstance(part, pypdfium2.PdfImage) for page in document for part in page.get_objects())

@@ -6,6 +6,7 @@ import random
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
+import pypdfium2
 import pytest
 
 import nonobatch
@@ -184,8 +185,12 @@ def test_the_downloads_hold_what_was_accepted_and_name_what_still_fails(server):
     assert "1 other file was not checked" in notes
     log = archive.read("changes.html").decode()
     assert "Mended: 1." in log and "<p>give row" in log and "edited" not in log
-    book = server.http.get(f"{run}/book", params={"title": "June"})
-    assert book.content.startswith(b"%PDF")
+    book = server.http.get(
+        f"{run}/book", params={"title": "June", "copyright": "By me", "links": True, "cell_size": 8}
+    )
+    assert pypdfium2.PdfDocument(book.content)[1].get_textpage().get_text_range() == "By me"
+    assert b"/Annots" in book.content
+    assert server.http.get(f"{run}/book", params={"cell_size": 2}).is_client_error
     assert json.loads(book.headers["Nonobatch-Book"])["left_out"] == 2
     server.http.put(f"{run}/puzzles/2?version=0", content=UNIQUE).raise_for_status()
     log = zipfile.ZipFile(io.BytesIO(server.http.get(f"{run}/mended").content)).read("changes.html").decode()

@@ -11,7 +11,7 @@ from nonobatch.cli.console import say
 from nonobatch.cli.groups import DEFAULTS, Layout
 from nonobatch.cli.inputs import Ignore, OverwriteFiles, Paths
 from nonobatch.cli.options import Grade
-from nonobatch.rendering.book import DEFAULT_TITLE
+from nonobatch.rendering.book import DEFAULT_TITLE, SMALLEST_CELL_SIZE
 from nonobatch.text import counted, printable
 
 
@@ -27,6 +27,15 @@ def book(
         Literal["a4", "a5", "letter", "6x9"],
         typer.Option(case_sensitive=False, help="The size of the pages."),
     ] = "a4",
+    cell_size: Annotated[
+        float, typer.Option(metavar="MM", help="The smallest cell, in millimetres. Raise it for large print.")
+    ] = SMALLEST_CELL_SIZE,
+    copyright: Annotated[
+        str, typer.Option(metavar="TEXT", show_default=False, help="Add a copyright page with this text.")
+    ] = "",
+    links: Annotated[
+        bool, typer.Option("--links", help="Add links and bookmarks, for a screen. Printers may refuse them.")
+    ] = False,
     require: Annotated[
         Grade | None, typer.Option(help="Also leave out puzzles that need stronger reasoning than this.")
     ] = None,
@@ -64,6 +73,9 @@ def book(
             title=title,
             count=count,
             paper=paper,
+            cell_size=cell_size,
+            copyright=copyright,
+            links=links,
             require=require,
             against=against or (),
             font=font,

@@ -1,28 +1,24 @@
 """A book's pages: title, contents, rules, puzzles, answers and credits. Only the answers show titles."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
-from itertools import groupby
 from typing import NamedTuple
 
 from reportlab.lib.units import mm
 
-from nonobatch.formats.colors import BLACK, WHITE
-from nonobatch.puzzle import Puzzle
-from nonobatch.rendering.book.plan import CAPTION, HEADING, Item, Paper, Placed, Section, puzzle_pages
-from nonobatch.rendering.book.prose import Block, Prose, paginated, stacked
+from nonobatch.formats.colors import BLACK
+from nonobatch.rendering import DOT, THINNEST_LINE
+from nonobatch.rendering.book.credits import credit_blocks, numbered
+from nonobatch.rendering.book.plan import HEADING, Item, Paper, Placed, Section, extra_gutter, puzzle_pages
+from nonobatch.rendering.book.prose import Block, Prose, paginated
+from nonobatch.rendering.book.puzzles import PuzzlePages, answer_pages
 from nonobatch.rendering.book.rules import EXAMPLE, TRIAL_NOTE, rules
 from nonobatch.rendering.fonts import Typesetter
 from nonobatch.rendering.layout import lay_out
-from nonobatch.rendering.pages import DOT, QUIET, Area, Pages, cell_size, ink, size_in_words
+from nonobatch.rendering.pages import QUIET, Area, ink, size_in_words
 from nonobatch.text import counted
 
 _PALE = "#c8c8c8"
-_GRID_LINE = "#555555"  # darker than on a screen, since a press loses thin, pale lines
-_LARGEST_ANSWER_CELL = 3 * mm
-_ANSWERS_ACROSS, _ANSWERS_DOWN = 3, 4
-_DASH = "\N{EN DASH}"
 
 
 class Typeset(NamedTuple):
@@ -43,22 +39,32 @@ class _Part(NamedTuple):
     section: Section | None
 
 
-def to_book(sections: Sequence[Section], title: str, paper: Paper, typesetter: Typesetter) -> Typeset:
-    book = _Book(sections, title, paper, typesetter)
-    book.plan()
+def to_book(
+    sections: Sequence[Section],
+    title: str,
+    paper: Paper,
+    typesetter: Typesetter,
+    *,
+    copyright: str,
+    links: bool,
+) -> Typeset:
+    book = _Book(sections, title, paper, typesetter, links)
+    book.plan(copyright)
     book.draw()
     return Typeset(book.finish(), len(book.pages), book.puzzle_pages, book.answer_pages)
 
 
-class _Book(Pages):
+class _Book(PuzzlePages):
     """Every page is planned before any is drawn, since pages refer to later ones."""
 
-    def __init__(self, sections: Sequence[Section], title: str, paper: Paper, typesetter: Typesetter) -> None:
-        super().__init__(paper.size, typesetter, title)
-        self.sections, self.title, self.paper = sections, title, paper
+    def __init__(
+        self, sections: Sequence[Section], title: str, paper: Paper, typesetter: Typesetter, links: bool
+    ) -> None:
+        super().__init__(paper, typesetter, title, links)
+        self.sections, self.title = sections, title
+        self.section_of = {item.number: section for section in sections for item in section.items}
         self.items = [item for section in sections for item in section.items]
         self.prose = Prose(self, paper.area().width, paper.type_size)
-        self.small = 0.4 * paper.type_size + 3.6  # the type of captions, which shrinks less than the text's
         self.pages: list[_Page] = []
         self.parts: list[_Part] = []
         self.puzzle_pages: dict[int, int] = {}
@@ -66,17 +72,19 @@ class _Book(Pages):
         self.canvas.setViewerPreference("PrintScaling", "None")
         self.canvas.setViewerPreference("DisplayDocTitle", "true")
 
-    def plan(self) -> None:
-        self.pages += [_Page(self._title_page), _Page(self._contents)]
+    def plan(self, copyright: str) -> None:
+        self.pages.append(_Page(self._title_page))
+        self._plan_copyright(copyright)
+        self.pages.append(_Page(self._contents))
         self._plan_prose("How to solve", rules(self.prose, self.items))
         for section in self.sections:
             self._begin(section.name, section)
-            for placed in puzzle_pages(section, self.paper, len(self.pages) + 1):
-                self.pages.append(_Page(partial(self._puzzles, section, placed), section.name))
-                self.puzzle_pages |= {each.item.number: len(self.pages) for each in placed}
+            for placed in puzzle_pages(section.items, self.paper, len(self.pages) + 1):
+                self.pages.append(_Page(partial(self._puzzles, placed), section.name))
+                self.puzzle_pages |= {each.item.number: len(self.pages) for each in placed if each.has_grid}
         self._end_spread()
         self._plan_answers()
-        self._plan_prose("Credits", self._credits())
+        self._plan_prose("Credits", credit_blocks(self.prose, self.items))
         if len(self.pages) % 2:  # a leaf has two sides
             self.pages.append(_Page(lambda _: None))
 
@@ -84,6 +92,7 @@ class _Book(Pages):
         beginning = {part.page: part for part in self.parts}
         for number, page in enumerate(self.pages, 1):
             area = self.paper.area(number)
+            self.canvas.translate(extra_gutter(len(self.pages)) * (1 if number % 2 else -1), 0)
             if page.part:
                 self._foot(number, page.part, area)
             if part := beginning.get(number):
@@ -99,6 +108,19 @@ class _Book(Pages):
         if len(self.pages) % 2 == 0:
             self.pages.append(_Page(self._notice_of_answers))
 
+    def _plan_copyright(self, text: str) -> None:
+        """At the foot of the title page's back. The user's lines stay lines."""
+
+        def draw(block: Block, area: Area) -> None:
+            block.draw(area.below(area.height - block.height))
+
+        prose = self.prose._replace(size=self.small + 0.5)
+        lines = [
+            block for line in text.strip().splitlines() for block in prose.lines(line) or [prose.space(0.8)]
+        ]
+        if lines:
+            self.pages += [_Page(partial(draw, page)) for page in paginated(lines, self.paper.area().height)]
+
     def _plan_prose(self, name: str, blocks: Iterator[Block]) -> None:
         self._begin(name)
         self.pages += [
@@ -107,9 +129,8 @@ class _Book(Pages):
 
     def _plan_answers(self) -> None:
         self._begin("Answers")
-        for first in range(0, len(self.items), _ANSWERS_ACROSS * _ANSWERS_DOWN):
-            items = self.items[first : first + _ANSWERS_ACROSS * _ANSWERS_DOWN]
-            self.pages.append(_Page(partial(self._answers, items), "Answers"))
+        for items in answer_pages(self.items):
+            self.pages.append(_Page(partial(self.answers, items), "Answers"))
             self.answer_pages |= {item.number: len(self.pages) for item in items}
 
     def _title_page(self, area: Area) -> None:
@@ -125,7 +146,7 @@ class _Book(Pages):
         subtitle = counted(len(self.items), "picture puzzle")
         subtitle += ", from easy to hard" * (len(self.sections) > 1)
         self.text(subtitle, rest.below(2 * self.prose.size), 1.3 * self.prose.size, align="centre")
-        emblem = lay_out(EXAMPLE, EXAMPLE.goal, cell=int(2 * self.prose.size / DOT))
+        emblem = lay_out(EXAMPLE, EXAMPLE.goal, cell=int(2 * self.prose.size / DOT), for_print=True)
         self.paint(emblem, area.below(0.58 * area.height), centred=True)
         authors = list(dict.fromkeys(item.puzzle.author for item in self.items))
         if all(authors) and len(authors) <= 3:
@@ -140,10 +161,10 @@ class _Book(Pages):
             self.text(part.name, area, size, bold=part.section is not None)
             if part.section:
                 self._marks(part.section, area.x + 0.3 * area.width, area.top - 0.64 * size, size)
-                self.text(_numbered(part.section.items), area.indented(0.52 * area.width), size, QUIET)
+                self.text(numbered(part.section.items), area.indented(0.52 * area.width), size, QUIET)
             self.text(str(part.page), area, size, align="right")
             self.link(part.name, area._replace(height=1.5 * size))
-            self.rule(area.below(1.9 * size), 0.3, _PALE)
+            self.rule(area.below(1.9 * size), color=_PALE)
             area = area.below(2.6 * size)
         if len(self.sections) > 1:
             note = "The more dots a puzzle has, the more work it is beside the others in this book."
@@ -154,7 +175,7 @@ class _Book(Pages):
         self.bookmark(part.name, area, part.name)
         self.text(part.name, area, size, bold=True)
         if part.section and len(self.sections) > 1:
-            words = _numbered(part.section.items)
+            words = numbered(part.section.items)
             self.text(words, area.below(size - self.prose.size), self.prose.size, QUIET, align="right")
         self.rule(area.below(size + 8), 1.5)
 
@@ -174,29 +195,26 @@ class _Book(Pages):
         for level in range(len(self.sections) if len(self.sections) > 1 else 0):
             self.canvas.setFillColor(ink(BLACK))
             self.canvas.setStrokeColor(ink(BLACK))
-            self.canvas.setLineWidth(0.5)
+            self.canvas.setLineWidth(THINNEST_LINE)
             self.canvas.circle(
                 x + (0.3 + 0.85 * level) * size, y, 0.27 * size, fill=int(level < section.level)
             )
 
-    def _puzzles(self, section: Section, placed: list[Placed], _: Area) -> None:
-        for item, area, cell, is_sideways in placed:
-            figure = lay_out(_on_bare_paper(item.puzzle), cell=int(cell / DOT), rule_color=_GRID_LINE)
-            self._caption(section, item, area)
-            self.paint(figure, area.below(CAPTION), centred=True, sideways=is_sideways)
+    def _puzzles(self, placed: list[Placed], _: Area) -> None:
+        self.puzzles(placed)
 
-    def _caption(self, section: Section, item: Item, area: Area) -> None:
+    def caption(self, item: Item, area: Area) -> None:
         puzzle, size, small = item.puzzle, self.prose.size + 3.5, self.small
         self.bookmark(f"puzzle {item.number}", area, f"Puzzle {item.number}", level=1)
         width = self.text(str(item.number), area, size, bold=True)
-        self._marks(section, area.x + width + 6, area.top - 0.64 * size, 9)
+        self._marks(self.section_of[item.number], area.x + width + 6, area.top - 0.64 * size, 9)
         reference = area.below(size - small)
         words = f"Answer on page {self.answer_pages[item.number]}"
         width = self.text(words, reference, small, QUIET, align="right")
         self.link(
             f"answer {item.number}", reference.indented(area.width - width)._replace(height=1.3 * small)
         )
-        self.rule(area.below(size + 3.5), 0.4, QUIET)
+        self.rule(area.below(size + 3.5), color=QUIET)
         facts = (
             size_in_words(puzzle),
             f"{puzzle.colors} colours" * (puzzle.colors > 1),
@@ -209,50 +227,12 @@ class _Book(Pages):
         words = "The answers begin overleaf."
         self.text(words, area.below(0.4 * area.height), self.prose.size, QUIET, align="centre")
 
-    def _answers(self, items: Sequence[Item], page: Area) -> None:
+    def answer_caption(self, item: Item, area: Area) -> float:
         small = self.small
-        for item, area in zip(
-            items, page.divide(_ANSWERS_ACROSS, _ANSWERS_DOWN, 2.1 * self.prose.size), strict=False
-        ):
-            self.bookmark(f"answer {item.number}", area)
-            width = self.text(str(item.number), area, small + 1, bold=True) + 0.6 * small
-            self.text(item.puzzle.title, area.indented(width), small + 1)
-            reference = area.below(1.4 * small + 1)
-            self.text(f"Puzzle on page {self.puzzle_pages[item.number]}", reference, small - 1, QUIET)
-            self.link(f"puzzle {item.number}", reference._replace(height=1.2 * small))
-            area = area.below(3.2 * small)
-            cell = min(_LARGEST_ANSWER_CELL, cell_size(item.puzzle, area, clues=False))
-            self.paint(
-                lay_out(item.puzzle, item.solution, clues=False, cell=int(cell / DOT), ruled=False), area
-            )
-
-    def _credits(self) -> Iterator[Block]:
-        prose = self.prose
-        credited: dict[str, dict[str, list[Item]]] = {}
-        for item in self.items:
-            if item.puzzle.author or item.puzzle.copyright:
-                credited.setdefault(item.puzzle.author, {}).setdefault(item.puzzle.copyright, []).append(item)
-        for author in sorted(credited, key=lambda name: (not name, name.casefold())):
-            lines = prose.lines(author or "Unnamed authors", bold=True)
-            for notice, items in credited[author].items():
-                lines += prose.lines(f"{_numbered(items)}. {notice}")
-            yield from (stacked(lines[:2]), *lines[2:], prose.space(0.9))
-        yield prose.paragraph(
-            "Every puzzle in this book was proven to have exactly one solution, and was graded and typeset, "
-            "by nonobatch.",
-            QUIET,
-        )
-
-
-def _on_bare_paper(puzzle: Puzzle) -> Puzzle:
-    """A pencil does not show on a dark background, so only the answer has the puzzle's own."""
-    return replace(puzzle, background=WHITE, palette=puzzle.palette if puzzle.colors > 1 else (BLACK,))
-
-
-def _numbered(items: Sequence[Item]) -> str:
-    """Such as `Puzzle 4`, or `Puzzles 1, 3-7` with a dash."""
-    spans = []
-    for _, pairs in groupby(enumerate(items), key=lambda pair: pair[1].number - pair[0]):
-        first, *others = (item.number for _, item in pairs)
-        spans.append(f"{first}{_DASH}{others[-1]}" if others else str(first))
-    return f"Puzzle{'s' * (len(items) > 1)} {', '.join(spans)}"
+        self.bookmark(f"answer {item.number}", area)
+        width = self.text(str(item.number), area, small + 1, bold=True) + 0.6 * small
+        self.text(item.puzzle.title, area.indented(width), small + 1)
+        reference = area.below(1.4 * small + 1)
+        self.text(f"Puzzle on page {self.puzzle_pages[item.number]}", reference, small, QUIET)
+        self.link(f"puzzle {item.number}", reference._replace(height=1.2 * small))
+        return 3.2 * small

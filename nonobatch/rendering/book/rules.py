@@ -7,10 +7,12 @@ from typing import NamedTuple
 from reportlab.lib.units import mm
 
 from nonobatch.puzzle import BLANK, UNKNOWN, Puzzle
+from nonobatch.rendering import DOT
 from nonobatch.rendering.book.plan import Item
 from nonobatch.rendering.book.prose import Block, Prose, stacked
+from nonobatch.rendering.colors import marks_of
 from nonobatch.rendering.layout import clue_depths, lay_out, lay_out_row
-from nonobatch.rendering.pages import DOT, Area
+from nonobatch.rendering.pages import Area
 
 TRIAL_NOTE = "look ahead"
 EXAMPLE = Puzzle.from_grid(["..#..", ".###.", "#####", ".#.#.", ".###."])
@@ -82,7 +84,8 @@ def rules(prose: Prose, items: Sequence[Item]) -> Iterator[Block]:
     if any(item.puzzle.colors > 1 for item in items):
         words = (
             "Each number stands on the colour of its block. Two blocks of the same colour need an empty "
-            "cell between them, but blocks of different colours may touch."
+            "cell between them, but blocks of different colours may touch. Each colour also has its own "
+            "mark in the corners of its cells, and the key under the grid names it."
         )
         row = Puzzle.from_grid([".aa.abbb.."], palette=("#c8372d", "#f2c230"))
         yield stacked([prose.subheading("Puzzles in colour"), prose.paragraph(words), _row(prose, row)])
@@ -107,7 +110,7 @@ def rules(prose: Prose, items: Sequence[Item]) -> Iterator[Block]:
 
 
 def _row(prose: Prose, puzzle: Puzzle) -> Block:
-    figure = lay_out_row(puzzle, int(1.6 * prose.size / DOT))
+    figure = lay_out_row(puzzle, int(1.6 * prose.size / DOT), marks_of(puzzle))
     return Block(
         figure.height * DOT + 1.1 * prose.size, lambda area: prose.pages.paint(figure, area, centred=True)
     )
@@ -131,11 +134,11 @@ def _steps(prose: Prose, first: int) -> Block:
 
 def _grid(prose: Prose, step: Step) -> Block:
     """The grid after the step, with an arrowhead at the end of each line that it reads."""
-    pixels = int(1.45 * prose.size / DOT)
+    pixels = int(min(1.45 * prose.size, prose.width / 27) / DOT)
     grid = step.grid.split()
     if UNKNOWN not in step.grid:  # the picture shows better without its crosses
         grid = [row.replace(BLANK, UNKNOWN) for row in grid]
-    figure, cell = lay_out(replace(EXAMPLE, givens=tuple(grid)), cell=pixels), pixels * DOT
+    figure, cell = lay_out(replace(EXAMPLE, givens=tuple(grid)), cell=pixels, for_print=True), pixels * DOT
     left, top = clue_depths(EXAMPLE)
 
     def draw(area: Area) -> None:
