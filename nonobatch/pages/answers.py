@@ -68,8 +68,11 @@ def _wrong_cells(colors: Array, original: Original) -> Array | None:
     shades = np.array([np.median(colors[values == value], axis=0) for value in range(len(used))])
     if np.ptp(shades, axis=0).max() < 2 * _MARGIN:
         return None
+    detail = values.size - np.bincount(values.ravel()).max()  # cells that are not of the commonest value
+    if (np.abs(colors - np.median(colors, axis=(0, 1))).max(axis=2) > _MARGIN / 2).sum() < detail / 2:
+        return None  # nearly all of one colour, as a swatch in a key is
     distances = np.abs(colors[:, :, None] - shades).max(axis=3)
     own = np.take_along_axis(distances, values[..., None], axis=2)[..., 0]
     is_wrong = (own > distances.min(axis=2) + _MARGIN) | (own > 4 * _MARGIN)
-    is_near = is_wrong.sum() <= _MOST_WRONG * (values.size - np.bincount(values.ravel()).max())
+    is_near = is_wrong.sum() <= _MOST_WRONG * detail
     return np.argwhere(is_wrong) if is_near else None

@@ -62,7 +62,7 @@ def repaired_files(collection: Collection, changes: Mapping[int, Change]) -> Ite
         if puzzle := change.repair.puzzle if change and change.repair else entry.puzzle:
             name, written = puzzle_file_name(row, puzzle), written + 1
             if row["change"] or puzzle != entry.puzzle:
-                puzzle = _adapted(puzzle)
+                puzzle = adapted(puzzle)
             yield name, to_bytes([named(entry._replace(puzzle=puzzle))[1]], _format(puzzle))
         if row["change"]:
             is_edited = any(each.change == "edit" for each in versions[row["position"]])
@@ -108,7 +108,7 @@ def _notes(collection: Collection) -> Iterator[str]:
         yield from (f"{printable(line)}\n" for line in lines)
 
 
-def _adapted(puzzle: Puzzle) -> Puzzle:
+def adapted(puzzle: Puzzle) -> Puzzle:
     """Licences ask that a change is declared, so the file says so for a book's credits."""
     try:
         return replace(puzzle, metadata={**puzzle.metadata, ADAPTED: puzzle.metadata.get(ADAPTED) or True})

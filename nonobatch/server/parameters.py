@@ -8,7 +8,6 @@ from fastapi import Path
 from pydantic import BaseModel, ConfigDict, Field
 
 from nonobatch import book, render, repair, run
-from nonobatch.rendering.book import LARGEST_CELL_SIZE, LONGEST_COPYRIGHT, SMALLEST_CELL_SIZE
 from nonobatch.server import limits
 from nonobatch.service.serve.browse import Order
 from nonobatch.verdict import Verdict
@@ -207,11 +206,6 @@ class Book(Parameters):
     title: str = Field(_default(book, "title"), max_length=limits.MAX_NAME)
     count: int | None = Field(None, ge=1, le=LARGEST_COUNT, description="Pick so many, from easy to hard.")
     paper: Literal["a4", "a5", "letter", "6x9"] = "a4"
-    cell_size: float = Field(
-        SMALLEST_CELL_SIZE,
-        ge=SMALLEST_CELL_SIZE,
-        le=LARGEST_CELL_SIZE,
-        description="The smallest cell, in mm.",
-    )
-    copyright: str = Field("", max_length=LONGEST_COPYRIGHT, description="The text of a copyright page.")
+    cell_size: float = Field(_default(book, "cell_size"), description="The smallest cell, in millimetres.")
+    copyright: str = Field("", description="The text of a copyright page.")
     links: bool = Field(False, description="Add links and bookmarks, which printers may refuse.")

@@ -25,7 +25,7 @@ from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import WRITERS, output_format
 from nonobatch.output import earlier_output, write_folder
 from nonobatch.puzzle import Puzzle
-from nonobatch.rendering.repaired import CHANGE_LOG, Change, puzzle_file_name, repaired_files
+from nonobatch.rendering.repaired import CHANGE_LOG, Change, adapted, puzzle_file_name, repaired_files
 from nonobatch.results import flaws
 from nonobatch.results.rows import entry_of, puzzle_of, without_source
 from nonobatch.results.schema import Row
@@ -135,7 +135,10 @@ def repair_to_file(
     original = one_puzzle(puzzle, reading, execution.say)
     found = _repair_one(original, replace(remedy, pixels=remedy.pixels or not holds_givens), execution)
     if file:
-        write_puzzles([found.puzzle], file, warn=warner(execution.say))
+        is_marked = found.changes and WRITERS[output_format(str(output), None)].holds_details
+        write_puzzles(
+            [adapted(found.puzzle) if is_marked else found.puzzle], file, warn=warner(execution.say)
+        )
     if found.cells and not holds_givens and not remedy.pixels:
         execution.say(
             f"The format of {output} cannot hold given cells (.json can), so pixels were changed instead."

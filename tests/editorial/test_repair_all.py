@@ -53,7 +53,7 @@ def test_the_fixes_that_verify_showed_are_applied_and_the_folder_then_passes(jun
         assert (written[1].title, written[1].author, written[1].metadata) == (
             TYPO.title,
             "A model",
-            TYPO.metadata,
+            TYPO.metadata | {"adapted": True},
         )
         after = nonobatch.verify(done.folder, require=require, strict=True, jobs=1)
         assert [flaw.name for flaw in after.flaws] == ["Hopeless"] and after.unrecognized == 0

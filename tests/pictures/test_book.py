@@ -98,7 +98,7 @@ def test_a_grid_is_printed_on_white_and_its_givens_show(monkeypatch, grid, palet
     made = nonobatch.book(
         Puzzle.from_grid(grid, palette=palette, background="#000080", givens=givens), jobs=1
     )
-    blank, answer = figures[-2:]
+    blank, answer = [figure for figure in figures if figure.labels][-1], figures[-1]
     assert "#000080" not in {box.color for box in blank.boxes} and "#000080" in {
         box.color for box in answer.boxes
     }

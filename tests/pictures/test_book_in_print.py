@@ -161,7 +161,7 @@ def test_credits_carry_licences_and_say_which_puzzles_were_changed(tmp_path):
         replace(slab(5, 5), metadata={"Licence": {"name": "GPL-2.0"}}),
     ]
     nonobatch.verify(sent, tmp_path / "checked", jobs=1)
-    nonobatch.repair(tmp_path / "checked", f"{tmp_path}/fixed/", jobs=1)
+    nonobatch.repair_all(tmp_path / "checked", tmp_path / "fixed", jobs=1)
     nonobatch.accept(tmp_path / "checked", 0)
     for folder in ("fixed", "checked"):
         made = nonobatch.book(tmp_path / folder, jobs=1)
@@ -169,6 +169,11 @@ def test_credits_carry_licences_and_say_which_puzzles_were_changed(tmp_path):
             "Al Puzzle 2. Licence: CC-BY-4.0 · Changed from the original "
             "Unnamed authors Puzzle 1. Licence: GPL-2.0 Every"
         ) in texts(made.data)[made.puzzles[-1].answer_page + 1]
+
+
+def test_a_puzzle_repaired_alone_says_so_too(command, tmp_path):
+    assert command("repair", MAGAZINE / "apple.non", "-o", tmp_path / "a.json").returncode == 0
+    assert next(nonobatch.read(tmp_path / "a.json")).puzzle.metadata["adapted"] is True
 
 
 def test_count_opens_with_a_single_dot_only_to_make_up_the_number():

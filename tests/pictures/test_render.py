@@ -121,7 +121,7 @@ def test_booklet_is_vector_and_only_small_puzzles_share_a_page():
 
 
 def test_answer_page_shows_the_picture_the_right_way_up():
-    page = np.asarray(pypdfium2.PdfDocument(booklet(FLAG, answers_only=True)[0])[0].render().to_pil())
+    page = np.asarray(pypdfium2.PdfDocument(booklet(FLAG, answers_only=True)[0])[0].render(4).to_pil())
     red, blue = (np.argwhere((page[..., :3] == tone).all(axis=2)) for tone in ((204, 0, 0), (0, 0, 204)))
     assert len(red) == pytest.approx(len(blue), rel=0.15)
     assert (red.mean(axis=0) < blue.mean(axis=0)).all()

@@ -13,7 +13,6 @@ from nonobatch.rendering.fonts import Typesetter
 from nonobatch.rendering.layout import lay_out
 from nonobatch.rendering.pages import QUIET, Area, Pages, cell_size, extent
 
-_LARGEST_ANSWER_CELL = 3 * mm
 _SMALLEST_MARKED_CELL = 1 * mm
 _ANSWERS_ACROSS, _ANSWERS_DOWN = 3, 4
 
@@ -56,7 +55,7 @@ class PuzzlePages(Pages, ABC):
         for item, area in zip(items, areas, strict=False):
             area = area.below(self.answer_caption(item, area))
             if item.solution:
-                cell = _pixels(min(_LARGEST_ANSWER_CELL, cell_size(item.puzzle, area, clues=False)))
+                cell = _pixels(min(self.paper.smallest_cell, cell_size(item.puzzle, area, clues=False)))
                 lost = lost_in_grey(item.puzzle) if cell * DOT >= _SMALLEST_MARKED_CELL else ()
                 marks = {
                     value: mark
