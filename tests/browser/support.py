@@ -63,7 +63,7 @@ def button(page, name):
 
 def drop(page, *paths):
     """As from a file manager, so that the page gets real folders."""
-    page.locator(".target, .surface").wait_for()
+    page.locator(".target, .surface, .outcome").wait_for()
     session = page.context.new_cdp_session(page)
     data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
     for kind in ("dragEnter", "dragOver", "drop"):
@@ -110,6 +110,10 @@ class Editor:
     def open(self, puzzle):
         self.choose("Open", ("puzzle.json", write(puzzle, format="json")))
         expect(self.title).to_have_value(puzzle.title or "puzzle")
+
+    def replace_unsaved(self):
+        self.press("Replace it")
+        expect(self.page.locator("dialog")).to_have_count(0)
 
     def places(self, *cells):
         grid = self.surface.locator(".board-grid")

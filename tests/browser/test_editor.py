@@ -107,7 +107,7 @@ def test_every_kind_of_change_is_undone_and_redone(editor):
         lambda: page.get_by_label("Change").fill("#123456"),
         type_clue,
         lambda: editor.press("Remove colour"),
-        lambda: (editor.press("New"), editor.press("Start")),
+        lambda: (editor.press("New"), editor.press("Start"), editor.replace_unsaved()),
     ):
         change()
         assert state() != states[-1]
@@ -190,6 +190,7 @@ def test_a_stall_and_a_mistyped_clue_are_shown_with_their_fixes(editor):
     editor.press("Apply: Give cells away")
     expect(editor.panel.locator(".grade")).to_contain_text(re.compile("simple|line"))
 
+    editor.save("json")
     editor.open(TEAPOT)
     editor.await_verdict("unsolvable")
     expect(editor.panel).to_contain_text("Row 11: 4 13 2 → 4 12 2")
@@ -344,6 +345,7 @@ def test_each_tabs_unsaved_work_survives_a_reload_and_the_closing_of_every_tab(e
     last = new_tab()
     assert last.picture() == ("##.", "##.", "..#")
     last.press("Bring it back")
+    last.replace_unsaved()
     assert last.picture() == ("##.", "#..", "..#")
     expect(last.page.locator(".other-drafts .note")).to_have_count(0)
     for _ in range(3):

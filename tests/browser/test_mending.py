@@ -114,6 +114,7 @@ def test_what_is_called_saved_is_what_the_server_has(server, visit):
     save(editor, "Not saved. Row 1")
     editor.press("New")
     editor.press("Start")
+    editor.replace_unsaved()
     save(editor, "Not saved: the grid is empty")
     assert stored(server, run) == before
 

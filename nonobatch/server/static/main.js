@@ -7,6 +7,15 @@ import { startRouter } from "./router.js";
 for (const type of ["dragover", "drop"]) {
   addEventListener(type, (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
 }
+
+// The first click of a double click may put another button under the pointer, which the user never meant to press.
+let firstClicked = null;
+addEventListener("click", (event) => {
+  const control = event.target.closest("button, a");
+  if (event.detail < 2) firstClicked = control;
+  else if (control && control !== firstClicked) event.preventDefault(), event.stopPropagation();
+}, { capture: true });
+
 takeTokenFromLink();
 addEventListener("hashchange", () => takeTokenFromLink() && location.reload());
 startRouter();

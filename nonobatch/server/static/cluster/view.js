@@ -4,7 +4,7 @@ import { json } from "../api.js";
 import { fill, h } from "../dom.js";
 import { poll, update } from "../live.js";
 import { href, remember } from "../router.js";
-import { empty, failure, loading, sentence } from "../states.js";
+import { empty, failure, loading, sentence, toast } from "../states.js";
 import { figures, noteTrend } from "./figures.js";
 import { runList, slowest, workerList } from "./lists.js";
 import { tree } from "./tree.js";
@@ -16,6 +16,7 @@ export function mount(container, params) {
   const body = h("div", {}, loading("Reading the cluster"));
   fill(container, h("h1", {}, "Cluster"), body);
   const refresh = poll(load, (error) => update(body, failure(error, refresh)), leaving.signal);
+  addEventListener("drop", () => toast("To check files, drop them on Collections."), { signal: leaving.signal });
   const trend = [];
   let chosen = params.run && /^\d{1,12}$/.test(params.position) ? { run: params.run, position: Number(params.position) } : null;
 

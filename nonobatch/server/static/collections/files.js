@@ -32,6 +32,6 @@ async function filesIn(entry) {
 
 /** The folder or the file that they all came from, or else the first and how many more. */
 export function nameOf(files) {
-  const [first, ...others] = new Set(files.map(({ path }) => path.split("/")[0]));
+  const [first = "", ...others] = new Set(files.map(({ path }) => path.split("/")[0]));
   return [...first].slice(0, 80).join("") + (others.length ? ` and ${others.length} more` : "");
 }

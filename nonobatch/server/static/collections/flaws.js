@@ -56,16 +56,17 @@ export function flawList(context) {
   }
 
   async function acceptAll() {
-    accepting = { done: 0, isStopped: false };
+    accepting = { done: 0, left: 0, isStopped: false };
     heading.firstChild.focus({ preventScroll: true });
     try {
       for (let start = 0; start !== null && !accepting.isStopped && !context.signal.aborted; ) {
         showHeading();
         const round = await json(`${context.path}/fixes`, { method: "POST", query: { start } });
         accepting.done += round.accepted;
-        start = round.next;
+        [accepting.left, start] = [round.left, round.next];
       }
-      toast(`${plural(accepting.done, "fix was", "fixes were")} accepted`);
+      const done = `${plural(accepting.done, "fix was", "fixes were")} accepted`;
+      toast(accepting.left ? new Error(`Stopped with ${number(accepting.left)} left. ${done}`) : done);
     } catch (error) {
       toast(error);
     }
@@ -75,6 +76,8 @@ export function flawList(context) {
   }
 
   async function undoAll() {
+    const consequence = `${plural(totals.accepted, "puzzle goes", "puzzles go")} back to before the fix. Edits stay.`;
+    if (!(await confirmed("Undo all fixes?", consequence, "Undo them"))) return;
     heading.firstChild.focus({ preventScroll: true });
     const tell = ({ undone }) => toast(`${plural(undone, "fix was", "fixes were")} undone`);
     await json(`${context.path}/fixes`, { method: "DELETE" }).then(tell, toast);

@@ -5,12 +5,13 @@ import { fill, h } from "../dom.js";
 import { poll, update } from "../live.js";
 import { href, navigate, remember, setTitle } from "../router.js";
 import { dateAndTime, pathOf } from "../runs.js";
-import { empty, failure, loading, sentence } from "../states.js";
+import { empty, failure, loading, sentence, toast } from "../states.js";
 import { cancelRun, deleteRun, titleOf } from "./actions.js";
 import { downloads } from "./downloads.js";
 import { flawList } from "./flaws.js";
 import { summary } from "./summary.js";
 import { puzzleTable } from "./table.js";
+import { offerNewRun } from "./upload.js";
 import { REQUIREMENTS } from "./words.js";
 
 // A run that has ended is still watched, since another tab or another person may change its puzzles.
@@ -34,11 +35,15 @@ export function showRun(container, address, signal) {
   const [saving, flaws, table] = [downloads(context), flawList(context), puzzleTable(context)];
   const whole = h("div", {}, header, problem, h("section", { class: "panel" }, standing, saving.element), flaws.element, table.element);
   const shown = new Map(); // for each list, the query and the revision of the page that it shows
+  let latest = null; // the run's status
   fill(container, loading("Reading the run"));
+  addEventListener("drop", ({ dataTransfer }) => {
+    if (latest && dataTransfer.files.length) offerNewRun(dataTransfer, latest, signal).catch(toast);
+  }, { signal });
 
   async function load(signal) {
     // The status comes first: if it says that the run has ended, the rows that follow are all of them.
-    const run = await json(path, { signal });
+    const run = (latest = await json(path, { signal }));
     const pageOf = (query) => json(`${path}/puzzles`, { query, signal });
     const counts = await pageOf({ limit: 0 });
     const keyOf = (list, { revision }) => JSON.stringify([list.query(), revision]);

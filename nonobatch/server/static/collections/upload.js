@@ -1,15 +1,32 @@
 // The drop zone, and what to require of the puzzles that are dropped on it.
 
 import { json } from "../api.js";
-import { field, fill, h, plural, select, svg } from "../dom.js";
+import { ask, field, fill, h, plural, select, svg } from "../dom.js";
 import { navigate, remember } from "../router.js";
-import { sentence } from "../states.js";
+import { sentence, toast } from "../states.js";
 import { droppedFiles, nameOf, pickedFiles } from "./files.js";
 import { REQUIREMENTS } from "./words.js";
 
 const TIMEOUTS = { 10: "10 seconds", 60: "1 minute", 600: "10 minutes", 3600: "1 hour" };
 const USUAL_TIMEOUT = "600";
 const EMBLEM = ["..#..", ".###.", "#.#.#", "..#..", "..#.."];
+
+async function startRun(files, settings, signal) {
+  if (!files.length) throw new Error("There are no files in that");
+  const body = new FormData();
+  for (const { path, file } of files) body.append("file", file, path);
+  return json("/v1/runs", { body, query: { analyze: true, name: nameOf(files), ...settings }, signal });
+}
+
+/** For files that are dropped on a run's page. */
+export async function offerNewRun(transfer, { require, settings }, signal) {
+  const files = await droppedFiles(transfer);
+  const text = ["A run takes no more files, but ", h("bdi", {}, nameOf(files)), " can have its own, with the same required grade."];
+  if (!(await ask("Check a new collection?", text, h("button", { class: "primary", value: "yes" }, "Check it")))) return;
+  toast(`Sending ${plural(files.length, "file")}…`);
+  const run = await startRun(files, { require, timeout: settings.timeout });
+  if (!signal.aborted) navigate("collections", { run: run.run_id });
+}
 
 export function dropZone(params, signal) {
   const choices = Object.entries(REQUIREMENTS).map(([value, { label, advice }]) =>
@@ -58,12 +75,9 @@ export function dropZone(params, signal) {
     problem.hidden = true;
     try {
       tell("Reading the files");
-      const [files, body] = [await found, new FormData()];
-      if (!files.length) throw new Error("There are no files in that");
-      for (const { path, file } of files) body.append("file", file, path);
+      const files = await found;
       tell(`Sending ${plural(files.length, "file")}`);
-      const query = { analyze: true, name: nameOf(files), ...chosen() };
-      const run = await json("/v1/runs", { body, query, signal: sending.signal });
+      const run = await startRun(files, chosen(), sending.signal);
       if (!signal.aborted) navigate("collections", { run: run.run_id });
     } catch (error) {
       fill(problem, sentence(error.message)).hidden = error.name === "AbortError";

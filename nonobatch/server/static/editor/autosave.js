@@ -4,6 +4,7 @@ import { confirmed, fill, h } from "../dom.js";
 import { draftsOf, findDraft, removeDraft, restoreCopy, storeDraft } from "../drafts.js";
 import { dateAndTime } from "../runs.js";
 import { toast } from "../states.js";
+import { replaceDesign } from "./files.js";
 import { fromPuzzle, readGrid, toPuzzle, writeGrid } from "./model.js";
 import { whenChanged } from "./session.js";
 
@@ -11,14 +12,14 @@ const PAUSE_MILLISECONDS = 400;
 const MOST_STEPS = 30;
 const MOST_CELLS = 100_000; // in those steps together: a browser stores about five million characters
 
-const packed = ({ design, marks }) => ({ puzzle: toPuzzle(design), marks: marks && writeGrid(design, marks) });
+const packed = ({ design, marks }) => ({ puzzle: toPuzzle(design), typos: design.typos, marks: marks && writeGrid(design, marks) });
 
-function unpacked({ puzzle, marks }) {
-  const design = fromPuzzle(puzzle);
+function unpacked({ puzzle, typos = [], marks }) {
+  const design = { ...fromPuzzle(puzzle), typos };
   return { design, marks: marks && readGrid(design, marks) };
 }
 
-/** { design, marks, past, isSaved, require, version }, or null. */
+/** { design, marks, past, isSaved, require, version, mode }, or null. */
 export function loadDraft(name) {
   try {
     const draft = findDraft(name);
@@ -46,10 +47,10 @@ export function autosave(session, name, { draft, keepSaved, signal }) {
     let cells = 0;
     const fitting = session.past.slice(-MOST_STEPS).reverse()
       .filter(({ design }) => (cells += design.rows.length * design.columns.length) <= MOST_CELLS);
-    const { require, version } = session;
-    const contents = { ...packed(session), past: fitting.reverse().map(packed), isSaved: isSaved(), require, version };
+    const { require, version, mode } = session;
+    const contents = { ...packed(session), past: fitting.reverse().map(packed), isSaved: isSaved(), require, version, mode };
     try {
-      draft = isSaved() && !keepSaved && !session.marks ? null : storeDraft(name, contents);
+      draft = isSaved() && !keepSaved && !session.marks && mode !== "solve" ? null : storeDraft(name, contents);
     } catch {
       toast(new Error("The browser has no room to keep this work, so save it before you leave."));
       return false;
@@ -62,8 +63,8 @@ export function autosave(session, name, { draft, keepSaved, signal }) {
     const item = (other) => {
       const discard = () => (removeDraft(other), listOthers());
       const askToDiscard = async () => (await confirmed("Discard this work?", "It goes for good.", "Discard the work")) && discard();
-      const open = () => {
-        session.edit(fromPuzzle(other.puzzle));
+      const open = async () => {
+        if (!(await replaceDesign(session, unpacked(other).design))) return;
         session.version = Math.min(session.version, other.version); // Undo can bring back either
         if (write()) discard();
       };
@@ -75,7 +76,7 @@ export function autosave(session, name, { draft, keepSaved, signal }) {
   }
 
   let isFirst = true;
-  session.listen(whenChanged(() => [session.design, session.marks, session.saved, session.require], () => {
+  session.listen(whenChanged(() => [session.design, session.marks, session.saved, session.require, session.mode], () => {
     clearTimeout(timer);
     if (!isFirst) timer = setTimeout(write, PAUSE_MILLISECONDS);
     isFirst = false;

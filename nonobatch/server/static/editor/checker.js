@@ -6,7 +6,7 @@
 
 import { json, whenBack } from "../api.js";
 import { cellsFrom, linesFrom } from "../cells.js";
-import { fromPuzzle, isEmpty, isSamePuzzle, readGrid, toPuzzle } from "./model.js";
+import { emptyAxes, fromPuzzle, isSamePuzzle, readGrid, toPuzzle } from "./model.js";
 
 export const USUAL_SECONDS = 5;
 export const PATIENT_SECONDS = 60;
@@ -38,7 +38,7 @@ export function startChecking(session, signal) {
 
   session.listen(() => {
     if (signal.aborted || (asked && asked.require === session.require && isSamePuzzle(asked.design, session.design))) return;
-    if (session.isStroking || isEmpty(session.design)) dropQuestion();
+    if (session.isStroking || emptyAxes(session.design).length) dropQuestion();
     else check();
   });
   const stopListening = whenBack(() => (session.findings?.error || session.findings?.laterError) && check());

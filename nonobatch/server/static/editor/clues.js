@@ -2,6 +2,7 @@
 
 import { COLOR_LETTERS } from "../cells.js";
 import { fill, h } from "../dom.js";
+import { toast } from "../states.js";
 import { MAX_SIDE, resize, sizeOf, withClue } from "./model.js";
 import { whenChanged } from "./session.js";
 
@@ -25,6 +26,19 @@ function parseClue(text, palette) {
   });
 }
 
+/** A text that cannot be read is kept as a typo, so that it stays in its field until it is corrected. */
+function withTyped(design, { axis, line, text }) {
+  const typos = design.typos.filter((typo) => typo.axis !== axis || typo.line !== line);
+  try {
+    return withClue(typos.length < design.typos.length ? { ...design, typos } : design, axis, line, parseClue(text, design.palette));
+  } catch (error) {
+    return { ...design, typos: [...typos, { axis, line, text, problem: `${AXES[axis]} ${line + 1}: ${error.message}` }] };
+  }
+}
+
+/** A new colour may be the one that a typo lacked. */
+export const withTyposReread = (design) => design.typos.reduce(withTyped, design);
+
 export function cluesPanel(session) {
   const lists = { rows: h("ol"), columns: h("ol") };
   const totals = h("p", { class: "quiet totals" });
@@ -36,21 +50,14 @@ export function cluesPanel(session) {
   const inputs = (axis) => [...lists[axis].querySelectorAll("input")];
   let typing = null; // the field whose text must be left as it is
 
-  /** Takes the texts of lines from `first` on, or says why not. The grid grows to hold them. */
+  /** Takes the texts of lines from `first` on. The grid grows to hold them. */
   function enter(axis, first, texts, gesture) {
     let { design } = session;
     const needed = Math.min(MAX_SIDE, first + texts.length);
     if (needed > design[axis].length) design = resize(design, ...sizeOf(design).with(axis === "rows" ? 1 : 0, needed));
-    for (const [offset, text] of texts.entries()) {
-      try {
-        if (first + offset >= MAX_SIDE) throw new Error(`a side has at most ${MAX_SIDE} cells`);
-        design = withClue(design, axis, first + offset, parseClue(text, design.palette));
-      } catch (error) {
-        return session.set({ typo: `${AXES[axis]} ${first + offset + 1}: ${error.message}.` });
-      }
-    }
-    session.edit(design, gesture);
-    session.set({ typo: null });
+    if (first + texts.length > MAX_SIDE) toast(new Error(`A side has at most ${MAX_SIDE} cells, so the last lines were left out.`));
+    const typed = texts.slice(0, needed - first).map((text, offset) => ({ axis, line: first + offset, text }));
+    session.edit(typed.reduce(withTyped, design), gesture);
   }
 
   function clueField(axis, line) {
@@ -60,7 +67,6 @@ export function cluesPanel(session) {
       oninput: () => {
         typing = input;
         enter(axis, line, [input.value], session.typedLine);
-        input.ariaInvalid = session.typo !== null;
         typing = null;
       },
       onpaste: (event) => {
@@ -74,7 +80,7 @@ export function cluesPanel(session) {
         if (!step) return;
         event.preventDefault();
         const all = [...inputs("rows"), ...inputs("columns")];
-        const next = !session.typo && all[all.indexOf(input) + step];
+        const next = input.ariaInvalid !== "true" && all[all.indexOf(input) + step];
         if (next) next.focus(), next.select();
       },
     });
@@ -90,10 +96,9 @@ export function cluesPanel(session) {
       while (list.children.length > design[axis].length) list.lastChild.remove();
       while (list.children.length < design[axis].length) list.append(clueField(axis, list.children.length));
       inputs(axis).forEach((input, line) => {
-        if (input === typing) return;
-        input.value = clueText(design[axis][line], design.palette);
-        input.inputMode = design.palette.length > 1 ? "text" : "decimal";
-        input.ariaInvalid = false;
+        const typo = design.typos.find((each) => each.axis === axis && each.line === line);
+        input.ariaInvalid = Boolean(typo);
+        if (input !== typing) input.value = typo?.text ?? clueText(design[axis][line], design.palette);
       });
       cells[axis] = design[axis].flat().reduce((sum, [length]) => sum + length, 0);
     }
@@ -101,9 +106,8 @@ export function cluesPanel(session) {
     if (!typing) panel.classList.toggle("long", longest > SHORT_CLUE);
     example.textContent = design.palette.length > 1 ? "3a 2b" : "3 2";
     fill(totals, `Rows total ${cells.rows}, columns ${cells.columns}.`);
-    if (session.typo) session.set({ typo: null }); // its text has just been replaced
   }
 
-  session.listen(whenChanged(() => [session.mode, session.design.rows, session.design.columns, session.design.palette.length], draw));
+  session.listen(whenChanged(() => [session.mode, session.design.rows, session.design.columns, session.design.typos, session.design.palette.length], draw));
   return panel;
 }

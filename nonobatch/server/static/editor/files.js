@@ -1,10 +1,10 @@
 // Starting a new puzzle, opening a file, and saving one. Whatever replaces the design can be undone.
 
 import { download, json, lines, request } from "../api.js";
-import { dialog, field, fill, h, plural, select } from "../dom.js";
+import { confirmed, dialog, field, fill, h, plural, select } from "../dom.js";
 import { sentence, toast } from "../states.js";
 import { numberInput } from "./details.js";
-import { MAX_SIDE, blankDesign, fromPuzzle, hasGivens, sizeOf, toPuzzle } from "./model.js";
+import { MAX_SIDE, blankDesign, fromPuzzle, hasGivens, isEmpty, sizeOf, toPuzzle } from "./model.js";
 
 const MOST_LISTED = 2000; // of a collection's puzzles
 const LONGEST_FILE_NAME = 60;
@@ -20,7 +20,7 @@ export const stemOf = (file) => file.name.replace(/\.[^.]*$/, "");
 
 const warningsOf = (response) => JSON.parse(response.headers.get("Nonobatch-Warnings") ?? "[]");
 
-/** A dialog with a form. It stays open if `submit` throws, and says why. `signal` closes it. */
+/** A dialog with a form. It stays open if `submit` gives false, or throws, and then says why. `signal` closes it. */
 export function formDialog({ title, action, signal, submit }, ...children) {
   const problem = h("p", { class: "problem", role: "alert", hidden: true });
   const button = h("button", { class: "primary" }, action);
@@ -28,8 +28,7 @@ export function formDialog({ title, action, signal, submit }, ...children) {
     event.preventDefault();
     button.disabled = true;
     try {
-      await submit();
-      box.close();
+      if ((await submit()) !== false) box.close();
     } catch (error) {
       fill(problem, sentence(error.message)).hidden = false;
     }
@@ -42,17 +41,21 @@ export function formDialog({ title, action, signal, submit }, ...children) {
   return Object.assign(box, { button });
 }
 
-export function replaceDesign(session, design) {
+/** Resolves to whether it was done, since unsaved work is replaced only if the user agrees. */
+export async function replaceDesign(session, design) {
+  const isAtRisk = session.design !== session.saved && (!isEmpty(session.design) || session.typo);
+  const consequence = [h("bdi", {}, session.design.title || "This puzzle"), " is not saved. Undo brings it back, but only for a while."];
+  if (isAtRisk && !(await confirmed("Replace your unsaved work?", consequence, "Replace it"))) return false;
   session.edit(design);
-  session.set({ mode: session.mode === "solve" ? "paint" : session.mode, tool: "pen", color: 1, typo: null });
+  session.set({ mode: session.mode === "solve" ? "paint" : session.mode, tool: "pen", color: 1 });
+  return true;
 }
 
 export function newPuzzle(session, signal) {
   const [width, height] = sizeOf(session.design).map((length) => numberInput(length, 1, MAX_SIDE));
   const submit = () => replaceDesign(session, blankDesign(width.valueAsNumber, height.valueAsNumber));
   formDialog({ title: "New puzzle", action: "Start", signal, submit },
-    h("div", { class: "pair" }, field("Width", width), field("Height", height)),
-    h("p", { class: "quiet" }, "Undo brings the present one back."));
+    h("div", { class: "pair" }, field("Width", width), field("Height", height)));
 }
 
 export async function openFile(session, file, signal, onOpened) {
@@ -60,13 +63,14 @@ export async function openFile(session, file, signal, onOpened) {
   const puzzles = [];
   for await (const puzzle of lines(response)) if (puzzles.push(puzzle) === MOST_LISTED) break;
   const warnings = warningsOf(response);
-  const open = (puzzle) => {
-    replaceDesign(session, fromPuzzle({ title: stemOf(file), ...puzzle }));
-    onOpened(session.design);
+  const open = async (puzzle) => {
+    const isOpened = await replaceDesign(session, fromPuzzle({ title: stemOf(file), ...puzzle }));
+    if (isOpened) onOpened(session.design);
+    return isOpened;
   };
   if (puzzles.length === 1) {
-    if (warnings.length) toast(`Opened, with a warning: ${warnings.join("; ")}`);
-    return open(puzzles[0]);
+    if ((await open(puzzles[0])) && warnings.length) toast(`Opened, with a warning: ${warnings.join("; ")}`);
+    return;
   }
   const names = puzzles.map((puzzle, at) => `${puzzle.title || `Puzzle ${at + 1}`} (${puzzle.columns.length}×${puzzle.rows.length})`);
   const chosen = select(names, { value: 0, size: 8 });
@@ -75,8 +79,9 @@ export async function openFile(session, file, signal, onOpened) {
     warnings.map((warning) => h("p", { class: "note" }, sentence(warning))));
 }
 
-/** `onSaved` gets the design once a puzzle file, not just a picture, holds it. */
+/** `onSaved` gets the design once a puzzle file, not just a picture, holds all of it. */
 export async function saveAs(session, signal, onSaved) {
+  if (session.typo) throw new Error(`Not saved. ${session.typo}`);
   const { writable } = await json("/v1/formats", { signal });
   const { design } = session;
   const lacks = (format) =>
@@ -95,8 +100,8 @@ export async function saveAs(session, signal, onSaved) {
     const options = { body: toPuzzle(design), query: { ...query, filename: name.value }, signal };
     const response = await download(format ? "/v1/convert" : "/v1/render", `${name.value}.${format?.extension ?? query.to}`, options);
     const warnings = warningsOf(response);
-    if (warnings.length) toast(new Error(`Saved, with a warning: ${warnings.join("; ")}`));
-    if (format) onSaved(design);
+    if (warnings.length) toast(new Error(`${format ? "Saved only in part" : "Saved, with a warning"}: ${warnings.join("; ")}`));
+    else if (format) onSaved(design);
   }
   formDialog({ title: "Save as", action: "Save", signal, submit }, field("Format", chosen), field("File name", name));
 }

@@ -5,6 +5,7 @@
 //   picture          rows of values (0 is blank, colours count from 1), or null if there are only clues
 //   givens           rows of values, with null on each cell that is not given
 //   isPainted        the picture meets the clues and the givens, so the clues follow it
+//   typos            clues that were typed and cannot be read, each as { axis, line, text, problem }
 //   palette, background, title, author, copyright, metadata    as in the JSON format
 
 import { BLANK, UNKNOWN } from "../board.js";
@@ -39,6 +40,7 @@ export function fromPuzzle(puzzle) {
   const clues = (lengths, colors) => lengths.map((clue, line) => clue.map((length, at) => [length, colors?.[line][at] ?? 1]));
   const design = {
     title, author, copyright, metadata, palette, background,
+    typos: [],
     rows: clues(puzzle.rows, puzzle.row_colors),
     columns: clues(puzzle.columns, puzzle.column_colors),
   };
@@ -63,7 +65,10 @@ export function toPuzzle(design) {
 
 export const hasGivens = ({ givens }) => givens.some((row) => row.some((value) => value !== UNKNOWN));
 
-export const isEmpty = (design) => [...design.rows, ...design.columns].every((clue) => !clue.length);
+/** Of "rows" and "columns", those that have no clue yet. */
+export const emptyAxes = (design) => ["rows", "columns"].filter((axis) => design[axis].every((clue) => !clue.length));
+
+export const isEmpty = (design) => emptyAxes(design).length === 2;
 
 /** Whether all that the server says of one design holds for the other. Titles and shades do not count. */
 export const isSamePuzzle = (one, other) =>
@@ -125,10 +130,12 @@ export function withClue(design, axis, line, clue) {
 /** Lines come and go at the right and at the bottom. */
 export function resize(design, width, height) {
   const resized = (grid, filler) => gridOf(width, height, (row, column) => grid[row]?.[column] ?? filler);
-  if (design.isPainted) return withPicture(design, resized(design.picture, BLANK));
+  const typos = design.typos.filter(({ axis, line }) => line < (axis === "rows" ? height : width));
+  if (design.isPainted) return withPicture({ ...design, typos }, resized(design.picture, BLANK));
   const clues = (old, length) => Array.from({ length }, (_, line) => old[line] ?? []);
   return {
     ...design,
+    typos,
     rows: clues(design.rows, height),
     columns: clues(design.columns, width),
     picture: design.picture && resized(design.picture, BLANK),

@@ -9,7 +9,7 @@ import { Session } from "./session.js";
 
 const pathOfRow = ({ run, position }) => `${pathOf(run)}/puzzles/${encodeURIComponent(position)}`;
 const designOf = ({ puzzle }) => (puzzle ? fromPuzzle(puzzle) : blankDesign());
-const isAlike = (one, other) => JSON.stringify(toPuzzle(one)) === JSON.stringify(toPuzzle(other));
+const isAlike = (one, other) => JSON.stringify([toPuzzle(one), one.typos]) === JSON.stringify([toPuzzle(other), other.typos]);
 
 export async function openRow(row, draft, signal) {
   let run, answer;

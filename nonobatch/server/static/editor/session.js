@@ -5,13 +5,12 @@ import { isSamePuzzle } from "./model.js";
 const MOST_UNDO_STEPS = 500;
 
 export class Session {
-  mode = "paint"; // or "clues" or "solve"
+  mode; // "paint", "clues" or "solve"
   tool = "pen";
   color = 1;
   require; // the grade to meet, or "" for any
   hiddenMarks = new Set(); // "ambiguous", "stall" or "fix"
   isStroking = false;
-  typo = null; // why a clue that is being typed cannot be read
   typedLine = null; // { axis, line } of the clue that has the focus
   advice = null; // the hint or step on show while test-solving: { marks, design, grid?, cells, lines, wrong }
   saved; // the design as it was last opened or saved
@@ -24,10 +23,10 @@ export class Session {
   #findings = null;
   #listeners = [];
 
-  constructor(design, { marks = null, past = [], saved = design, require = "line", version = 0 } = {}) {
+  constructor(design, { marks = null, past = [], saved = design, require = "line", version = 0, mode = "paint" } = {}) {
     this.#now = { design, marks };
     this.#past = past;
-    Object.assign(this, { saved, require, version });
+    Object.assign(this, { saved, require, version, mode });
   }
 
   static ofDraft(draft) {
@@ -48,6 +47,12 @@ export class Session {
 
   get canRedo() {
     return this.#future.length > 0;
+  }
+
+  /** Why a clue cannot be read, or null. Until it is corrected there is no verdict, and nothing can be saved. */
+  get typo() {
+    const [first, ...others] = this.design.typos;
+    return first ? `${first.problem}${others.length ? ` (and ${others.length} more in red)` : ""}.` : null;
   }
 
   /** What the server found for this very puzzle, or null. There is no other way to a verdict, so none is stale. */

@@ -23,7 +23,8 @@ export function solvingPanel(session, signal) {
   /** The server's answer, or null if it failed or the grid changed meanwhile. */
   async function ask(route, query) {
     const { design, marks } = session;
-    if (isBusy) return null;
+    if (session.typo) toast(`Correct this under Type clues first. ${session.typo}`);
+    if (isBusy || session.typo) return null;
     panel.ariaBusy = isBusy = true;
     try {
       const answer = await json(`/v1/${route}`, { body: toPuzzle(design), query, signal });

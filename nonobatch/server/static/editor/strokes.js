@@ -54,6 +54,10 @@ export class Stroke {
 
 function painting(session, [row, column], tool, isSecondary) {
   const solution = session.findings?.solution;
+  if (session.typo) {
+    toast(`Correct this under Type clues first. ${session.typo}`);
+    return null;
+  }
   if (!session.design.isPainted && !solution) {
     toast("These clues have no picture to paint on yet. Mend them, or replace them under Paint.");
     return null;

@@ -2,6 +2,8 @@
 
 import { COLOR_LETTERS } from "../cells.js";
 import { fill, h, svg } from "../dom.js";
+import { toast } from "../states.js";
+import { withTyposReread } from "./clues.js";
 import { withoutColor } from "./model.js";
 import { whenChanged } from "./session.js";
 
@@ -32,7 +34,7 @@ function choice(session, key, label, buttons) {
 
 export function toolbar(session) {
   const modes = Object.entries(MODES).map(([mode, label]) =>
-    h("button", { value: mode, onclick: () => session.set({ mode, tool: "pen", typo: null }) }, label));
+    h("button", { value: mode, onclick: () => session.set({ mode, tool: "pen" }) }, label));
   const [drawing, solving] = [DRAWING_TOOLS, SOLVING_TOOLS].map((tools) =>
     choice(session, "tool", "Tool", Object.entries(tools).map(([tool, label]) =>
       h("button", { value: tool, class: "tool", title: label, "aria-label": label, onclick: () => session.set({ tool }) }, icon(tool), h("span", {}, label)))));
@@ -54,19 +56,28 @@ export function paletteBar(session) {
   const shades = () => [session.design.background, ...session.design.palette];
   let gesture = null;
 
+  const isTaken = () => shades().some((shade, color) => color !== session.color && shade.toLowerCase() === picker.value);
+
   function reshade() {
+    if (isTaken()) return;
     const [background, ...palette] = shades().with(session.color, picker.value);
     session.edit({ ...session.design, background, palette }, (gesture ??= {}));
+  }
+
+  function endReshading() {
+    if (isTaken()) toast(new Error("Another colour has that shade, and a reader could not tell the two apart."));
+    picker.value = shades()[session.color];
+    gesture = null;
   }
 
   function addColor() {
     const unused = NEW_SHADES.find((shade) => !shades().includes(shade));
     const shade = unused ?? `#${((shades().length * 0x3d5a97) % 0x1000000).toString(16).padStart(6, "0")}`;
-    session.edit({ ...session.design, palette: [...session.design.palette, shade] });
+    session.edit(withTyposReread({ ...session.design, palette: [...session.design.palette, shade] }));
     session.set({ color: session.design.palette.length });
   }
 
-  const picker = h("input", { type: "color", class: "visually-hidden", oninput: reshade, onchange: () => (gesture = null) });
+  const picker = h("input", { type: "color", class: "visually-hidden", oninput: reshade, onchange: endReshading });
   const add = h("button", { onclick: addColor }, "Add colour");
   const remove = h("button", { "aria-label": "Remove colour", onclick: () => session.edit(withoutColor(session.design, session.color)) }, "Remove");
   const changes = h("div", { class: "row" }, add, h("label", { class: "button" }, picker, "Change"), remove);

@@ -4,7 +4,7 @@ import { MARK_COLORS, linesFrom } from "../cells.js";
 import { field, fill, h, plural, select } from "../dom.js";
 import { sentence } from "../states.js";
 import { PATIENT_SECONDS } from "./checker.js";
-import { isEmpty } from "./model.js";
+import { emptyAxes } from "./model.js";
 import { whenChanged } from "./session.js";
 
 export const REASONING = { simple: "Simple rules", line: "Line logic", lookahead: "Lookahead" };
@@ -69,7 +69,8 @@ export function verdictPanel(session, checkAgain) {
     const found = session.findings;
     fill(details);
     if (session.typo) return say("waiting", "A clue cannot be read", session.typo);
-    if (isEmpty(session.design)) return say("waiting", "Nothing to check yet", "Paint a picture or type its clues.");
+    const [missing, ...alsoMissing] = emptyAxes(session.design);
+    if (missing) return say("waiting", "Nothing to check yet", alsoMissing.length ? "Paint a picture or type its clues." : `The ${missing} have no clues.`);
     if (!found) return say("checking", "Checking…");
     const again = (label, seconds) => h("button", { onclick: () => checkAgain(seconds) }, label);
     if (found.error?.isAway) return say("waiting", "Not checked", "The server is away. Carry on: your work is kept in this browser.");
@@ -94,7 +95,7 @@ export function verdictPanel(session, checkAgain) {
       ranOut && found.seconds < PATIENT_SECONDS && again("Try for a minute", PATIENT_SECONDS));
   }
 
-  session.listen(whenChanged(() => [session.findings, session.typo, isEmpty(session.design)], draw));
+  session.listen(whenChanged(() => [session.findings, session.typo, emptyAxes(session.design).join()], draw));
   session.listen(() => (panel.hidden = session.mode === "solve"));
   return panel;
 }
