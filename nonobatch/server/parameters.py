@@ -185,9 +185,12 @@ class ListPuzzles(Parameters):
     verdict: Verdict | None = None
     grade: Literal["simple", "line", "lookahead", "search"] | None = None
     ever_flawed: bool | None = Field(None, description="Whether it fails now, or did as it was uploaded.")
+    flawed: bool | None = Field(None, description="Whether it fails now.")
+    position: int | None = Field(None, ge=0, le=LARGEST_COUNT, description="Only this puzzle.")
     changed: bool | None = None
     warned: bool | None = None
     name: str | None = Field(None, max_length=200, description="Part of the name, in either case.")
+    find: str | None = Field(None, max_length=200, description="Part of the name, the source or the author.")
 
 
 class SeenVersion(Parameters):

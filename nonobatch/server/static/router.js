@@ -10,6 +10,7 @@
 //   setTitle(text)            names the tab
 
 import { h } from "./dom.js";
+import { notePlace, restorePlace } from "./places.js";
 import { failure } from "./states.js";
 
 const VIEWS = { collections: "Collections", cluster: "Cluster", editor: "Editor" };
@@ -27,7 +28,9 @@ export function navigate(view, params) {
 }
 
 export function remember(params, { push = false } = {}) {
+  notePlace();
   history[push ? "pushState" : "replaceState"](null, "", href(address().view, params));
+  notePlace();
 }
 
 export function setTitle(text) {
@@ -53,6 +56,7 @@ async function show({ takeFocus }) {
   const container = h("div", { class: isKnown && view });
   const main = document.getElementById("view");
   main.replaceChildren(container);
+  restorePlace(container);
   if (takeFocus) main.focus({ preventScroll: true });
   for (const link of document.querySelectorAll("#masthead nav a")) {
     link.ariaCurrent = link.hash === href(view) ? "page" : null;

@@ -31,6 +31,7 @@ _AS_IN_THE_ROW = (
     *("position", "source", "name", "version", "change", "change_message", "verdict", "grade", "width"),
     *("height", "colors", "cpu_seconds", "flawed", "palette", "background"),
 )
+_SEARCHED = ("name", "source", "author")
 _GRADES = [*flaws.REQUIRABLE, "search"]
 
 
@@ -127,28 +128,25 @@ def page_of(
     limit: int,
     sort: Order,
     descending: bool,
-    verdict: str | None,
-    grade: str | None,
-    ever_flawed: bool | None,
-    changed: bool | None,
-    warned: bool | None,
     name: str | None,
+    find: str | None,
+    **wanted: object,
 ) -> PuzzlePage:
-    """`ever_flawed` and the order `flaws` include repaired puzzles, so that each keeps its place."""
-    table = collection.index
+    """`wanted` has the value that a column must have, or None for any.
+
+    `ever_flawed` and the order `flaws` include repaired puzzles, so that each keeps its place.
+    """
+    find = (find or "").strip()
+    table = collection.table(_SEARCHED) if find else collection.index
     table = table.append_column("changed", pc.is_valid(table["change"]))
     was_flawed = pc.and_(table["changed"], pc.is_in(table["position"], collection.flawed_as_run))
     table = table.append_column("ever_flawed", pc.or_(table["flawed"], was_flawed))
-    asked = {
-        "verdict": verdict,
-        "grade": grade,
-        "ever_flawed": ever_flawed,
-        "changed": changed,
-        "warned": warned,
-    }
-    conditions = [pc.equal(table[column], value) for column, value in asked.items() if value is not None]
+    conditions = [pc.equal(table[column], value) for column, value in wanted.items() if value is not None]
     if name:
         conditions.append(pc.match_substring(table["name"], name, ignore_case=True))
+    if find:
+        found = [pc.match_substring(table[column], find, ignore_case=True) for column in _SEARCHED]
+        conditions.append(reduce(pc.or_kleene, found))
     matching = table.filter(reduce(pc.and_, conditions)) if conditions else table
     puzzles = []
     if limit and offset < len(matching):
@@ -221,7 +219,7 @@ def _order(table: Any, sort: Order, descending: bool) -> Any:
     if sort == "flaws":
         keys = [pc.invert(table["ever_flawed"])]
     elif sort == "name":
-        keys = [pc.utf8_lower(table["name"])]
+        keys = [_with_padded_numbers(pc.utf8_lower(table["name"]))]
     elif sort == "grade":
         keys = [pc.index_in(table["grade"], pa.array(_GRADES)), table["work"]]
     else:
@@ -229,6 +227,12 @@ def _order(table: Any, sort: Order, descending: bool) -> Any:
     columns = {str(number): key for number, key in enumerate(keys)}
     ways = [(name, "descending" if descending else "ascending") for name in columns]
     return pc.sort_indices(pa.table(columns | {"last": table["position"]}), [*ways, ("last", "ascending")])
+
+
+def _with_padded_numbers(names: Any) -> Any:
+    """Each number gets 12 digits at least, so that 2 sorts before 10."""
+    padded = pc.replace_substring_regex(names, r"\d+", "0" * 11 + r"\0")
+    return pc.replace_substring_regex(padded, r"0*(\d{12,})", r"\1")
 
 
 def _names(table: Any, positions: list[int | None]) -> dict[int, str]:

@@ -3,10 +3,10 @@
 import { json } from "../api.js";
 import { h, plural } from "../dom.js";
 import { href } from "../router.js";
-import { capital, confirmCancel, duration, number, progressOf, segmentsOf, verdictBar } from "../runs.js";
+import { capital, confirmCancel, duration, number, pathOf, progressOf, segmentsOf, verdictBar } from "../runs.js";
 import { badge, toast } from "../states.js";
 
-const MOST_ENDED = 5;
+const MOST_ENDED = 3; // of the server's own runs, and as many others
 const MOST_SLOW = 8;
 
 const section = (title, items, ifNone, ...more) =>
@@ -15,15 +15,17 @@ const section = (title, items, ifNone, ...more) =>
     items.length ? h("ul", {}, items) : h("p", { class: "quiet" }, ifNone),
     more);
 
-export function runList(runs, refresh) {
+/** The server's own runs leave Redis when they end, so those come from `served`. */
+export function runList(inRedis, served, refresh) {
   async function cancel(run) {
     if (!(await confirmCancel(run.name ?? run.run_id))) return;
-    await json(`/v1/cluster/runs/${encodeURIComponent(run.run_id)}/cancel`, { method: "POST" }).catch(toast);
+    const path = run.served_as ? pathOf(run.served_as) : `/v1/cluster/runs/${encodeURIComponent(run.run_id)}`;
+    await json(`${path}/cancel`, { method: "POST" }).catch(toast);
     refresh();
   }
   function item(run) {
     const name = run.name ?? run.served_as ?? run.run_id;
-    return h("li", { "data-key": run.run_id },
+    return h("li", { "data-key": run.served_as ?? run.run_id },
       h("div", { class: "row" },
         h("b", { class: "name" }, run.served_as ? h("a", { href: href("collections", { run: run.served_as }) }, name) : name),
         badge(run.state, run.state === "incomplete" && run.submitting ? "Being submitted" : capital(run.state)),
@@ -34,10 +36,12 @@ export function runList(runs, refresh) {
       h("small", {}, progressOf(run).join(" · ")),
       run.message && h("p", { class: "note" }, run.message));
   }
-  const ended = runs.filter((run) => run.ended).reverse();
-  const listed = [...runs.filter((run) => !run.ended), ...ended.slice(0, MOST_ENDED)];
+  const own = served.filter(({ run_id: id }) => !inRedis.some((run) => run.served_as === id)).map((run) => ({ ...run, served_as: run.run_id }));
+  const lastEnded = (runs) => runs.filter((run) => run.ended).reverse().slice(0, MOST_ENDED);
+  const listed = [...[...inRedis, ...own].filter((run) => !run.ended), ...lastEnded(inRedis), ...lastEnded(own)];
+  const older = inRedis.length + own.length - listed.length;
   return section("Runs", listed.map(item), "The cluster has nothing to do.",
-    ended.length > MOST_ENDED && h("p", { class: "quiet" }, `Redis also holds ${plural(ended.length - MOST_ENDED, "older run")}.`));
+    older > 0 && h("p", { class: "quiet" }, `${plural(older, "older run is", "older runs are")} not listed.`));
 }
 
 export function slowest(puzzles, chosen, choose) {

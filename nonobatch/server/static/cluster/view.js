@@ -33,6 +33,7 @@ export function mount(container, params) {
       update(body, redisAway(view.message));
       return PAUSE;
     }
+    const { runs: served } = await json("/v1/runs", { signal });
     const hard = view.runs
       .flatMap((run) => run.longest.map((puzzle) => ({ ...puzzle, run: run.run_id, runName: run.name ?? run.run_id })))
       .sort((one, other) => other.cpu_seconds - one.cpu_seconds);
@@ -48,7 +49,7 @@ export function mount(container, params) {
       !view.workers.length && noWorker(),
       figures(view, trend),
       h("div", { class: "columns", "data-key": "columns" },
-        h("div", {}, runList(view.runs, refresh), chosen && tree(branches)),
+        h("div", {}, runList(view.runs, served, refresh), chosen && tree(branches)),
         h("div", {}, slowest(hard, chosen, choose), workerList(view.workers))));
     return PAUSE;
   }

@@ -8,14 +8,17 @@ import { capital, number } from "../runs.js";
 import { badge, sentence, toast } from "../states.js";
 import { pager } from "./pager.js";
 import { figuresOf } from "./pictures.js";
-import { plain, sizeOf, verdictBadge } from "./words.js";
+import { plain, searchOf, sizeOf, verdictBadge } from "./words.js";
 
 const CARDS = 5;
 const STEPS_SHOWN = 6;
 
 export function flawList(context) {
   const [heading, list] = [h("div", { class: "row heading" }), h("div", { class: "cards" })];
-  const element = h("section", { class: "flaws", hidden: true }, heading, list);
+  const filter = h("div");
+  const element = h("section", { class: "flaws", hidden: true }, heading, filter, list);
+  const { params } = context;
+  const chosenCard = () => (/^\d{1,12}$/.test(params.card) ? params.card : null);
   const pages = pager(context, { parameter: "flaws", size: CARDS, label: "Pages of flaws", top: element });
   element.append(pages.element);
   let cards = new Map(); // by their contents as JSON, so that only a card that has changed is drawn again
@@ -24,8 +27,9 @@ export function flawList(context) {
 
   function show(run, page) {
     totals = page.totals;
-    element.hidden = !page.matching;
+    element.hidden = !page.matching && !totals.flawed;
     showHeading();
+    showFilter(page.matching);
     pages.show(page.matching);
     const old = cards;
     cards = new Map(page.puzzles.map((listed) => {
@@ -40,6 +44,20 @@ export function flawList(context) {
     if (focused && !list.contains(document.activeElement)) {
       list.querySelector(`[data-position="${focused}"]`)?.focus({ preventScroll: true });
     }
+  }
+
+  function showFilter(matching) {
+    const words = chosenCard() ? "Only the puzzle that you chose is shown."
+      : searchOf(params) && [`${plural(matching, "flaw matches", "flaws match")} “`, h("bdi", {}, searchOf(params)), "”."];
+    const showAll = () => context.go({ card: null, name: null, flaws: null });
+    update(filter, words && h("p", { class: "note row" },
+      h("span", { class: "spacer" }, words), h("button", { "data-key": "all", onclick: showAll }, "Show every flaw")));
+  }
+
+  async function showCard(position) {
+    await context.go({ card: position, flaws: null });
+    element.scrollIntoView();
+    list.firstChild?.focus({ preventScroll: true });
   }
 
   function showHeading() {
@@ -84,7 +102,8 @@ export function flawList(context) {
     context.refresh();
   }
 
-  return { element, show, query: () => ({ ever_flawed: true, sort: "position", ...pages.query() }) };
+  const query = () => ({ ever_flawed: true, position: chosenCard(), find: searchOf(params), sort: "position", ...pages.query() });
+  return { element, show, showCard, query };
 }
 
 /** A button that acts on the version that is shown, and on no later one. */

@@ -32,9 +32,10 @@ export function showRun(container, address, signal) {
   };
   const [header, standing] = [h("header"), h("div")];
   const problem = h("p", { class: "problem", role: "alert", hidden: true });
-  const [saving, flaws, table] = [downloads(context), flawList(context), puzzleTable(context)];
+  const [saving, flaws] = [downloads(context), flawList(context)];
+  const table = puzzleTable(context, flaws.showCard);
   const whole = h("div", {}, header, problem, h("section", { class: "panel" }, standing, saving.element), flaws.element, table.element);
-  const shown = new Map(); // for each list, the query and the revision of the page that it shows
+  const shown = new Map(); // for each list, what the page that it shows depends on
   let latest = null; // the run's status
   fill(container, loading("Reading the run"));
   addEventListener("drop", ({ dataTransfer }) => {
@@ -46,11 +47,13 @@ export function showRun(container, address, signal) {
     const run = (latest = await json(path, { signal }));
     const pageOf = (query) => json(`${path}/puzzles`, { query, signal });
     const counts = await pageOf({ limit: 0 });
-    const keyOf = (list, { revision }) => JSON.stringify([list.query(), revision]);
+    const keyOf = (list, { revision, totals }) => JSON.stringify([list.query(), revision, totals]);
+    if (!run.ended) shown.clear();
     const stale = [flaws, table].filter((list) => shown.get(list) !== keyOf(list, counts));
     const pages = await Promise.all(stale.map((list) => pageOf(list.query())));
     signal.throwIfAborted();
     if (!whole.isConnected) fill(container, whole);
+    const tableTop = table.element.getBoundingClientRect().top;
     problem.hidden = true;
     setTitle(titleOf(run));
     update(header, heading(run));
@@ -60,6 +63,8 @@ export function showRun(container, address, signal) {
       if (run.ended) shown.set(list, keyOf(list, pages[at]));
       list.show(run, pages[at]);
     });
+    // The flaws above the table come and go as the user types in Find.
+    if (table.element.contains(document.activeElement)) scrollBy(0, table.element.getBoundingClientRect().top - tableTop);
     return run.ended ? PAUSE.ended : PAUSE.running;
   }
 

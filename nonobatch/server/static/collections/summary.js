@@ -8,7 +8,8 @@ import { sentence } from "../states.js";
 
 export function summary(run, { passed, totals }, refresh) {
   const [tone, title, detail] = run.ended ? outcome(run, passed, totals) : progress(run, totals);
-  const counts = run.ended ? segmentsOf(totals.verdicts, totals.flawed) : run.require ? segmentsOf(run.counts, null) : run.counts;
+  const soFar = totals.changed ? totals.verdicts : run.counts; // the run's own counts are fresher, but know of no fix
+  const counts = run.ended ? segmentsOf(totals.verdicts, totals.flawed) : run.require ? segmentsOf(soFar, null) : soFar;
   return [
     h("div", { class: `outcome ${tone}` },
       h("h2", { "aria-live": "polite" }, !run.ended && h("i", { class: "spinner" }), title),

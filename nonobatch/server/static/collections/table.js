@@ -8,18 +8,19 @@ import { badge, sentence } from "../states.js";
 import { changeButton } from "./flaws.js";
 import { pager } from "./pager.js";
 import { thumbnail } from "./pictures.js";
-import { GRADES, sizeOf, verdictBadge } from "./words.js";
+import { GRADES, LONGEST_SEARCH, searchOf, sizeOf, verdictBadge } from "./words.js";
 
 const ROWS = 50;
 const TYPING_MILLISECONDS = 250;
-const LONGEST_TEXT = 200;
 const COLUMNS = { position: "No.", name: "Puzzle", verdict: "Verdict", grade: "Grade", size: "Size", cpu_seconds: "Time" };
 const SORTS = { "": "Flaws first", ...COLUMNS, position: "Number", name: "Name" };
 const KINDS = { "": "All puzzles", flawed: "Flawed or mended", sound: "Never flawed", changed: "Changed here", warned: "With a warning" };
 const KIND_QUERIES = { flawed: { ever_flawed: true }, sound: { ever_flawed: false }, changed: { changed: true }, warned: { warned: true } };
-const CHOICES = { show: KINDS, verdict: { "": "Any verdict", ...VERDICTS }, grade: { "": "Any grade", ...GRADES }, sort: SORTS };
+const TOO_HARD = { verdict: "unique", flawed: true };
+const CHOICES = { show: KINDS, verdict: { "": "Any verdict", ...VERDICTS, "too-hard": "Too hard" }, grade: { "": "Any grade", ...GRADES }, sort: SORTS };
 
-export function puzzleTable(context) {
+/** `showCard` takes a puzzle's position. */
+export function puzzleTable(context, showCard) {
   const { params } = context;
   const chosen = (name) => (Object.hasOwn(CHOICES[name], params[name] ?? "") && params[name]) || null;
   const choose = (changes, options) => context.go({ page: null, ...changes }, options);
@@ -27,10 +28,12 @@ export function puzzleTable(context) {
     const onchange = ({ target }) => choose({ [name]: target.value, ...(name === "sort" && { descending: null }) });
     return [name, select(labels, { value: chosen(name) ?? "", onchange })];
   }));
-  const search = h("input", { type: "search", value: params.name, maxlength: LONGEST_TEXT, placeholder: "Part of a name", oninput: searchSoon });
+  const search = h("input", { type: "search", value: params.name, maxlength: LONGEST_SEARCH, placeholder: "Name, file or author", oninput: searchSoon });
+  const reverse = h("button", { title: "Reverse", "aria-label": "Reverse", onclick: () => choose({ descending: !params.descending || null }) }, "⇅");
   const [count, body] = [h("span", { class: "quiet", role: "status" }), h("div", { class: "scroll" })];
   const filters = h("div", { class: "filters" },
-    field("Find", search), field("Show", menus.show), field("Verdict", menus.verdict), field("Grade", menus.grade), field("Order", menus.sort));
+    field("Find", search), field("Show", menus.show), field("Verdict", menus.verdict), field("Grade", menus.grade),
+    h("div", { class: "order" }, field("Order", menus.sort), reverse));
   const panel = h("div", { class: "panel" }, filters, body);
   const element = h("section", { class: "listing" }, h("div", { class: "row heading" }, h("h2", {}, "All puzzles"), count), panel);
   const pages = pager(context, { parameter: "page", size: ROWS, label: "Pages of puzzles", top: element });
@@ -41,16 +44,19 @@ export function puzzleTable(context) {
   function searchSoon() {
     clearTimeout(timer);
     // One search is one step of the history, however many keys it takes.
-    timer = setTimeout(() => choose({ name: search.value }, { push: !params.name }), TYPING_MILLISECONDS);
+    timer = setTimeout(() => choose({ name: search.value, flaws: null, card: null }, { push: !params.name }), TYPING_MILLISECONDS);
   }
 
   function clearFilters() {
-    search.value = "";
     search.focus();
     choose({ name: null, show: null, verdict: null, grade: null });
   }
 
+  let searched = params.name;
   function show(run, { matching, totals, puzzles }) {
+    if (searched && !params.name) search.value = "";
+    searched = params.name;
+    reverse.ariaPressed = Boolean(params.descending);
     for (const [name, menu] of Object.entries(menus)) if (menu.value !== (chosen(name) ?? "")) menu.value = chosen(name) ?? "";
     update(count, matching < totals.puzzles && `${number(matching)} of `, plural(totals.puzzles, "puzzle"), !run.ended && " so far");
     pages.show(matching);
@@ -82,17 +88,19 @@ export function puzzleTable(context) {
       h("td", { class: "column-size" }, sizeOf(listed)),
       h("td", { class: "column-cpu_seconds" }, duration(listed.cpu_seconds)),
       h("td", { class: "links" },
+        (listed.flawed || listed.change === "fix") &&
+          h("button", { "data-key": "card", "aria-label": `Show the flaw of ${listed.name}`, onclick: () => showCard(listed.position) }, "Flaw"),
         listed.change && changeButton(listed, "undo", context, { "aria-label": `Undo the change to ${listed.name}` }, "Undo"),
         h("a", { href: href("editor", { run: run.run_id, position: listed.position }), "aria-label": `Edit ${listed.name}` }, "Edit")));
 
   const query = () => ({
     ...pages.query(),
     ...KIND_QUERIES[chosen("show")],
-    verdict: chosen("verdict"),
+    ...(chosen("verdict") === "too-hard" ? TOO_HARD : { verdict: chosen("verdict") }),
     grade: chosen("grade"),
     sort: chosen("sort"),
     descending: Boolean(params.descending),
-    name: params.name?.slice(0, LONGEST_TEXT) || null,
+    find: searchOf(params),
   });
   return { element, show, query };
 }

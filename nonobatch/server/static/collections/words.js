@@ -12,6 +12,11 @@ export const REQUIREMENTS = {
   simple: { label: "One solution, by simple rules", advice: "For beginners" },
 };
 
+export const LONGEST_SEARCH = 200;
+
+/** What Find holds, for both the flaws and the table. */
+export const searchOf = ({ name }) => name?.trim().slice(0, LONGEST_SEARCH) || null;
+
 export const sizeOf = ({ width, height, colors }) =>
   width ? `${width}×${height}${colors > 1 ? `, ${colors}\u00a0colours` : ""}` : "";
 

@@ -65,7 +65,10 @@ export function paletteBar(session) {
   }
 
   function endReshading() {
-    if (isTaken()) toast(new Error("Another colour has that shade, and a reader could not tell the two apart."));
+    if (isTaken()) {
+      toast(new Error("Another colour has that shade, and a reader could not tell the two apart."));
+      if (gesture) session.abandon(gesture);
+    }
     picker.value = shades()[session.color];
     gesture = null;
   }

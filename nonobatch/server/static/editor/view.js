@@ -3,6 +3,7 @@
 
 import { fill, h } from "../dom.js";
 import { OWN_PUZZLE, nameOfRow } from "../drafts.js";
+import { asLastVisited } from "../places.js";
 import { href, setTitle } from "../router.js";
 import { failure, loading, toast } from "../states.js";
 import { autosave, loadDraft } from "./autosave.js";
@@ -95,7 +96,7 @@ function heading(session, row, signal, onInFile) {
   return h("div", { class: "heading" },
     h("h1", { class: "visually-hidden" }, "Editor"),
     h("div", { class: "name" },
-      row && h("a", { href: href("collections", { run: row.run }) }, "← Collection"),
+      row && h("a", { href: asLastVisited(href("collections", { run: row.run })) }, "← Collection"),
       textInput(session, "title", { class: "title", placeholder: "Untitled puzzle", "aria-label": "Title" }),
       unsaved),
     h("div", { class: "files" },
