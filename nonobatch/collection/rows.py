@@ -7,6 +7,7 @@ from typing import Literal, NotRequired, TypedDict
 
 from nonobatch.results import flaws
 from nonobatch.results.schema import Row
+from nonobatch.verdict import UNDECIDED
 
 ChangeKind = Literal["fix", "edit"]
 
@@ -40,3 +41,10 @@ def warnings_of(row: CurrentRow, original: str | None = None) -> Iterator[str]:
     """`original` names the puzzle that this one duplicates."""
     yield from flaws.warnings(row, original)
     yield from filter(None, (row["repeat"], row["fix_message"]))
+
+
+def lacks_work(row: CurrentRow) -> bool:
+    """Whether `retry` would solve it again. Engines that disagreed need a person's look, not another try."""
+    if row["verdict"] in UNDECIDED:
+        return row["cross_check"] != "disagreed"
+    return flaws.is_partial(row) or flaws.is_unconfirmed(row) or bool(row["fix_message"])

@@ -19,7 +19,7 @@ from nonobatch.batch.execute import checked
 from nonobatch.batch.units import Job, Settings
 from nonobatch.causes import Cause
 from nonobatch.collection.history import Record
-from nonobatch.collection.rows import CurrentRow
+from nonobatch.collection.rows import CurrentRow, lacks_work
 from nonobatch.collection.store import add_versions
 from nonobatch.collection.view import Collection
 from nonobatch.editorial.fix import Fix
@@ -35,7 +35,7 @@ from nonobatch.results.storage import locked
 from nonobatch.service.inputs import OnePuzzle, OnMessage, PathName, one_puzzle
 from nonobatch.service.run import Execution, OnProgress, Progress, epoch_seconds, work_on
 from nonobatch.service.verify import seek_required_fixes
-from nonobatch.verdict import DECIDED, UNDECIDED, Verdict
+from nonobatch.verdict import DECIDED, Verdict
 
 ROUND_SECONDS = 2.0  # of accepting fixes for a client that wants word of progress
 ROUND_PUZZLES = (8, 1024)  # at first, and at most, between two looks at the clock
@@ -165,7 +165,7 @@ def retry_puzzles(
             return {**row, "version": version, "change": "retry"}
 
         _verify_versions(
-            collection, map(job, filter(_lacks_work, rows)), settings, execution, record, "retry"
+            collection, map(job, filter(lacks_work, rows)), settings, execution, record, "retry"
         )
         wanted = None if position is None else [position]
         return len(
@@ -276,13 +276,6 @@ def _is_fixable(table: Any) -> Any:
 
 def _may_lack_work(table: Any) -> Any:
     return pc.or_(table["flawed"], table["warned"])
-
-
-def _lacks_work(row: CurrentRow) -> bool:
-    """Engines that disagreed need a person's look, and not another try."""
-    if row["verdict"] in UNDECIDED:
-        return row["cross_check"] != "disagreed"
-    return flaws.is_partial(row) or flaws.is_unconfirmed(row) or bool(row["fix_message"])
 
 
 def _attainment(row: Row) -> tuple[float, ...]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from nonobatch.editorial.board import lines_through, with_symbols
+from nonobatch.causes import Cause
 from nonobatch.editorial.clock import Clock
 from nonobatch.editorial.explain import Explainer, Step
 from nonobatch.editorial.regions import wrong_marks
@@ -28,7 +29,8 @@ def hint(puzzle: Puzzle, state: Grid, clock: Clock, only: range | None = None) -
     keeps_givens = all(UNKNOWN in (mark, given) or mark == given for mark, given in pairs)
     if not (keeps_givens and (solutions := find_solutions(current, 1, clock))):
         if not find_solutions(puzzle, 1, clock):
-            raise PuzzleError("the puzzle has no solution, so there is no hint; try `nonobatch repair`")
+            advice = "the puzzle has no solution, so there is no hint; try `nonobatch repair`"
+            raise PuzzleError(Cause("no_solution", advice))
         wrong = wrong_marks(puzzle, state, clock)
         erased = {row * puzzle.width + column: UNKNOWN for row, column in wrong}
         return Hint(with_symbols(state, erased), wrong=tuple(wrong))

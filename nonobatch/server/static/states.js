@@ -8,6 +8,7 @@
 //
 // api.js shows the banner "The server is away" by itself.
 
+import { reworded } from "./advice.js";
 import { h } from "./dom.js";
 
 const TOAST_MILLISECONDS = { note: 4000, error: 10000 };
@@ -43,5 +44,7 @@ export function toast(note) {
 export const badge = (word, label = word) => h("span", { class: `badge ${word}` }, label);
 
 /** The server's messages begin in lower case and have no full stop. One that begins with a file's name keeps its case. */
-export const sentence = (text) =>
-  text.replace(/^[a-z](?=[a-z]*[ ,])/, (first) => first.toUpperCase()) + (/[.!?…]$/.test(text) ? "" : ".");
+export function sentence(message) {
+  const text = reworded(message);
+  return text.replace(/^[a-z](?=[a-z]*[ ,])/, (first) => first.toUpperCase()) + (/[.!?…]$/.test(text) ? "" : ".");
+}

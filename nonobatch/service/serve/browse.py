@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from nonobatch.causes import with_parameter_names
 from nonobatch.collection.history import FORMAT_2_VERSIONS
-from nonobatch.collection.rows import ChangeKind, CurrentRow, warnings_of
+from nonobatch.collection.rows import ChangeKind, CurrentRow, lacks_work, warnings_of
 from nonobatch.collection.view import Collection
 from nonobatch.editorial.fix import Fix
 from nonobatch.formats.json_form import to_json
@@ -68,6 +68,7 @@ class ListedPuzzle:
     flawed: bool
     message: str  # why it has its verdict, or misses the required grade
     warnings: list[str]
+    can_retry: bool  # more time may give it a verdict, a grade or a fix
     fix: ListedFix | None
     palette: list[str] | None
     background: str | None
@@ -179,6 +180,7 @@ def listed(row: CurrentRow, names: dict[int, str], *, whole: bool = False) -> Li
         **{name: row[name] for name in _AS_IN_THE_ROW},  # type: ignore[literal-required]
         message=message,
         warnings=list(map(with_parameter_names, warnings_of(row, twin))),
+        can_retry=lacks_work(row),
         fix=_listed_fix(row, is_drawn),
         solution=list(row["solution"]) if row["solution"] and is_drawn else None,
         open_cells=_open_cells(row, ambiguous) if is_drawn else None,

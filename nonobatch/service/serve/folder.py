@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from nonobatch.causes import Cause
+from nonobatch.causes import Cause, prefixed, with_parameter_names
 from nonobatch.collection.numbers import UploadNumbers
 from nonobatch.collection.verification import json_pieces, verification_of
 from nonobatch.collection.view import Collection, kept_collection
@@ -34,6 +34,7 @@ from nonobatch.service.serve.uploads import Upload
 
 # By the clock, to verify a changed puzzle and find its fix. Past it, the puzzle is kept as `timeout`.
 CHANGE_SECONDS = 120.0
+_HEADER_BYTES = 1500  # for each list of messages
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,13 @@ class ServedFolder:
         self._check_rows()
         made = book(self.path, **options)
         counts = {"pages": made.pages, "puzzles": len(made.puzzles), "left_out": len(made.left_out)}
-        return Download(made.data, {"book": counts})
+        # Flaws are listed elsewhere, so the other omissions come first.
+        omitted = sorted(made.left_out, key=lambda each: each.reason in ("invalid", "flawed"))
+        notes = {
+            "warnings": _for_header(made.warnings),
+            "omissions": _for_header(prefixed(f"{each.name[:60]}: ", each.message) for each in omitted),
+        }
+        return Download(made.data, {"book": counts | notes})
 
     def _check_rows(self, count: Callable[[], int] | None = None) -> int:
         """How many rows it has. Refuses a folder that was moved or has lost rows, and so perhaps flaws."""
@@ -142,6 +149,17 @@ class ServedFolder:
             lost = "this run ended with {total} rows, but its folder now has {stored}"
             raise ResultsError(Cause("gone", lost, total=f"{self.total:,}", stored=f"{stored:,}"))
         return stored
+
+
+def _for_header(messages: Iterable[str]) -> list[str]:
+    """The first few, shortened, since a proxy allows a header only a few thousand bytes."""
+    texts, room = [], _HEADER_BYTES
+    for message in messages:
+        text = with_parameter_names(message)[:200]
+        if (room := room - len(json.dumps(text))) < 0:
+            break
+        texts.append(text)
+    return texts
 
 
 def _execution() -> Execution:

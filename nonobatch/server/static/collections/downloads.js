@@ -1,8 +1,8 @@
 // The mended collection, the book, the report and the results.
 
 import { download } from "../api.js";
-import { dialog, field, h, plural, select } from "../dom.js";
-import { toast } from "../states.js";
+import { dialog, field, fill, h, plural, select } from "../dom.js";
+import { sentence, toast } from "../states.js";
 import { titleOf } from "./actions.js";
 
 const MOST_IN_A_BOOK = 5000;
@@ -10,6 +10,7 @@ const MOST_IN_A_BOOK = 5000;
 export function downloads({ path }) {
   let stem = "";
   let passing = 0;
+  const bookNotes = h("div");
   const mended = button("Mended collection", "A zip, with your fixes and edits", () => download(`${path}/mended`, `${stem}-mended.zip`));
   const book = button("Book", "A PDF of the puzzles that pass", makeBook);
   const report = button("Report", "A web page on every puzzle", () => download(`${path}/report`, `${stem}-report.html`));
@@ -19,12 +20,12 @@ export function downloads({ path }) {
     const query = await askAboutBook(stem, passing);
     if (!query) return;
     const made = JSON.parse((await download(`${path}/book`, `${stem}.pdf`, { query })).headers.get("Nonobatch-Book"));
-    const rest = made.left_out ? `. Left out as flawed, repeated or too large: ${plural(made.left_out, "puzzle")}` : "";
-    toast(`The book has ${plural(made.puzzles, "puzzle")} on ${plural(made.pages, "page")}${rest}`);
+    toast(`The book has ${plural(made.puzzles, "puzzle")} on ${plural(made.pages, "page")}`);
+    fill(bookNotes, notesOn(made));
   }
 
   return {
-    element: h("div", { class: "downloads", role: "group", "aria-label": "Downloads" }, mended, book, report, results),
+    element: h("div", {}, h("div", { class: "downloads", role: "group", "aria-label": "Downloads" }, mended, book, report, results), bookNotes),
     show(run, totals) {
       stem = titleOf(run).replace(/\.\w{1,7}$/, "");
       passing = totals.puzzles - totals.flawed;
@@ -33,6 +34,16 @@ export function downloads({ path }) {
       report.disabled = results.disabled = !totals.puzzles;
     },
   };
+}
+
+function notesOn({ warnings, omissions, left_out: leftOut }) {
+  const note = (title, items) =>
+    items.length > 0 && h("details", { class: "note book-notes", open: true }, h("summary", {}, title), h("ul", {}, items.map((item) => h("li", {}, item))));
+  const more = leftOut > omissions.length ? [`And ${leftOut - omissions.length} more.`] : [];
+  return [
+    note("Check these in the book", warnings.map(sentence)),
+    note(`The book leaves out ${plural(leftOut, "puzzle")}`, [...omissions.map(sentence), ...more]),
+  ];
 }
 
 function button(label, advice, save) {

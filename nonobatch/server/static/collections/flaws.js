@@ -6,6 +6,7 @@ import { update } from "../live.js";
 import { href } from "../router.js";
 import { capital, number } from "../runs.js";
 import { badge, sentence, toast } from "../states.js";
+import { retryButton } from "./actions.js";
 import { pager } from "./pager.js";
 import { figuresOf } from "./pictures.js";
 import { plain, searchOf, sizeOf, verdictBadge } from "./words.js";
@@ -133,12 +134,13 @@ function cardOf(listed, run, context) {
         h("b", {}, change === "fix" ? "Fix accepted" : "Edited"), change === "fix" && steps(listed.change_message)),
       listed.message && h("p", {}, sentence(capital(plain(listed.message)))),
       fix && h("div", { class: fix.can_accept ? "offer" : "note" },
-        h("b", {}, fix.can_accept ? "Suggested fix" : "No fix to accept"), steps(fix.message), fix.can_accept && h("small", {}, assurance(fix, run))),
+        h("b", {}, fix.can_accept ? "Suggested fix" : "No fix to accept"), steps(fix.message), fix.can_accept && h("small", {}, assurance(fix, run), otherWays(fix))),
       flawed && !fix && h("p", { class: "quiet" }, withoutFix(listed, run)),
       listed.warnings.map((warning) => h("p", { class: "note" }, sentence(warning))),
       h("div", { class: "row buttons" },
         fix?.can_accept && changeButton(listed, "accept", context, { class: "primary" }, "Accept this fix"),
         change && changeButton(listed, "undo", context, {}, change === "fix" ? "Undo the fix" : "Undo the edit"),
+        listed.can_retry && retryButton(run, listed, context.refresh),
         h("a", { class: "button", href: href("editor", { run: run.run_id, position }) }, "Open in the editor"))),
     figures.length > 0 && h("div", { class: "figures" }, figures));
   return {
@@ -171,6 +173,11 @@ function assurance({ unique, proven_smallest: isSmallest }, run) {
   if (unique === false) return "That leaves several solutions, so a second fix follows.";
   if (unique === null) return "That gives a solution, which is not yet proven to be the only one.";
   return `That leaves exactly one solution${run.require ? ", within the grade" : ""}.${isSmallest ? " No fix of this kind is smaller." : ""}`;
+}
+
+function otherWays({ kind, cells }) {
+  if (!cells.length || kind === "pixels") return "";
+  return ` The editor can ${kind === "lines" ? "rewrite only the clues, or " : ""}change the picture instead of giving cells away.`;
 }
 
 function withoutFix({ verdict }, run) {

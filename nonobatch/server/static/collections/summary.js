@@ -5,15 +5,20 @@ import { positionOf, removeDraft, unsavedRowsOf } from "../drafts.js";
 import { href } from "../router.js";
 import { number, progressOf, SEGMENTS, segmentsOf, verdictBar } from "../runs.js";
 import { sentence } from "../states.js";
+import { carryOn, retryButton } from "./actions.js";
 
 export function summary(run, { passed, totals }, refresh) {
   const [tone, title, detail] = run.ended ? outcome(run, passed, totals) : progress(run, totals);
   const soFar = totals.changed ? totals.verdicts : run.counts; // the run's own counts are fresher, but know of no fix
   const counts = run.ended ? segmentsOf(totals.verdicts, totals.flawed) : run.require ? segmentsOf(soFar, null) : soFar;
+  const wasStopped = run.ended && !passed && (run.stop || totals.verdicts.cancelled > 0);
   return [
     h("div", { class: `outcome ${tone}` },
       h("h2", { "aria-live": "polite" }, !run.ended && h("i", { class: "spinner" }), title),
       h("p", {}, detail)),
+    h("div", { class: "row next" },
+      wasStopped && h("button", { "data-key": "carry on", class: "primary", onclick: () => carryOn(run).then(refresh) }, "Carry on"),
+      totals.verdicts.timeout > 0 && retryButton(run, null, refresh)),
     verdictBar(counts, run.submitted),
     h("ul", { class: "legend" }, Object.keys(SEGMENTS).filter((verdict) => counts[verdict]).map((verdict) =>
       h("li", { class: verdict }, h("b", {}, number(counts[verdict])), ` ${SEGMENTS[verdict].toLowerCase()}`))),
@@ -35,7 +40,7 @@ function progress(run, totals) {
 function outcome(run, passed, totals) {
   const { puzzles, flawed, changed, unchecked } = totals;
   const changes = changed ? `${plural(changed, "puzzle has", "puzzles have")} been changed here.` : "";
-  if (run.stop === "error") return ["failed", "Given up", `This is not all of the collection: ${run.message}.`];
+  if (run.stop === "error") return ["failed", "Given up", sentence(`This is not all of the collection: ${run.message}`)];
   if (passed) {
     const title = puzzles === 1 ? "The puzzle passes" : `All ${number(puzzles)} puzzles pass`;
     const detail = changed

@@ -26,5 +26,5 @@ export function verdictBadge({ verdict, flawed, grade }) {
   return badge(verdict, VERDICTS[verdict] ?? verdict);
 }
 
-/** The server's messages name the command's flags, and write arrows in ASCII. */
+/** The server's messages write arrows in ASCII. */
 export const plain = (message) => message.replaceAll(" -> ", " → ");

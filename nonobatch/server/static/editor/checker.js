@@ -59,10 +59,11 @@ async function investigate({ design, require, stop }, timeout, report) {
   const fixes = [];
   try {
     if (!found.complete && found.isDecided && timeout <= USUAL_SECONDS) report((found = await assess(timeout)));
-    if (needsFix(found)) fixes.push(readFix(await ask("repair")));
-    if (fixes[0]?.kind === "givens") {
+    if (needsFix(found)) fixes.push(readFix(await ask("repair"), "Give cells away"));
+    if (fixes[0]?.cells.length) {
+      if (fixes[0].kind === "lines") fixes.push(linesOnly(fixes[0], design));
       report({ ...found, fixes: [...fixes] });
-      fixes.push(readFix(await ask("repair", { pixels: true })));
+      fixes.push(readFix(await ask("repair", { pixels: true }), "Change the picture"));
     }
     report({ ...found, fixes: fixes.filter((fix) => fix.kind !== "none") });
   } catch (laterError) {
@@ -80,7 +81,19 @@ const readAssessment = (design, require, { solution, ambiguous, stall, ...rest }
   stall: stall && { ...stall, grid: readGrid(design, stall.grid), cells: require ? cellsFrom(stall.cells) : [] },
 });
 
-function readFix({ puzzle, cells, lines, ...rest }) {
+/** `onCells` says what it does to its cells, if it has any. */
+function readFix({ puzzle, cells, lines, ...rest }, onCells) {
   const { rows, columns, givens, picture, isPainted } = fromPuzzle(puzzle);
-  return { ...rest, cells: cellsFrom(cells), lines: linesFrom(lines), changes: { rows, columns, givens, picture, isPainted } };
+  const title = rest.kind !== "lines" ? onCells : `Rewrite clues${cells.length ? ` and ${onCells.toLowerCase()}` : ""}`;
+  return { ...rest, title, cells: cellsFrom(cells), lines: linesFrom(lines), changes: { rows, columns, givens, picture, isPainted } };
 }
+
+/** The first part of a fix that rewrites clues and then gives cells away. */
+const linesOnly = (fix, { givens }) => ({
+  ...fix,
+  title: "Rewrite clues only",
+  message: fix.message.split("; ").slice(0, fix.lines_changed).join("; "),
+  messages: ["The puzzle then has a solution, but does not pass yet."],
+  cells: [],
+  changes: { ...fix.changes, givens },
+});

@@ -58,8 +58,9 @@ export function newPuzzle(session, signal) {
     h("div", { class: "pair" }, field("Width", width), field("Height", height)));
 }
 
-export async function openFile(session, file, signal, onOpened) {
-  const response = await request("/v1/convert", { body: file, query: { to: "jsonl", filename: file.name }, signal });
+/** `reading` has the parameters that say how to read the file, if it cannot be recognised without. */
+export async function openFile(session, file, signal, onOpened, reading = {}) {
+  const response = await request("/v1/convert", { body: file, query: { to: "jsonl", filename: file.name, ...reading }, signal });
   const puzzles = [];
   for await (const puzzle of lines(response)) if (puzzles.push(puzzle) === MOST_LISTED) break;
   const warnings = warningsOf(response);
@@ -69,7 +70,7 @@ export async function openFile(session, file, signal, onOpened) {
     return isOpened;
   };
   if (puzzles.length === 1) {
-    if ((await open(puzzles[0])) && warnings.length) toast(`Opened, with a warning: ${warnings.join("; ")}`);
+    if ((await open(puzzles[0])) && warnings.length) toast(`Opened, with a warning: ${warnings.map(sentence).join(" ")}`);
     return;
   }
   const names = puzzles.map((puzzle, at) => `${puzzle.title || `Puzzle ${at + 1}`} (${puzzle.columns.length}×${puzzle.rows.length})`);
@@ -100,7 +101,7 @@ export async function saveAs(session, signal, onSaved) {
     const options = { body: toPuzzle(design), query: { ...query, filename: name.value }, signal };
     const response = await download(format ? "/v1/convert" : "/v1/render", `${name.value}.${format?.extension ?? query.to}`, options);
     const warnings = warningsOf(response);
-    if (warnings.length) toast(new Error(`${format ? "Saved only in part" : "Saved, with a warning"}: ${warnings.join("; ")}`));
+    if (warnings.length) toast(new Error(`${format ? "Saved only in part" : "Saved, with a warning"}: ${warnings.map(sentence).join(" ")}`));
     else if (format) onSaved(design);
   }
   formDialog({ title: "Save as", action: "Save", signal, submit }, field("Format", chosen), field("File name", name));

@@ -30,7 +30,9 @@ export function solvingPanel(session, signal) {
       const answer = await json(`/v1/${route}`, { body: toPuzzle(design), query, signal });
       return design === session.design && marks === session.marks ? answer : null;
     } catch (error) {
-      toast(error);
+      const mend = h("button", { onclick: () => session.set({ mode: "paint", tool: "pen" }) }, "See the verdict and its fix");
+      if (error.code === "no_solution") advise({ words: [h("p", {}, sentence(error.message)), mend] });
+      else toast(error);
       return null;
     } finally {
       panel.ariaBusy = isBusy = false;

@@ -17,7 +17,6 @@ const GRADES = {
   search: "It needs guesses within guesses.",
 };
 const NEEDS = { line: "full line logic", lookahead: "lookahead", search: "guesses within guesses" };
-const FIX_TITLES = { lines: "Rewrite clues", givens: "Give cells away", pixels: "Change the picture" };
 
 /** { cells, clues, lines }, each by the name of its colour. */
 export function marksOf({ findings, hiddenMarks }) {
@@ -54,14 +53,14 @@ export function verdictPanel(session, checkAgain) {
   }
 
   function fixCard(fix, index) {
-    const title = h("b", {}, FIX_TITLES[fix.kind]);
+    const title = h("b", {}, fix.title);
     const advice = fix.messages.filter((message) => !message.startsWith("warning:")); // those were told on opening
     const apply = () => session.edit({ ...session.design, ...fix.changes });
     return h("div", { class: "fix" },
       h("div", { class: "row" },
         index ? title : legend("fix", title),
         h("span", { class: "spacer" }),
-        h("button", { class: !index && "primary", "aria-label": `Apply: ${FIX_TITLES[fix.kind]}`, onclick: apply }, "Apply")),
+        h("button", { class: !index && "primary", "aria-label": `Apply: ${fix.title}`, onclick: apply }, "Apply")),
       h("p", {}, [fix.message, ...advice].map(sentence).join(" ").replaceAll("->", "→")));
   }
 
@@ -78,7 +77,7 @@ export function verdictPanel(session, checkAgain) {
 
     const { verdict, grade, ambiguous, stall, fixes, laterError } = found;
     const badge = grade && h("span", { class: "badge grade" }, `${grade} ${found.difficulty.toFixed(1)}`);
-    if (verdict !== "unique") say(verdict, HEADINGS[verdict] ?? "Not checked", found.message && sentence(found.message.replaceAll("--", "")));
+    if (verdict !== "unique") say(verdict, HEADINGS[verdict] ?? "Not checked", found.message && sentence(found.message));
     else if (!found.flawed) say(verdict, HEADINGS.unique, grade && [badge, " ", GRADES[grade]]);
     else if (grade) say("too-hard", "Too hard", badge, ` It has one solution, but needs ${NEEDS[grade]}.`);
     else say("unjudged", "Not graded yet", "It has one solution, but may be too hard.");

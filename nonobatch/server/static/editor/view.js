@@ -1,11 +1,11 @@
 // The editor: `#/editor` for a puzzle of one's own, and `#/editor?run=ID&position=N` for a row of a run.
 // `session.js` holds the state, and each other module draws one part of it.
 
-import { fill, h } from "../dom.js";
+import { ask, fill, h } from "../dom.js";
 import { OWN_PUZZLE, nameOfRow } from "../drafts.js";
 import { asLastVisited } from "../places.js";
 import { href, setTitle } from "../router.js";
-import { failure, loading, toast } from "../states.js";
+import { failure, loading, sentence, toast } from "../states.js";
 import { autosave, loadDraft } from "./autosave.js";
 import { startChecking } from "./checker.js";
 import { cluesPanel } from "./clues.js";
@@ -69,8 +69,29 @@ function layOut(container, session, row, otherDrafts, signal) {
     if (files.length > 1 || [...items].some((item) => item.webkitGetAsEntry()?.isDirectory)) {
       toast(new Error("The editor opens one file at a time. To check many, drop them on Collections."));
     } else if (DRAWING.test(files[0].type)) fromPicture(session, files[0], signal);
-    else openFile(session, files[0], signal, onInFile).catch(toast);
+    else openSomehow(session, files[0], signal, onInFile).catch(toast);
   }, { signal });
+}
+
+/** Where a file could be read in several ways, the user chooses one. */
+async function openSomehow(session, file, signal, onInFile) {
+  const open = (reading) => openFile(session, file, signal, onInFile, reading);
+  try {
+    await open();
+  } catch (error) {
+    const format = error.message.match(/ format=(\w+)/)?.[1]; // the one that the server suggests
+    const ways = {
+      not_pixel_art: {
+        "Each pixel is a cell": () => open({ format }),
+        "From scan": () => fromScan(session, file, signal),
+        "From picture": () => fromPicture(session, file, signal),
+      },
+      swapped_sizes: { ...(format && { "Swap the sizes": () => open({ format }) }), "Columns come first": () => open({ columns_first: true }) },
+    }[error.code];
+    if (!ways) throw error;
+    const problem = sentence(error.message.replace(/(: swap them|; ).*/, ""));
+    await ways[await ask("How should this be read?", problem, Object.keys(ways).map((way) => h("button", { value: way }, way)))]?.();
+  }
 }
 
 function heading(session, row, signal, onInFile) {
@@ -101,7 +122,7 @@ function heading(session, row, signal, onInFile) {
       unsaved),
     h("div", { class: "files" },
       h("button", { onclick: () => newPuzzle(session, signal) }, "New"),
-      fileButton("Open", null, openFile),
+      fileButton("Open", null, openSomehow),
       fileButton("From picture", "image/*", fromPicture),
       fileButton("From scan", "image/*", fromScan),
       h("button", { class: !row && "primary", onclick: () => saveAs(session, signal, onInFile).catch(toast) }, "Save as"),
