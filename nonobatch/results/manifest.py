@@ -30,6 +30,7 @@ UNCHECKED_FILES = "unchecked_files"  # null until the run is complete; the first
 UNRECOGNIZED_FILES = "unrecognized_files"
 UNOPENED_FILES = "unopened_files"  # these two are absent until the run is complete, and before format 3
 UNOPENED_NAMES = "unopened_names"
+UNCHECKED_NAMES = "unchecked_names"
 MOST_NAMES = 25
 
 Manifest = dict[str, Any]
@@ -104,6 +105,7 @@ class Unchecked:
     unrecognized: int | None = 0
     unopened: int = 0  # those of them that could hold a puzzle, and were not looked into
     names: list[str] = field(default_factory=list)  # of the first that are unopened
+    paths: list[str] = field(default_factory=list)  # of the first of any kind
 
     @classmethod
     def from_json(cls, fields: Mapping[str, Any]) -> Unchecked:
@@ -112,6 +114,7 @@ class Unchecked:
             fields.get(UNRECOGNIZED_FILES),
             fields.get(UNOPENED_FILES, 0),
             list(fields.get(UNOPENED_NAMES, ())),
+            list(fields.get(UNCHECKED_NAMES, ())),
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -120,12 +123,14 @@ class Unchecked:
             UNRECOGNIZED_FILES: self.unrecognized,
             UNOPENED_FILES: self.unopened,
             UNOPENED_NAMES: self.names,
+            UNCHECKED_NAMES: self.paths,
         }
 
     def add(self, other: Unchecked) -> None:
         self.files += other.files
         self.unopened += other.unopened
         self.names += other.names[: MOST_NAMES - len(self.names)]
+        self.paths += other.paths[: MOST_NAMES - len(self.paths)]
         if self.unrecognized is None or other.unrecognized is None:
             self.unrecognized = None
         else:

@@ -146,7 +146,7 @@ class _Skips:
     def add(self, path: str) -> None:
         if os.path.abspath(path) != self._output:
             self.paths.append(path)
-            self.unchecked.add(Unchecked(1, 0))
+            self.unchecked.add(Unchecked(1, 0, paths=[path]))
 
     def add_unrecognized(self, path: str, is_unopened: bool) -> None:
         self.unchecked.add(Unchecked(0, 1, int(is_unopened), [path] * is_unopened))

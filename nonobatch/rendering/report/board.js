@@ -158,8 +158,7 @@ export class Board {
   }
 
   highlightCells(cells, color = MARK) {
-    const outline = this.#layer("grid", "board-marked-cells", color, { fill: color, "fill-opacity": 0.15, stroke: color, "stroke-width": 2.5 });
-    outline.setAttribute("d", cells.map(([row, column]) => rectangle(column, row, 1, 1, 0.1)).join(""));
+    this.#outline("board-marked-cells", color, 0.15, cells.map(([row, column]) => rectangle(column, row, 1, 1, 0.1)));
   }
 
   tintCells(cells, color) {
@@ -169,7 +168,7 @@ export class Board {
 
   highlightLines({ rows = [], columns = [] }, color = MARK) {
     const bands = [...rows.map((row) => rectangle(0, row, this.width, 1)), ...columns.map((column) => rectangle(column, 0, 1, this.height))];
-    this.#layer("grid", "board-marked-lines", color, { fill: color, "fill-opacity": 0.25 }).setAttribute("d", bands.join(""));
+    this.#outline("board-marked-lines", color, 0.25, bands);
   }
 
   highlightClues({ rows = [], columns = [] }, color = MARK) {
@@ -291,6 +290,13 @@ export class Board {
     if (old) old.drawing.replaceWith(drawing);
     else this.#parts[axis].firstChild.append(drawing);
     this.#clues[axis][line] = { json, drawing };
+  }
+
+  // A white edge sets the mark off from cells of any colour, its own included.
+  #outline(className, color, opacity, shapes) {
+    const edge = this.#layer("grid", `${className}-edge`, color, { fill: "none", stroke: "#fff", "stroke-width": 5 });
+    const mark = this.#layer("grid", className, color, { fill: color, "fill-opacity": opacity, stroke: color, "stroke-width": 2.5 });
+    for (const path of [edge, mark]) path.setAttribute("d", shapes.join(""));
   }
 
   #layer(part, className, color, look) {

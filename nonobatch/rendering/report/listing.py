@@ -17,7 +17,7 @@ MOST_SHEET_BYTES = 8_000_000
 _COLUMNS = """position, name, source, author, width, height, colors, verdict, grade, difficulty, work, method,
     cpu_seconds, duplicate_of, solution, goal, givens, palette, background, row_clues, column_clues,
     row_colors, column_colors, message, warning, exhausted, solution_count, analysis_complete, require,
-    flawed, missed_grade, repeat"""
+    missed_grade, repeat, second_solution, ambiguity_map"""
 
 
 class Listing(NamedTuple):
@@ -31,7 +31,8 @@ def list_puzzles(survey: Survey, replayed: Sequence[int]) -> Listing:
     flagged += survey.first(MOST_FLAWED_ROWS - len(flagged), survey.only_warned)
     slowest = survey.first(MOST_ROWS, "true", "cpu_seconds DESC")
     puzzles, sheets, room = [], {}, MOST_SHEET_BYTES
-    for row in survey.rows(list(dict.fromkeys([*replayed, *flagged, *slowest]))[:MOST_ROWS], _COLUMNS):
+    positions = list(dict.fromkeys([*replayed, *flagged, *slowest]))[:MOST_ROWS]
+    for row in survey.rows(positions, f"{_COLUMNS}, {survey.flawed} AS flawed"):
         marks = {"hasReplay": row["position"] in replayed, "repeat": row["repeat"] is not None}
         puzzles.append(_entry(row) | marks)
         sheets[row["position"]] = sheet = packed(_sheet(row))
@@ -71,5 +72,6 @@ def _sheet(row: CurrentRow) -> dict[str, Any]:
         what = "its only solution" if row["verdict"] == Verdict.UNIQUE else "one solution"
     else:
         what = "the picture that the author meant" if row["goal"] else "no solution"
-    caption = f"{cause}The clues are shown with {what}."
-    return sheet_of(row) | {"grid": row["solution"] or row["goal"], "caption": caption}
+    ambiguous = flaws.ambiguous_cells(row)
+    caption = f"{cause}The clues are shown with {what}." + " Ambiguous cells are outlined." * bool(ambiguous)
+    return sheet_of(row) | {"grid": row["solution"] or row["goal"], "ambiguous": ambiguous, "caption": caption}

@@ -81,6 +81,7 @@ class Reporter:
             None if author else self._findings.failure
         )  # the rest of the run is not for an author to see
         survey = Survey(self._database, author.positions if author else None)
+        unchecked = Unchecked() if author else Unchecked.from_json(self._manifest)
         content = self._gather(survey)
         left_out = list(_left_out(content))
         html = _render(
@@ -93,7 +94,8 @@ class Reporter:
             ),
             failure=failure,
             unfinished=self.unfinished,
-            unchecked="" if author else unchecked_in_words(Unchecked.from_json(self._manifest).files),
+            unchecked=unchecked_in_words(unchecked.files),
+            unchecked_names=_names_of(unchecked),
             left_out=left_out,
         )
         return Page(html, [self.unfinished, *left_out] if self.unfinished else left_out)
@@ -130,6 +132,13 @@ def _byline(author: Author | None) -> str:
     if author is None:
         return ""
     return f"Puzzles by {words.shown(author.name)}" if author.name else "Puzzles that name no author"
+
+
+def _names_of(unchecked: Unchecked) -> list[str]:
+    """Those that could hold a puzzle come first."""
+    names = list(map(words.shown, dict.fromkeys([*unchecked.names, *unchecked.paths])))
+    unnamed = unchecked.files - len(names)
+    return names + [f"{counted(unnamed, 'file')} not named in the results"] * (unnamed > 0)
 
 
 def _headline(survey: Survey, require: str | None, flawed: int, is_unfinished: bool, has_failed: bool) -> str:

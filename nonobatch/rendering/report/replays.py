@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -20,10 +19,10 @@ from nonobatch.verdict import DECIDED, Verdict
 
 MOST_REPLAYS = 200
 
-_SECONDS_FOR_ALL = 30.0  # of CPU time, if the page can hold every puzzle
-_SECONDS_FOR_A_SAMPLE = 3.0
+_SECONDS_FOR_ALL = 30.0  # of CPU time
 _SECONDS_EACH = 10.0
 _SECONDS_A_TURN = 0.5
+_LONG_ONES_AT_A_TIME = 5
 _EXPLAINABLE = f"""verdict IN {tuple(map(str, DECIDED))}
     AND greatest(width, height) <= {LARGEST_WHOLE}"""
 _ENDINGS: dict[str, str] = {
@@ -41,26 +40,27 @@ class Replay(NamedTuple):
 
 
 def make_replays(survey: Survey, run_size: int, announce: Callable[[], None] | None) -> list[Replay]:
-    """Puzzles take turns, so that a long one neither crowds out the rest nor stops while time is left."""
+    """The flawed and the hardest come first.
+
+    For up to half of the time each puzzle gets one turn, which is enough for most. Then the first few that
+    are unfinished take turns, so that some long replays reach their end, where all would stop early.
+    """
     positions = survey.of_each_verdict(MOST_REPLAYS, _EXPLAINABLE, f"{survey.flawed} DESC, difficulty DESC")
     if not positions:
         return []
     warm_up(announce)
     # An author's page gets a share of a large run's time by its number of puzzles, and one turn at least.
-    share = max(_SECONDS_A_TURN, _SECONDS_FOR_A_SAMPLE * survey.total / run_size)
-    clock = Clock(_SECONDS_FOR_ALL if run_size <= MOST_REPLAYS else share)
-    recordings = []
-    for row in survey.rows(positions):
-        if not clock.left:
+    share = 1.0 if run_size <= MOST_REPLAYS else survey.total / run_size
+    clock = Clock(seconds := max(_SECONDS_A_TURN, _SECONDS_FOR_ALL * share))
+    recordings = [_Recording(row, clock) for row in survey.rows(positions)]
+    for recording in recordings:
+        recording.take_turn()
+        if clock.left < seconds / 2:
             break
-        recordings.append(_Recording(row, clock))
-        recordings[-1].take_turn()
-    waiting = deque(recordings)
-    while waiting and clock.left:
-        if (recording := waiting.popleft()).can_go_on:
+    while clock.left and (unfinished := [each for each in recordings if each.can_go_on]):
+        for recording in unfinished[:_LONG_ONES_AT_A_TIME]:
             recording.take_turn()
-            waiting.append(recording)
-    return sorted(recording.replay() for recording in recordings)
+    return sorted(recording.replay() for recording in recordings if recording.has_begun)
 
 
 class _Recording:
@@ -71,6 +71,10 @@ class _Recording:
         self._steps: list[dict[str, Any]] = []
         self._seconds = 0.0
         self._is_finished = False
+
+    @property
+    def has_begun(self) -> bool:
+        return self._is_finished or bool(self._steps)
 
     @property
     def can_go_on(self) -> bool:

@@ -49,7 +49,7 @@ if (byId("puzzles")) {
 
   let drawn; // redrawing the same rows would take the focus from a link
 
-  function redraw() {
+  function redraw({ isPrinting = false } = {}) {
     if (byId("search").value !== state.search) byId("search").value = state.search;
     byId("verdict").value = state.verdict;
     if (byId("verdict").selectedIndex < 0) byId("verdict").value = state.verdict = ""; // the page was written again
@@ -59,8 +59,8 @@ if (byId("puzzles")) {
     }
     const found = matching().sort(compare);
     if (state.page * PAGE_SIZE >= found.length) state.page = 0;
-    const start = state.page * PAGE_SIZE;
-    const rows = found.slice(start, start + PAGE_SIZE);
+    const start = isPrinting ? 0 : state.page * PAGE_SIZE;
+    const rows = isPrinting ? found : found.slice(start, start + PAGE_SIZE);
     const positions = rows.map((puzzle) => puzzle.position).join();
     if (positions !== drawn) document.querySelector("#puzzles tbody").replaceChildren(...rows.map(rowOf));
     drawn = positions;
@@ -83,6 +83,8 @@ if (byId("puzzles")) {
   byId("verdict").addEventListener("change", (event) => choose({ verdict: event.target.value }));
   byId("page-back").addEventListener("click", () => choose({ page: state.page - 1 }));
   byId("page-on").addEventListener("click", () => choose({ page: state.page + 1 }));
+  addEventListener("beforeprint", () => redraw({ isPrinting: true }));
+  addEventListener("afterprint", () => redraw());
   redraws.push(redraw);
   redraw();
 }

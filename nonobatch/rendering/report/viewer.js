@@ -2,6 +2,7 @@
 if (byId("viewer")) {
   const LINE = "#ffc400";
   const NEW = "#f07800";
+  const LARGEST_FROM_CORNER = 60; // cells a side
   const [dialog, slider] = [byId("viewer"), byId("step")];
   const [sheets, replays] = [data("sheet-data"), data("replay-data")];
   let shown; // the board, with its puzzle's sheet and replay
@@ -45,7 +46,23 @@ if (byId("viewer")) {
     const grid = sheet.grid ?? sheet.givens;
     board.showDots(false);
     board.setGrid(grid && valuesOf(grid, sheet.symbols));
-    board.highlightClues(cards[position]?.faultyLines ?? {});
+    board.highlightCells(sheet.ambiguous);
+    const faulty = cards[position]?.faultyLines ?? { rows: [], columns: [] };
+    board.highlightClues(faulty);
+    const [row, column] = [faulty.rows[0], faulty.columns[0]];
+    if (sheet.ambiguous.length) board.reveal(...sheet.ambiguous[0]);
+    else if ((row ?? column) !== undefined) board.reveal(row ?? 0, column ?? 0);
+    else if (Math.max(board.width, board.height) > LARGEST_FROM_CORNER) board.reveal(...middleOfPaint(grid ?? []));
+  }
+
+  // The middle painted cell of the middle painted row. A large puzzle's corner shows only blanks, or the room for clues.
+  function middleOfPaint(grid) {
+    const middle = (items, test) => {
+      const places = [...items].flatMap((item, place) => (test(item) ? [place] : []));
+      return places[places.length >> 1] ?? 0;
+    };
+    const row = middle(grid, (line) => /[^.?]/.test(line));
+    return [row, middle(grid[row] ?? "", (symbol) => /[^.?]/.test(symbol))];
   }
 
   function describe(puzzle, sheet, isReplay) {
@@ -109,6 +126,12 @@ if (byId("viewer")) {
   byId("to-replay").addEventListener("click", () => move(`#replay-${dialog.dataset.position}`));
   byId("to-solution").addEventListener("click", () => move(`#solution-${dialog.dataset.position}`));
   byId("close").addEventListener("click", () => dialog.close());
+  // A double click on a row opens the viewer with its first click, and its second must not land in there.
+  let beganInViewer = false;
+  addEventListener("click", (event) => {
+    if (event.detail < 2) beganInViewer = dialog.open;
+    else if (!beganInViewer && dialog.open) event.stopPropagation();
+  }, { capture: true });
   dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
   dialog.addEventListener("close", () => !dialog.open && /^#(solution|replay)-/.test(location.hash) && close());
   redraws.push(redraw);
