@@ -288,7 +288,7 @@ def test_a_scan_is_read_within_dragged_corners_at_a_chosen_level(server, visit):
     expect(page.get_by_role("button", name="Use this")).to_be_enabled()
     chosen = page.get_by_label("Level").input_value()
     page.get_by_label("Level").fill("1")
-    expect(page.locator(".preview .board-grid, .preview .problem")).to_be_visible()
+    expect(page.locator(".preview .board-grid, .reading .problem")).to_be_visible()
     expect(page.locator(".preview .board-painted")).to_have_count(0)
     page.get_by_label("Level").fill(chosen)
     editor.press("Use this")

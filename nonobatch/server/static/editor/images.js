@@ -71,12 +71,12 @@ function imageOf(file) {
 /** The image beside the puzzle that `read` makes of it, anew after each change. Returns a function that reads it again. */
 function importDialog(session, file, signal, { title, source, controls, advice, read }) {
   const preview = h("div", { class: "preview" });
-  const words = h("div", { role: "status" });
+  const words = h("div", { class: "reading", role: "status" });
   let [design, board, asking] = [null, null, null];
   const box = formDialog({ title, action: "Use this", signal, submit: () => replaceDesign(session, design) },
     h("div", { class: "controls", oninput: refresh }, controls),
-    h("div", { class: "pair" }, h("div", { class: "source" }, source), preview),
-    words);
+    h("div", { class: "pair" }, h("div", { class: "source" }, source), preview));
+  box.button.parentElement.prepend(words); // so that nobody presses the button with a warning out of view
   box.classList.add("wide");
   box.addEventListener("close", forget);
 
@@ -111,8 +111,8 @@ function importDialog(session, file, signal, { title, source, controls, advice, 
       box.button.disabled = false;
     } catch (error) {
       if (options.signal.aborted) return;
-      fill(preview, h("p", { class: "problem", role: "alert" }, sentence(error.message)));
-      fill(words, advice && h("p", { class: "quiet" }, advice));
+      fill(preview, advice && h("p", { class: "quiet" }, advice));
+      fill(words, h("p", { class: "problem", role: "alert" }, sentence(error.message)));
     }
   }
 

@@ -116,6 +116,7 @@ export function solvingPanel(session, signal) {
     fill(hintWords, !isStepping && advice?.words);
     fill(stepText, isStepping && advice.words);
     [begin.hidden, stepper.hidden] = [isStepping, !isStepping];
+    if (advice) (isStepping ? stepText : hintWords).scrollIntoView({ block: "nearest" });
     if (!isStepping) return;
     slider.max = explanation.steps.length;
     slider.value = advice.step;

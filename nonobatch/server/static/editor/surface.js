@@ -31,7 +31,7 @@ export function surface(session, signal) {
     const cellSize = board?.cellSize;
     board?.destroy();
     const puzzle = { rows, columns, colors: [background, ...palette], names: ["blank", ...COLOR_LETTERS] };
-    board = new Board(holder, puzzle, { maxHeight: "max(20rem, 100vh - 16.5rem)", crosses: true });
+    board = new Board(holder, puzzle, { maxHeight: "var(--board-height)", crosses: true });
     if (hadSize) board.zoom(cellSize);
     else room = { rows: LEAST_CLUE_ROOM, columns: LEAST_CLUE_ROOM };
     cursor = [Math.min(cursor[0], board.height - 1), Math.min(cursor[1], board.width - 1)];
@@ -56,7 +56,9 @@ export function surface(session, signal) {
     board.highlightClues(clues.fix ?? {}, COLORS.fix);
     board.highlightLines(lines.stall ?? {}, COLORS.stall);
     const first = advice?.wrong?.[0] ?? advice?.cells?.[0];
-    if (first) board.reveal(...first);
+    if (!first) return;
+    holder.scrollIntoView({ block: "nearest" });
+    board.reveal(...first);
   }
 
   function drawCursor() {
@@ -68,6 +70,7 @@ export function surface(session, signal) {
   const showsBlanks = () => session.mode === "solve" || (!session.design.isPainted && !session.findings?.solution);
   for (const [watched, draw] of [
     [shape, rebuild],
+    [() => [session.mode], () => (holder.dataset.mode = session.mode)],
     [() => [board, session.design.rows, session.design.columns, session.isStroking], drawClues],
     [() => [board, showsBlanks()], () => board.showDots(showsBlanks())],
     [() => [board, shownGrid(session)], () => board.setGrid(shownGrid(session))],
