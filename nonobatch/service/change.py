@@ -164,9 +164,7 @@ def retry_puzzles(
             retried.add(row["position"])
             return {**row, "version": version, "change": "retry"}
 
-        _verify_versions(
-            collection, map(job, filter(lacks_work, rows)), settings, execution, record, "retry"
-        )
+        _verify_versions(collection, map(job, filter(lacks_work, rows)), settings, execution, record, "retry")
         wanted = None if position is None else [position]
         return len(
             retried | seek_required_fixes(Collection(path), settings, execution, wanted, is_locked=True)

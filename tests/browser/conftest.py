@@ -1,17 +1,29 @@
 from contextlib import ExitStack
 
 import pytest
+from playwright.sync_api import sync_playwright
 
-from tests.browser.support import LAPTOP, PATIENCE, PHONE, chromium, watch
+from tests.browser.support import LAPTOP, PATIENCE, PHONE, launch_chromium, watch
 from tests.server.conftest import cluster_server, server, shared_server  # noqa: F401
 
 
 # Not for the whole session, since no other event loop can run in this thread while Playwright's does.
 @pytest.fixture(scope="package")
-def contexts():
+def driver():
+    with sync_playwright() as playwright:
+        yield playwright
+
+
+@pytest.fixture(scope="package")
+def contexts(driver):
     """One for each device. A new one would add a third to the cost of a short test."""
-    with chromium() as browser:
-        yield {"laptop": browser.new_context(**LAPTOP), "phone": browser.new_context(**PHONE)}
+    browser = launch_chromium(driver)
+    return {"laptop": browser.new_context(**LAPTOP), "phone": browser.new_context(**PHONE)}
+
+
+@pytest.fixture(params=["laptop", "phone"])
+def device(request):
+    return request.param
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from tests.conftest import ROOT
 from tests.report.conftest import QUIET_FLAGS
 
 LAPTOP = {"viewport": {"width": 1366, "height": 800}}
-PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True, "is_mobile": True}
+PHONE = {"viewport": {"width": 360, "height": 800}, "has_touch": True, "is_mobile": True}
 PATIENCE = 60_000  # milliseconds
 
 # The browser itself logs each request that fails. A test that causes one allows it with these.
@@ -32,10 +32,14 @@ expect.set_options(timeout=PATIENCE)
 
 @contextmanager
 def chromium():
+    with sync_playwright() as playwright:
+        yield launch_chromium(playwright)
+
+
+def launch_chromium(playwright):
     executable = os.environ.get("NONOBATCH_CHROMIUM") or shutil.which("chromium")
     assert executable, "no browser: put chromium on PATH, or its path in NONOBATCH_CHROMIUM"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=QUIET_FLAGS, timeout=300_000)
+    return playwright.chromium.launch(executable_path=executable, args=QUIET_FLAGS, timeout=300_000)
 
 
 def watch(page, origin, problems, allow=()):

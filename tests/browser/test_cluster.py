@@ -15,8 +15,8 @@ def test_a_collection_waits_for_workers_and_a_hard_puzzle_shows_its_branches(clu
     page.get_by_role("link", name="See the cluster").click()
     expect(page.locator(".problem")).to_contain_text("No worker is alive")
     expect(page.locator(".figures .panel", has_text="Backlog").locator("b")).to_have_text("1")
-    server.rig.start_workers(processes=2)
-    expect(page.locator(".figures")).to_contain_text("of 2, on 1 worker")
+    server.rig.start_workers(2, processes=1)
+    expect(page.locator(".figures")).to_contain_text("of 2, on 2 workers")
     expect(page.locator(".problem")).to_have_count(0)
     page.go_back()
     page.get_by_role("link", name="Open in the editor").click()
@@ -33,7 +33,9 @@ def test_a_collection_waits_for_workers_and_a_hard_puzzle_shows_its_branches(clu
     page.reload()
     expect(page.locator(".branches h2")).to_have_text(f"Branches of {MARKUP}")
     expect(page.locator(".branch").first).to_contain_text("SplitThe whole puzzle")
-    expect(page.locator(".tree ul ul .branch", has_text="Working")).to_have_count(2)
+    working = page.locator(".tree ul ul .branch", has_text="Working")
+    for worker in page.locator("[data-key=Workers] .name").all_inner_texts():
+        expect(working.filter(has_text=worker)).to_have_count(1)
     branches = f"/v1/cluster/runs/{other}/puzzles/1/branches"
     assert "not been found hard" in error_of(server.http.get(branches), 404)
     button(page, f"Cancel {other}").click()
@@ -50,6 +52,8 @@ def test_the_servers_own_run_is_cancelled_and_an_absent_redis_is_named_on_a_phon
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
     button(page, "Cancel the run").tap()
     assert server.wait(run)["state"] == "cancelled"
+    page.reload()
+    expect(page.locator("[data-key=Runs] li", has_text="Night")).to_contain_text("Cancelled")
     server.rig.redis.kill()
     expect(page.get_by_role("alert").filter(has_text="Redis is away")).to_contain_text("reach Redis")
     server.rig.redis.start()

@@ -47,6 +47,7 @@ def test_a_dropped_folder_is_mended_and_downloaded(server, visit, tmp_path):
     button(page, "Book").click()
     assert saved(page, "Make the book").startswith(b"%PDF")
     expect(page.locator(".toast")).to_contain_text("The book has")
+    expect(page.locator(".book-notes", has_text="leaves out")).to_contain_text("good 1")
     button(page, "Undo all fixes").click()
     button(page, "Undo them").click()
     expect(outcome).to_have_text("2 of 103 puzzles do not pass")

@@ -2,14 +2,18 @@
 
 import random
 
+import pypdfium2 as pdfium
+
+import nonobatch
 from nonobatch import solver
 from nonobatch.batch import branches as work
 from nonobatch.batch.units import Settings
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.folder import ResultsFolder
+from nonobatch.results.reader import read_rows
 from tests.batch.support import ListingAttempt
 from tests.batch.test_fan_out import deliver, fan_out
-from tests.report.reading import grid_on, marked_cells, names, texts
+from tests.report.reading import grid_on, marked_cells, names, open_replay, texts
 from tests.report.support import AWKWARD_TITLES, SWITCH, solved_row, stored, unreadable_row
 
 
@@ -162,3 +166,36 @@ def test_only_an_earlier_report_is_replaced_unasked(command, tmp_path):
     (tmp_path / "report.html").unlink()
     assert command("report", tmp_path).returncode == command("report", tmp_path).returncode == 0
     assert "No results yet" in page.read_text()
+
+
+def test_the_filter_agrees_with_the_headline(report_on, tmp_path):
+    rows = [solved_row(0, *SWITCH, name="two"), solved_row(1, ["#"]) | {"verdict": "solved"}]
+    page = report_on(stored(tmp_path / "run", rows))
+    assert texts(page, "h1") == ["1 of 2 puzzles needs attention"]
+    page.select_option("#verdict", "flawed")
+    assert names(page) == ["two"]
+
+
+def test_unchecked_files_are_named(report_on, tmp_path):
+    (folder := tmp_path / "in").mkdir()
+    (folder / "one.non").write_text("width 1\nheight 1\nrows\n1\ncolumns\n1\n")
+    (folder / "photo.bin").write_bytes(b"\0\1")
+    nonobatch.run(folder, tmp_path / "run", jobs=1)
+    assert texts(report_on(tmp_path / "run"), "#unchecked li") == [str(folder / "photo.bin")]
+
+
+def test_a_printed_table_has_every_row_and_its_headings_on_each_page(report_on, tmp_path):
+    rows = [solved_row(n, ["#"], name=f"Number{n}x", author="A. N. Author") for n in range(60)]
+    printed = pdfium.PdfDocument(report_on(stored(tmp_path / "run", rows)).pdf())
+    sheets = [text for sheet in printed if "Number" in (text := sheet.get_textpage().get_text_bounded())]
+    assert len(sheets) > 1 and all("Verdict" in text and "CPU" in text for text in sheets)
+    assert all(row["name"] in "".join(sheets) for row in rows)
+
+
+def test_a_large_run_keeps_the_whole_replay_of_its_hardest_puzzle(report_on, magazine, tmp_path):
+    (bicycle,) = (row for row in read_rows(magazine) if row["name"] == "Bicycle")
+    rows = [bicycle | {"position": 0}, *(solved_row(n, ["#"]) for n in range(1, 250))]
+    open_replay(page := report_on(stored(tmp_path / "run", rows)), "Bicycle")
+    page.click("#step-end")
+    assert "only solution" in page.text_content("#ending")
+    assert page.locator("#replayed option").count() == 200

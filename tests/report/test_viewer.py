@@ -6,7 +6,7 @@ from nonobatch.rendering.report import replays
 from nonobatch.results.reader import read_rows
 from nonobatch.server.routes.results import REPORT_POLICY
 from tests.report.reading import grid_on, marked_cells, marked_numbers, names, open_replay, table_row, texts
-from tests.report.support import solved_row, stored, unreadable_row
+from tests.report.support import SWITCH, solved_row, stored, unreadable_row
 
 PHONE = {"width": 390, "height": 664}
 
@@ -124,3 +124,33 @@ def test_a_flaw_card_numbers_its_lines_and_marks_the_clue_at_fault(visit, magazi
     assert marked_numbers(sheet.locator(".board-row-numbers")) == ["11"]
     assert texts(sheet, ".board-column-numbers text")[:3] == ["1", "2", "3"]
     assert marked_cells(sheet.locator(".board-grid")) == []
+
+
+def test_a_double_click_opens_a_row_and_its_ambiguous_cells_are_marked(report_on, tmp_path):
+    page = report_on(stored(tmp_path / "run", [solved_row(0, *SWITCH)]))
+    table_row(page, "puzzle").locator(".verdict").click()
+    assert marked_cells(page.locator("#board .board-grid")) == [[1, 1], [1, 2], [2, 1], [2, 2]]
+    page.keyboard.press("Escape")
+    page.wait_for_selector("#board .board-grid", state="detached")
+    table_row(page, "puzzle").locator(".position").click()
+    page.wait_for_selector("#board .board-grid")
+    page.mouse.move(5, 700)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert page.locator("#viewer").is_visible()
+
+
+def test_a_large_puzzle_opens_on_its_picture(report_on, tmp_path):
+    grid = ["." * 200] * 150 + ["." * 170 + "#" + "." * 29] + ["." * 200] * 49
+    page = report_on(stored(tmp_path / "run", [solved_row(0, grid)]))
+    table_row(page, "puzzle").locator(".verdict").click()
+    expect(page.locator("#board .board-painted")).to_be_in_viewport()
+
+
+def test_a_phone_held_sideways_shows_the_sentence(visit, magazine_report):
+    page = visit(magazine_report)
+    page.set_viewport_size({"width": 664, "height": 340})
+    open_replay(page, "Bicycle")
+    page.click("#step-on")
+    for part in ("#sentence", "#step-on", "#board .board-view"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)

@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import NamedTuple
 
-from nonobatch.editorial.board import lines_through, with_symbols
 from nonobatch.causes import Cause
+from nonobatch.editorial.board import lines_through, with_symbols
 from nonobatch.editorial.clock import Clock
 from nonobatch.editorial.explain import Explainer, Step
 from nonobatch.editorial.regions import wrong_marks

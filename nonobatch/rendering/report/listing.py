@@ -74,4 +74,8 @@ def _sheet(row: CurrentRow) -> dict[str, Any]:
         what = "the picture that the author meant" if row["goal"] else "no solution"
     ambiguous = flaws.ambiguous_cells(row)
     caption = f"{cause}The clues are shown with {what}." + " Ambiguous cells are outlined." * bool(ambiguous)
-    return sheet_of(row) | {"grid": row["solution"] or row["goal"], "ambiguous": ambiguous, "caption": caption}
+    return sheet_of(row) | {
+        "grid": row["solution"] or row["goal"],
+        "ambiguous": ambiguous,
+        "caption": caption,
+    }
