@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import nonobatch
 from benchmarks.photographs import screenshot
 from nonobatch import Puzzle
-from tests.browser.support import ANCHOR, REFUSED, TEAPOT, Editor, button, pick
+from tests.browser.support import ANCHOR, REFUSED, TEAPOT, Editor, button
 from tests.cluster.puzzles import titled
 
 COMMAND_WORDS = re.compile(r"--\w|`|\w_timeout|format=|curl|/v1/")
@@ -31,14 +31,12 @@ def test_a_run_that_was_stopped_or_short_of_time_is_taken_up_again(server, visit
 
 
 def test_refusals_name_no_command_and_lead_on(server, visit, device):
-    editor = Editor(page := visit(server, device=device, allow=[REFUSED]))
-    pick(page, "empty.non", b"")
-    expect(page.locator(".target .problem")).to_contain_text("empty")
-    expect(page.locator("main")).not_to_contain_text(COMMAND_WORDS)
-    page.goto(f"{server.url}/#/editor?run=none")
+    editor = Editor(page := visit(server, "#/editor?run=none", device=device, allow=[REFUSED]))
     expect(page.locator(".failure p")).to_have_text("There is no run 'none'.")
 
     page.goto(f"{server.url}/#/editor")
+    editor.choose("Open", ("empty.non", b""))
+    expect(page.locator(".toast-error")).to_have_text("The file is empty.")
     screenshot(17).image.save(file := io.BytesIO(), "PNG")
     editor.choose("Open", ("grid.png", file.getvalue()))
     expect(page.locator("dialog")).to_contain_text("not pixel art")
