@@ -36,7 +36,7 @@ def test_what_verify_failed_is_not_reported_as_sound(report_on, tmp_path):
 
 def test_a_failure_that_is_no_puzzles_fault_is_not_reported_as_a_pass(tmp_path):
     nonobatch.write(SQUARE, tmp_path / "june/a.non")
-    (tmp_path / "june/b.doc").write_bytes(bytes(range(256)))
+    (tmp_path / "june/b.bin").write_bytes(bytes(range(256)))
     assert not nonobatch.verify(tmp_path / "june", tmp_path / "run", strict=True, jobs=1)
     html = make_page(tmp_path / "run").html
     assert "<h1>1 puzzle checked, but verify failed" in html and "does not allow 1 skipped file" in html

@@ -17,6 +17,7 @@ const REWORDINGS = [
   [/, or name the format with (--)?format/, ""],
   [/ out of the input with (--)?ignore/, " out"],
   [/nothing to draw for (--)?solution/, "no solution to draw"],
+  [/; check (--)?size, or give (--)?corners/, ""],
   [/use a smaller (--)?scale, or SVG/, "use SVG"],
 ];
 
