@@ -1,7 +1,7 @@
 #!/bin/sh
 # Make sure that Redis 7 or later is there, and on request the tools that more tests can use.
 #
-#   deploy/install_tools.sh [valkey] [validators] [openssl] [chromium] [seaweedfs] [solvers] [all]
+#   deploy/install_tools.sh [valkey] [validators] [openssl] [chromium] [firefox] [seaweedfs] [solvers] [all]
 #
 # What the system's package manager does not supply goes under .tools/, where the tests and
 # deploy/local_cluster.py look as well as on PATH. Only a missing Redis is an error.
@@ -92,6 +92,10 @@ browser() {
         echo "warning: the report's tests will fail: install chromium, or give its path in NONOBATCH_CHROMIUM" >&2
 }
 
+second_browser() {
+    has firefox-esr || has firefox || from_system firefox-esr firefox || skipped firefox-esr
+}
+
 object_storage() {
     has weed || from_conda_forge seaweedfs weed ||
         echo "warning: the tests of object storage will fail: install SeaweedFS, or micromamba so that this script can" >&2
@@ -115,9 +119,10 @@ for wanted in "$@"; do
         validators) validators ;;
         openssl) certificates ;;
         chromium) browser ;;
+        firefox) second_browser ;;
         seaweedfs) object_storage ;;
         solvers) solvers ;;
-        all) solvers; valkey; validators; certificates; browser; object_storage ;;
-        *) echo "usage: $0 [valkey] [validators] [openssl] [chromium] [seaweedfs] [solvers] [all]" >&2; exit 2 ;;
+        all) solvers; valkey; validators; certificates; browser; second_browser; object_storage ;;
+        *) echo "usage: $0 [valkey] [validators] [openssl] [chromium] [firefox] [seaweedfs] [solvers] [all]" >&2; exit 2 ;;
     esac
 done
