@@ -71,7 +71,7 @@ def lay_out(
 ) -> Figure:
     """The figure of `grid`, or of the blank puzzle with its givens. `highlight` is (row, column) from 0.
 
-    `for_print` keeps to a printer's smallest type and thinnest line. `marks` go on clues and cells, by colour.
+    `for_print` keeps to a printer's smallest type and thinnest line. `marks` tell colours apart in grey.
     """
     left, top = clue_depths(puzzle) if clues else (0, 0)
     sheet = _Sheet(puzzle, cell, left, top, for_print, marks or {})
