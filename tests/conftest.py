@@ -10,6 +10,11 @@ from nonobatch.cli import main
 
 ROOT = Path(__file__).parent.parent
 
+# Many containers set this. Each process that a test starts would then compile the package again,
+# which adds half to the cost of a small run.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
 
 @pytest.fixture(scope="session", autouse=True)
 def _no_outside_object_storage():
