@@ -35,11 +35,11 @@ def find_tool(name: str) -> str | None:
 
 
 def wait_for(look: Callable[[], Found | None], what: str, seconds: float = 120) -> Found:
-    give_up = time.monotonic() + seconds
+    give_up, pause = time.monotonic() + seconds, 0.003
     while not (found := look()):
         if time.monotonic() > give_up:
             raise TimeoutError(f"waited {seconds:g} s for {what}")
-        time.sleep(0.05)
+        time.sleep(pause := min(1.5 * pause, 0.05))
     return found
 
 

@@ -1,3 +1,4 @@
+import gc
 import os
 import socket
 import subprocess
@@ -14,6 +15,13 @@ ROOT = Path(__file__).parent.parent
 # which adds half to the cost of a small run.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
+
+
+def pytest_collection_finish():
+    """Spare every later garbage collection the modules and tests, which stay to the end."""
+    gc.freeze()
+    gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture(scope="session", autouse=True)
