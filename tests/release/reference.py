@@ -15,27 +15,43 @@ INTRODUCTION = """\
 
 <!-- Generated from the help texts by `python -m tests.release.refresh`. -->
 
-Data goes to standard output, and progress and messages to standard error. The exit status is 0 when
-done, whatever the verdicts; 1 if `verify` cannot pass every puzzle; 2 if the command
-could not run; and 130 if it was interrupted.
+Data goes to standard output, and progress and messages to standard error. Every command takes `--help`.
+`nonobatch --version` prints the version, and `--install-completion` sets up your shell.
 
-`nonobatch --version` prints the version, `--install-completion` sets up your shell, and every command
-takes `--help`."""
+| Exit status | Meaning |
+|---|---|
+| 0 | Done, whatever the verdicts |
+| 1 | `verify` did not pass, or `repair`, `prove` or `create` could not do all of its input |
+| 2 | The command could not run, and one line says why |
+| 130, 143 | Stopped by Ctrl-C or SIGTERM |"""
+
+TASKS = {
+    "Solve and check": ["solve", "run", "verify", "prove"],
+    "Repair and explain": ["repair", "explain", "hint"],
+    "Make puzzles": ["create", "scan", "generate", "convert"],
+    "Show puzzles and results": ["render", "book", "report", "query", "serve"],
+    "Use a cluster": ["worker", "submit", "status", "collect", "cancel", "purge"],
+}
 
 
 def page():
-    _, *everything = commands()
+    everything = [each._replace(options=list(map(_as_shown, each.options))) for each in commands()[1:]]
+    assert sorted(name for names in TASKS.values() for name in names) == [each.name for each in everything]
     shared = _shared_options(everything)
-    index = [f"| [`{each.name}`](#{each.name}) | {_cell(_summary(each))} |" for each in everything]
-    blocks = [INTRODUCTION, "\n".join(["| Command | Does |", "|---|---|", *index])]
-    blocks += ["## Shared options", _table(shared)]
+    index = [f"| {task} | {', '.join(map(_link, names))} |" for task, names in TASKS.items()]
+    blocks = [INTRODUCTION, "\n".join(["| To | Use |", "|---|---|", *index])]
     for command in everything:
         blocks += _section(command, shared)
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join([*blocks, "## Shared options", _table(shared)]) + "\n"
 
 
-def _summary(command):
-    return command.paragraphs[0].split(". ")[0].rstrip(".")
+def _as_shown(option):
+    """An empty list and no default read the same, so two such options can share a row."""
+    return option._replace(default=None) if option.default in ("[]", "()") else option
+
+
+def _link(name):
+    return f"[`{name}`](#{name})"
 
 
 def _shared_options(everything):
@@ -48,11 +64,9 @@ def _shared_options(everything):
 
 
 def _section(command, shared):
-    usage = [argument.metavar for argument in command.arguments]
-    usage += [f"{option.flags[0]} {option.metavar}" for option in command.options if option.required]
     examples = [text.removeprefix(EXAMPLE) for text in command.paragraphs if text.startswith(EXAMPLE)]
     prose = " ".join(text for text in command.paragraphs if not text.startswith(EXAMPLE))
-    blocks = [f"## {command.name}", f"`{' '.join(['nonobatch', command.name, *usage])}`", _text(prose)]
+    blocks = [f"## {command.name}", _text(prose)]
     blocks.append("\n".join(["```sh", *examples, "```"]))
     if own := [*command.arguments, *(option for option in command.options if option not in shared)]:
         blocks.append(_table(own))
@@ -72,6 +86,8 @@ def _name(parameter):
 
 
 def _default(parameter):
+    if parameter.required:
+        return "required"
     if parameter.variable:
         return f"`${parameter.variable}`"
     if parameter.default_in_words:
