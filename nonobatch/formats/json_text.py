@@ -13,7 +13,7 @@ from nonobatch.errors import PuzzleError
 from nonobatch.formats import json_form
 from nonobatch.formats.clues import Lines
 from nonobatch.formats.document import CHUNK, Document
-from nonobatch.formats.found import Found, LineError, OwnOutput, UnknownForm, excerpt, failure
+from nonobatch.formats.found import Found, LineError, OwnOutput, UnknownForm, Unopened, excerpt, failure
 from nonobatch.formats.leftovers import LINK, first_leftover
 from nonobatch.formats.limits import MAX_JSON_LISTS, MAX_TEXT, too_long
 from nonobatch.formats.lookalikes import KNOWN_FORMS, UNKNOWN_FORM, looks_like_a_puzzle, spells_out_a_puzzle
@@ -69,6 +69,9 @@ def _require_clues(document: Document) -> None:
         rest = _STRING.sub(lambda string: string[0] if len(string[0]) < _LONG_STRING else '""', text)
         if looks_like_a_puzzle(rest[:CHUNK]) or looks_like_a_puzzle(rest[CHUNK:][-CHUNK:]):
             raise PuzzleError(UNKNOWN_FORM)
+    has_untested_strings = any(islice(_strings_with_data(text), _MOST_STRINGS, None))
+    if (has_untested_strings or len(document.peek()) >= MAX_TEXT) and not looks_like_a_puzzle(document.start):
+        raise Unopened('the JSON is too long to search, and its start has no "rows" and "columns"')
     raise UnknownForm('the JSON has no "rows" and "columns"')
 
 
@@ -85,9 +88,12 @@ def check_strings(text: str) -> None:
         )
 
 
+def _strings_with_data(text: str) -> Iterator[str]:
+    return filter(_DATA_MARK.search, (string[0] for string in _STRING.finditer(text)))
+
+
 def _has_a_puzzle_in_a_string(text: str) -> bool:
-    strings = (string[0] for string in _STRING.finditer(text))
-    for string in islice(filter(_DATA_MARK.search, strings), _MOST_STRINGS):
+    for string in islice(_strings_with_data(text), _MOST_STRINGS):
         with suppress(ValueError):
             inner = json.loads(string)[:CHUNK].replace("\r", "")
             if spells_out_a_puzzle(inner + "\n") or (re.search(LINK, inner) and inner.count("/") > 2):

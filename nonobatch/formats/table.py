@@ -12,7 +12,7 @@ from nonobatch.formats import json_form, json_text, metadata, paper
 from nonobatch.formats.clues import spell
 from nonobatch.formats.colors import BLACK, PLAIN, WHITE, suffixed_blocks
 from nonobatch.formats.document import CHUNK
-from nonobatch.formats.found import Found, LineError, NotAPuzzle, OwnOutput
+from nonobatch.formats.found import Found, LineError, NotAPuzzle, OwnOutput, Unopened
 from nonobatch.formats.leftovers import is_data, leftover
 from nonobatch.formats.lookalikes import UNKNOWN_FORM, looks_like_a_puzzle
 from nonobatch.puzzle import COLOR_SYMBOLS, MAX_SIDE, Clue, Puzzle, metadata_text
@@ -103,6 +103,8 @@ def read(rows: Iterable[Row], by_name: bool) -> Iterator[Found]:
     else:
         if any(_is_a_puzzles_data(str(cell)) for _, cells in leading for cell in cells):
             raise PuzzleError(UNKNOWN_FORM)
+        if next(rows, None):
+            raise Unopened("the table starts as a list of sizes, and is too long to search for clues")
         if leading:
             raise NotAPuzzle("the table lists the sizes of puzzles, not their clues")
     for line, cells in chain(leading, rows):

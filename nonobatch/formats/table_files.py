@@ -22,7 +22,6 @@ from nonobatch.formats.other_files import encloses_files
 _DELIMITERS = ",;\t|"
 _BATCH = 256
 _PANDAS_INDEX = "__index_level_"  # what pandas calls an index that has no name
-_ROWS_SEARCHED = 10_000  # of a sheet that is not read
 _FEWEST_NUMBERS = 4  # the clues of a 2x2
 _SMALL_NUMBERS = re.compile(
     r",*+(?:(?:rows?|col(?:umn)?s?|[rc]) ?[0-9]*+:?,)?((?:[\s,;|/]*+1?[0-9]{1,2}(?:\.0)?\b)++)[\s,;|/]*+",
@@ -159,7 +158,7 @@ def _value_of(cell: object, result: Any) -> Any:
 
 def _holds_small_numbers(rows: Iterable[Sequence[Any]]) -> bool:
     """Whether some rows hold nothing else, wherever they are and however many notes stand around them."""
-    lines = map(table.as_line, islice(rows, _ROWS_SEARCHED))
+    lines = map(table.as_line, rows)
     numbers = (re.findall("[0-9.]+", match[1]) for line in lines if (match := _SMALL_NUMBERS.fullmatch(line)))
     return sum(map(len, numbers)) >= _FEWEST_NUMBERS
 

@@ -110,6 +110,30 @@ def test_a_puzzle_far_down_in_a_text_gets_a_row():
     assert [entry.name for entry in nonobatch.read("june") if not entry.puzzle] == ["long", "long"]
 
 
+TOO_LONG_TO_SEARCH = {
+    "notes.txt": lambda: "Some words about nothing in particular.\n" * 4000 + GOOD.decode(),
+    "export.json": lambda: json.dumps({"notes": "z" * 300_000, "rows": [[1]], "columns": [[1]]}),
+    "strings.json": lambda: json.dumps({"log": [f"took {n} ms..." for n in range(2001)] + [GOOD.decode()]}),
+    "contents.csv": lambda: "Title,Rows,Columns\n" + "Cat,15,20\n" * 10_000 + "Hook,2 1|0|3,1|1 1|1|1 1\n",
+}
+
+
+@pytest.mark.parametrize("name", TOO_LONG_TO_SEARCH)
+def test_a_file_that_was_searched_only_in_part_counts(name, monkeypatch):
+    limits = {"document.MAX_TEXT": 200_000, "json_text.MAX_TEXT": 200_000, "other_files._MOST_MARKUP": 99_000}
+    for limit, size in limits.items():
+        monkeypatch.setattr(f"nonobatch.formats.{limit}", size)  # megabytes take seconds to search
+    Path("june", name).write_text(TOO_LONG_TO_SEARCH[name]())
+    assert met() == (1, [f"june/{name}"])
+
+
+def test_clues_far_down_a_sheet_get_a_row():
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["A10005"], book.active["A10006"] = "Notes", "2 1|0|3", "1|1 1|1|1 1"
+    book.save("june/long.xlsx")
+    assert [entry.name for entry in nonobatch.read("june") if not entry.puzzle] == ["long"]
+
+
 @pytest.mark.parametrize("glob", ["*.xls", "old", "old/", "old/*", "a.xls"])
 def test_a_glob_matches_a_name_or_the_end_of_a_path(glob):
     Path("june/old/a.xls").write_bytes(OLD_OFFICE)
