@@ -1,4 +1,4 @@
-"""What a run that was submitted in Redis format 1 never recorded, and how a client does without.
+"""What a run that was submitted in an older Redis format never recorded, and how a client does without.
 
 `lua/migrate.lua` brings an older run to the present format, but cannot supply these.
 """
@@ -6,20 +6,20 @@
 from __future__ import annotations
 
 from nonobatch.batch.units import Job, Row
-from nonobatch.results.positions import Fingerprints, fingerprint_of, fingerprint_of_row
+from nonobatch.results.positions import Fingerprints, fingerprint_of, fingerprint_of_clues, fingerprint_of_row
 from nonobatch.results.row_tables import Rows
 
 
 class LateCheck:
-    """Format 1's ids cover the clues, but not the reader's note. That is checked when the row arrives."""
+    """An older id covers only a part of its job, so the rest is checked when the job's row arrives."""
 
     def __init__(self) -> None:
         self._expected = Fingerprints()
 
     def accepts(self, job: Job, stored_id: bytes) -> bool:
-        """Whether this is the job's id in format 1. If so, its row will be checked."""
-        puzzle_id = job.entry.puzzle.id if job.entry.puzzle else None
-        if int.from_bytes(stored_id) != fingerprint_of_row(puzzle_id, "", None, None, None):
+        """Whether this is the job's id in format 1 or 2. If so, its row will be checked."""
+        older_ids = fingerprint_of_clues(job.entry), fingerprint_of(job.entry, with_extras=False)
+        if int.from_bytes(stored_id) not in older_ids:
             return False
         self._expected[job.position] = fingerprint_of(job.entry, with_metadata=False)
         return True
@@ -29,11 +29,8 @@ class LateCheck:
         return len(self._expected) > 0
 
     def has_changed(self, row: Row) -> bool:
-        if not (expected := self._expected[row["position"]]):
-            return False
-        return expected != fingerprint_of_row(
-            row["puzzle_id"], row["source"], row["warning"], row["message"], None
-        )
+        expected = self._expected[row["position"]]
+        return bool(expected) and expected != fingerprint_of_row({**row, "metadata": None})
 
 
 def mark_unknown_metadata(rows: Rows, run_fields: dict[str, str]) -> None:

@@ -43,7 +43,7 @@ from nonobatch.results.manifest import (
 )
 from nonobatch.results.migration import migrate_locked
 from nonobatch.results.parts import encode_part, encode_results, list_parts, read_part, written_format
-from nonobatch.results.positions import Fingerprints, Positions, fingerprint_of_row
+from nonobatch.results.positions import FINGERPRINTED, Fingerprints, Positions, fingerprint_of_row
 from nonobatch.results.row_tables import Rows
 from nonobatch.results.schema import TABLES, BranchRow, Row
 from nonobatch.results.storage import (
@@ -211,11 +211,8 @@ class ResultsFolder:
     def fingerprints(self) -> Fingerprints:
         stored = Fingerprints()
         for part in list_parts(self.path, "results"):
-            columns = read_part(
-                part, ["position", "puzzle_id", "source", "warning", "message", "metadata"]
-            ).to_pydict()
-            for position, *cells in zip(*columns.values(), strict=True):
-                stored[position] = fingerprint_of_row(*cells)
+            for row in read_part(part, ["position", *FINGERPRINTED]).to_pylist():
+                stored[row["position"]] = fingerprint_of_row(row)
         return stored
 
     def refusal(self, cause: str) -> ResultsError:

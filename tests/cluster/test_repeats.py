@@ -2,6 +2,7 @@
 
 import shutil
 import time
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -165,6 +166,7 @@ def test_a_collector_whose_lease_was_taken_frees_no_rows(rig, easy):
 EDITS = {
     "parse error": [Entry("a.non", "a", None, f"a.non, line {line}: no clues") for line in (3, 7)],
     "goal": [Entry("a.non", "a", titled("a"), note) for note in ("a.non: the goal breaks row 1", "")],
+    "author": [Entry("a.non", "a", replace(titled("a"), author=name)) for name in ("Ann", "Bob")],
 }
 
 
