@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
+import shutil
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib import resources
-from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import cast
 
 from nonobatch.batch.proving import ProofRow
@@ -20,6 +21,7 @@ from nonobatch.formats.writing import file_name
 from nonobatch.output import earlier_output, write_folder
 from nonobatch.results import flaws
 from nonobatch.results.rows import entry_of, without_source
+from nonobatch.results.storage import locked
 from nonobatch.service.inputs import (
     Inputs,
     OnMessage,
@@ -35,6 +37,9 @@ from nonobatch.service.verify import Standard, checking
 from nonobatch.verdict import COUNTED, Verdict
 
 CHECKER = "check.py"
+# In the output, until every certificate is made. They may not fit in memory, and a repeat reuses them.
+_DRAFTS = ".nonobatch.certificates"
+_STATED = ("verdict", "row_clues", "column_clues", "row_colors", "column_colors", "palette", "givens")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +88,7 @@ def prove(
     """Write a certificate of each puzzle's verdict into the folder `output`, with `check.py` to check them.
 
     `timeout` is the CPU seconds for each puzzle's verdict, and again for its certificate.
+    If it is interrupted, a repeat reuses the certificates that it had made.
     """
     check_timeout(timeout)
     execution = Execution(broker, None, jobs, memory_limit, progress=progress, on_message=on_message)
@@ -94,15 +100,17 @@ def prove(
     reading = Reading(format, columns_first, ignore=globs(ignore), excluded=earlier_output(folder, paths))
     with (
         checking(inputs, Standard(), settings, reading, execution, can_stand=_is_decided) as checked,
-        TemporaryDirectory(prefix="nonobatch-") as spool,  # certificates may not all fit in memory
+        locked(drafts := folder / _DRAFTS),
     ):
-        failures = _certify(checked.collection, settings, execution, Path(spool))
+        failures = _certify(checked.collection, settings, execution, drafts)
         proofs = []
         for row in checked.collection.rows():
             if row["warning"]:
                 execution.say(warning(row["warning"]))
             proofs.append(_proof(row, folder, failures.get(row["position"])))
-        write_folder(folder, _files(proofs, Path(spool)), overwrite, paths, owner="prove")
+        files = _files(zip(proofs, checked.collection.rows(), strict=True), drafts)
+        write_folder(folder, files, overwrite, paths, owner="prove")
+        shutil.rmtree(drafts)
     return ProofSummary(
         folder=folder,
         checker=folder / CHECKER,
@@ -117,11 +125,14 @@ def _is_decided(collection: Collection) -> bool:
     return set(collection.verdicts()) <= {*COUNTED, Verdict.INVALID}
 
 
-def _certify(collection: Collection, settings: Settings, execution: Execution, spool: Path) -> dict[int, str]:
-    """Put certificates into `spool`. For each position that was answered: why it has none, or else ""."""
-    failures: dict[int, str] = {}
-    counts, total = collection.verdicts(), collection.count(with_verdict(COUNTED))
-    size = sum(counts.values())
+def _certify(
+    collection: Collection, settings: Settings, execution: Execution, drafts: Path
+) -> dict[int, str]:
+    """Put certificates into `drafts`. For each position that was answered: why it has none, or else ""."""
+    decided, counts = with_verdict(COUNTED), collection.verdicts()
+    kept = collection.rows(decided) if any(drafts.iterdir()) else ()
+    failures = {row["position"]: "" for row in kept if _is_whole(_draft(drafts, row))}
+    size, total = sum(counts.values()), collection.count(decided) - len(failures)
 
     def job(row: Row) -> Job:
         asked: ProofRow = {**row, "proof": {}, "cpu_seconds": 0.0}
@@ -131,7 +142,7 @@ def _certify(collection: Collection, settings: Settings, execution: Execution, s
         for row in rows:
             proof = cast("ProofRow", row).get("proof") or {"failure": flaws.cause(row) or "it was stopped"}
             if "certificate" in proof:
-                (spool / str(row["position"])).write_text(proof["certificate"], encoding="ascii")
+                _draft(drafts, row).write_text(proof["certificate"], encoding="ascii")
             failures[row["position"]] = proof.get("failure", "")
 
     def progress(done: int, _: int) -> Progress:
@@ -139,8 +150,23 @@ def _certify(collection: Collection, settings: Settings, execution: Execution, s
 
     if total:
         execution.name = "prove"
-        work_on(map(job, collection.rows(with_verdict(COUNTED))), settings, execution, store, progress)
+        lacking = (row for row in collection.rows(decided) if row["position"] not in failures)
+        work_on(map(job, lacking), settings, execution, store, progress)
     return failures
+
+
+def _draft(drafts: Path, row: Row) -> Path:
+    """Named by all that a certificate states, so that none is reused for a puzzle that has been edited."""
+    stated = json.dumps([row[name] for name in _STATED])  # type: ignore[literal-required]
+    return drafts / hashlib.sha256(stated.encode()).hexdigest()
+
+
+def _is_whole(draft: Path) -> bool:
+    """A kill or a power cut may have cut it short."""
+    try:
+        return bool(json.loads(draft.read_bytes()))
+    except (OSError, ValueError):
+        return False
 
 
 def _proof(row: Row, folder: Path, failure: str | None) -> Proof:
@@ -156,9 +182,8 @@ def _proof(row: Row, folder: Path, failure: str | None) -> Proof:
     )
 
 
-def _files(proofs: Iterable[Proof], spool: Path) -> Iterator[tuple[str, bytes]]:
-    checker = resources.files("nonobatch").joinpath("proof_checker.py").read_bytes()
-    certificates = (
-        (proof.file.name, (spool / str(proof.position)).read_bytes()) for proof in proofs if proof.file
-    )
-    return chain([(CHECKER, checker)], certificates)
+def _files(proofs: Iterable[tuple[Proof, Row]], drafts: Path) -> Iterator[tuple[str, bytes]]:
+    yield CHECKER, resources.files("nonobatch").joinpath("proof_checker.py").read_bytes()
+    for proof, row in proofs:
+        if proof.file:
+            yield proof.file.name, _draft(drafts, row).read_bytes()
