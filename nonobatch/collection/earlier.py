@@ -80,8 +80,8 @@ class EarlierPuzzles:
 
         return lambda puzzle: repeat(clues_of(puzzle))
 
-    def repeats_in(self, collection: Collection) -> dict[int, str]:
-        """The warning of each position that has one.
+    def repeats_in(self, collection: Collection) -> dict[str, str]:
+        """The warning of each puzzle that has one, as `Findings.repeats` holds them.
 
         The new issue may lie inside the archive. Its files then count as earlier only for those after them.
         """
@@ -95,7 +95,7 @@ class EarlierPuzzles:
                 unfinished.add(last := file)
                 repeat_of = self.repeat_finder(unfinished)  # it has forgotten the answers for the last file
             if (puzzle := entry_of(row).puzzle) and (repeat := repeat_of(puzzle)):
-                repeats[row["position"]] = repeat
+                repeats[collection.repeat_key(row["position"])] = repeat
         return repeats
 
     def _puzzles_in(self, path: str) -> Iterator[tuple[_Origin, Puzzle]]:

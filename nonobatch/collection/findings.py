@@ -22,7 +22,7 @@ class Findings:
     # If folders with different grades were verified together: each grade, after the position where it begins.
     grades: list[tuple[int, str | None]] = field(default_factory=list)
     failure: str | None = None  # why `verify` failed whatever its puzzles' flaws
-    repeats: dict[int, str] = field(default_factory=dict)  # by position: the warnings of `--against`
+    repeats: dict[str, str] = field(default_factory=dict)  # the warnings of `--against`, by `repeat_key`
 
     @classmethod
     def of(cls, manifest: Mapping[str, Any]) -> Findings:
@@ -30,7 +30,7 @@ class Findings:
             manifest.get("require"),
             [(start, grade) for start, grade in manifest.get("grades", ())],
             manifest.get("failure"),
-            {int(position): warning for position, warning in manifest.get("repeats", {}).items()},
+            dict(manifest.get("repeats", {})),
         )
 
     def grade_at(self, position: int) -> str | None:
@@ -43,6 +43,11 @@ class Findings:
             self.require = grade
         elif grade != self.grade_at(position):
             self.grades.append((position, grade))
+
+
+def repeat_key(position: int, picture: int = 0) -> str:
+    """A warning is for one `Version.picture`: it outlasts a fix or a new title, but not a redrawing."""
+    return f"{position}@{picture}" if picture else str(position)
 
 
 def fix_line(row: CurrentRow) -> FixLine:

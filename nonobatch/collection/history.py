@@ -6,6 +6,8 @@ higher than any before it, and a `change`:
     fix, edit   another puzzle takes the position
     retry       the same puzzle was solved again, and this row takes the place of its latest
     undo        the position's last fix or edit is taken back; the record has no row
+
+An edit also has `is_redrawn`, which is false if the new puzzle would count as a repeat of the old one.
 """
 
 from __future__ import annotations
@@ -40,6 +42,7 @@ class Version(NamedTuple):
     change: ChangeKind | None = None
     message: str | None = None  # the fix, in words
     retried: tuple[int, ...] = ()  # the earlier numbers of the same puzzle
+    picture: int = 0  # the number of the last edit that redrew it
 
 
 class History:
@@ -59,16 +62,17 @@ class History:
                 self._replay(*record)
 
     def latest(self, position: int) -> Version:
-        return self.stacks.get(position, [Version()])[-1]
+        return (self.stacks.get(position) or [Version()])[-1]
 
-    def _replay(self, position: int, change: Any, message: str | None, number: int) -> None:
+    def _replay(self, position: int, change: Any, message: str | None, is_redrawn: bool, number: int) -> None:
         self.revision = max(self.revision, number)
         stack = self.stacks.setdefault(position, [])
         if change == "retry":
             same = stack.pop() if stack else Version()
             stack.append(same._replace(number=number, retried=(*same.retried, same.number)))
         elif change != "undo":
-            stack.append(Version(number, change, message))
+            picture = number if is_redrawn else self.latest(position).picture
+            stack.append(Version(number, change, message, picture=picture))
         elif stack:
             stack.pop()
         if not stack:
@@ -82,11 +86,12 @@ def table_of(records: list[Record]) -> Any:
 @cache
 def _schema() -> Any:
     added = [("version", pa.int64()), ("change", pa.string()), ("change_message", pa.string())]
-    return pa.schema([*arrow_schema("results"), *added])
+    return pa.schema([*arrow_schema("results"), *added, ("is_redrawn", pa.bool_())])
 
 
 def _records(part: Part) -> list[tuple[Any, ...]]:
-    return list(zip(*part.read(["position", "change", "change_message"]).to_pydict().values(), strict=True))
+    table = part.read(["position", "change", "change_message", "is_redrawn"])
+    return list(zip(*table.to_pydict().values(), strict=True))
 
 
 def _has_records(file: Location) -> bool:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any
 
-from nonobatch.collection.findings import Findings, FixLine, fix_line
+from nonobatch.collection.findings import Findings, FixLine, fix_line, repeat_key
 from nonobatch.collection.rows import CurrentRow
 from nonobatch.formats.entry import Entry
 
@@ -61,6 +61,6 @@ class Inheritance:
 
     def _take(self, position: int, row: CurrentRow) -> None:
         if row["repeat"]:
-            self.findings.repeats[position] = row["repeat"]
+            self.findings.repeats[repeat_key(position)] = row["repeat"]
         if row["fix_sought"]:
             self.fixes.append(fix_line(row) | {"position": position, "version": 0})

@@ -14,7 +14,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nonobatch.collection.findings import Findings, FixKey, FixLine, key_of, parse_fixes
+from nonobatch.collection.findings import Findings, FixKey, FixLine, key_of, parse_fixes, repeat_key
 from nonobatch.collection.history import History
 from nonobatch.collection.parts import KEY_COLUMNS, Part, open_part, part_of, with_has_fix
 from nonobatch.collection.rows import CurrentRow
@@ -110,6 +110,15 @@ class Collection:
         require = self.manifest.get("require")
         return parse_fixes((line for each in lines for line in each), require) if self._has_grade else {}
 
+    @property
+    def repeats(self) -> dict[int, str]:
+        """By position, the warnings of `--against` that hold for the puzzles as they now stand."""
+        found = ((int(key.partition("@")[0]), key, text) for key, text in self.findings.repeats.items())
+        return {position: text for position, key, text in found if key == self.repeat_key(position)}
+
+    def repeat_key(self, position: int) -> str:
+        return repeat_key(position, self.history.latest(position).picture)
+
     def take_fixes(self, lines: Iterable[FixLine]) -> None:
         """Show these in place of any that the folder has. This stores nothing."""
         self.fixes.update((key_of(line), line) for line in lines)
@@ -181,7 +190,7 @@ class Collection:
 
     @cached_property
     def _repeats(self) -> Any:
-        return _by_position({key: [text] for key, text in self.findings.repeats.items()}, repeat=pa.string())
+        return _by_position({key: [text] for key, text in self.repeats.items()}, repeat=pa.string())
 
     @cached_property
     def _current_fixes(self) -> Any:

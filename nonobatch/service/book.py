@@ -181,7 +181,7 @@ def book(
     sources = {each.source for each in candidates} | {each.source for each in left_out}
     own_files = set(map(collection.file_of, sources))  # the new issue may lie inside the archive
     warm_up(lambda: say(COMPILING))
-    candidates, repeats = _without_repeats(candidates, earlier, collection.findings.repeats, own_files)
+    candidates, repeats = _without_repeats(candidates, earlier, collection.repeats, own_files)
     left_out = sorted(left_out + repeats, key=lambda omission: omission.position)
     if not candidates:
         raise InputError(

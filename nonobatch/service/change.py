@@ -23,6 +23,7 @@ from nonobatch.collection.rows import CurrentRow, lacks_work
 from nonobatch.collection.store import add_versions
 from nonobatch.collection.view import Collection
 from nonobatch.editorial.fix import Fix
+from nonobatch.editorial.repeats import is_repeat
 from nonobatch.errors import InputError
 from nonobatch.formats.entry import Details, Entry, details_of
 from nonobatch.formats.reading import Reading
@@ -196,11 +197,12 @@ def edit_puzzle(
     collection: Collection, position: int, version: int | None, puzzle: Puzzle, execution: Execution
 ) -> None:
     row = as_seen(collection, position, version)
-    old = details_of(entry_of(row))
+    old = details_of(before := entry_of(row))
     puzzle = replace(
         puzzle, **{name: getattr(puzzle, name) or getattr(old, name) for name in Details._fields}
     )
-    _one(_replace(collection, [(row, puzzle, {"change": "edit"})], execution))
+    record = {"change": "edit", "is_redrawn": not (before.puzzle and is_repeat(puzzle, before.puzzle))}
+    _one(_replace(collection, [(row, puzzle, record)], execution))
 
 
 def as_seen(collection: Collection, position: int, version: int | None) -> CurrentRow:

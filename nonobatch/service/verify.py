@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import time
 from collections.abc import Collection as Sized
 from collections.abc import Iterable, Iterator
@@ -152,7 +153,10 @@ def _left_in_input(collection: Collection) -> str | None:
 
     if not (collection.history.stacks and (changed := collection.count(is_changed_flaw))):
         return None
-    return f"the input still has {counted(changed, 'flawed puzzle')} that only the results folder has changed"
+    return (
+        f"the input still has {counted(changed, 'flawed puzzle')} that only the results folder has changed "
+        f"(`nonobatch repair {shlex.quote(str(collection.folder))} -o fixed/` writes the changes as files)"
+    )
 
 
 def is_analysed(collection: Collection) -> bool:

@@ -127,7 +127,37 @@ def test_changes_in_a_folder_do_not_make_its_input_pass():
     nonobatch.accept("c1")
     again = nonobatch.verify("c1.jsonl", "c1", jobs=1)
     assert not again.passed and "input still has 1 flawed puzzle" in again.failure
-    assert nonobatch.verify("c1").passed
+    assert (alone := nonobatch.verify("c1")).passed
+    assert again.as_json() | {"passed": True, "failure": None} == alone.as_json()
+    assert "nonobatch repair c1 -o fixed/" in again.failure
+    nonobatch.repair_all("c1", "fixed/", jobs=1)
+    assert nonobatch.verify("fixed", jobs=1).passed
+
+
+def test_a_repeat_is_one_until_it_is_redrawn():
+    def repeats():
+        listed = [row["position"] for row in Collection("c1").rows() if row["repeat"]]
+        left_out = nonobatch.book("c1").left_out
+        assert listed == [each.position for each in left_out if each.reason == "repeat"]
+        return listed
+
+    nonobatch.write([HOOK, HARD], "old/b.jsonl")
+    verified("c1", [RING, LETTER, HARD, RING], require="line", against="old")
+    nonobatch.accept("c1", 2, jobs=1)
+    nonobatch.edit("c1", 1, mirrored(LETTER, "A new title"), jobs=1)
+    assert repeats() == [1, 2]
+    nonobatch.edit("c1", 1, nonobatch.Puzzle.from_grid(["##", "#."]), jobs=1)
+    assert repeats() == [2] and [each.name for each in nonobatch.verify("c1", "c2", jobs=1).warnings] == [
+        "Hard"
+    ]
+    nonobatch.undo("c1", 1)
+    assert repeats() == [1, 2]
+
+    nonobatch.edit("c1", 0, HOOK, jobs=1)
+    nonobatch.verify("c1.jsonl", "c1", against="old", jobs=1)
+    assert repeats() == [0, 1, 2]
+    nonobatch.undo("c1", 0)
+    assert repeats() == [1, 2]
 
 
 def test_an_edit_leaves_the_other_puzzles_their_numbers():

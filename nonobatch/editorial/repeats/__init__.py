@@ -18,7 +18,7 @@ from nonobatch.editorial.repeats.likeness import Clues, Likeness, clues_of, comp
 from nonobatch.kernels import Ints, call, ints, load
 from nonobatch.puzzle import Clue, Puzzle
 
-__all__ = ["Clues", "Likeness", "RepeatIndex", "clues_of", "pixels_allowed", "warm_up"]
+__all__ = ["Clues", "Likeness", "RepeatIndex", "clues_of", "is_repeat", "pixels_allowed", "warm_up"]
 
 SMALLEST_NEAR_COPY = 64  # cells within the blank borders; in fewer, one pixel makes another picture
 MOST_PIXELS = 12
@@ -117,6 +117,11 @@ class RepeatIndex(Generic[Name]):
 def warm_up(announce: Callable[[], None] | None = None) -> None:
     """Load the kernels. `announce` is called first if they must be compiled."""
     load(__name__, announce)
+
+
+def is_repeat(new: Puzzle, earlier: Puzzle) -> bool:
+    """For one pair, with no index."""
+    return any(compare(clues_of(new), clues_of(earlier), turn, pixels_allowed(new)) for turn in range(8))
 
 
 def pixels_allowed(puzzle: Puzzle) -> int:
