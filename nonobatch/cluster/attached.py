@@ -47,7 +47,8 @@ def run_on_cluster(
                 if not status.stop and folder.counts.total() >= status.count("collected"):
                     on_message(f"Picking up run {run} again.")
                     return collector.feed_and_collect(jobs, unchecked)
-                # A stopped run takes no more work, and no run makes a collected row twice.
+                # This run cannot finish the folder: it has stopped, or the folder has lost rows that Redis
+                # has freed. Keep its results, and give the other puzzles to a new run.
                 cut_short_from = status.time("stopped_at")
                 if status.stop and deadline is not None and deadline <= time.time():
                     # With no time to solve anything again, whatever the run has proven must be kept.

@@ -73,7 +73,7 @@ class Collector(Follower):
         while True:
             status = ledger.status(run)
             is_settled = status.drained and not status.submitting
-            # A stopped run is ended here and now, workers or not.
+            # Even without `wait`, stay until a stopped run has all its rows: that needs no worker.
             is_last_round = is_settled or not (wait or (status.stop and not status.drained))
             more = self._step(status, urgent=is_last_round)
             if is_last_round and not (is_settled and self.has_more_coming()):

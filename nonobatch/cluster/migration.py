@@ -1,6 +1,6 @@
-"""What a run that was submitted in an older Redis format never recorded, and how a client does without.
+"""How a client makes up for what a run in an older Redis format never recorded.
 
-`lua/migrate.lua` brings an older run to the present format, but cannot supply these.
+`lua/migrate.lua` brings an older run to the present format, but cannot supply what is missing.
 """
 
 from __future__ import annotations

@@ -68,12 +68,13 @@ class EarlierPuzzles:
         warm_up(partial(on_message, COMPILING))
 
     def repeat_finder(self, own_files: Container[str | None] = ()) -> Callable[[Puzzle], str | None]:
-        """What warns if a puzzle repeats an earlier one that is in none of `own_files`, as real paths."""
+        """A function that gives a puzzle's warning, if any. It ignores `own_files`, which are real paths."""
 
         def is_new(origin: _Origin) -> bool:
             return not origin.folder and self._real_path(origin.source) in own_files
 
-        @lru_cache(_ANSWERS_KEPT)  # or each of many copies would pass over all the others in `own_files`
+        # Without a cache, the time for many copies of one puzzle in `own_files` would grow quadratically.
+        @lru_cache(_ANSWERS_KEPT)
         def repeat(clues: Clues) -> str | None:
             found = self._index.closest(clues, is_new)
             return found and with_likeness(f"repeats the earlier {found[0]}", found[1])
@@ -93,7 +94,7 @@ class EarlierPuzzles:
             if last != (file := real_path(row["source"])):
                 unfinished.discard(last)
                 unfinished.add(last := file)
-                repeat_of = self.repeat_finder(unfinished)  # it has forgotten the answers for the last file
+                repeat_of = self.repeat_finder(unfinished)  # a new one, whose cache is empty
             if (puzzle := entry_of(row).puzzle) and (repeat := repeat_of(puzzle)):
                 repeats[collection.repeat_key(row["position"])] = repeat
         return repeats

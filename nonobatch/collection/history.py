@@ -95,7 +95,7 @@ def _records(part: Part) -> list[tuple[Any, ...]]:
 
 
 def _has_records(file: Location) -> bool:
-    """In object storage, an empty object holds the name that a silenced writer might still have used."""
+    """In object storage, an empty object blocks a name that an earlier writer might still write to."""
     return bool(file.stat().st_size if isinstance(file, Path) else file.read_bytes())
 
 

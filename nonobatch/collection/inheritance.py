@@ -22,9 +22,9 @@ class Inheritance:
     def __init__(self, can_stand: CanStand | None = None) -> None:
         self.findings = Findings()
         self.fixes: list[FixLine] = []
-        self.row: CurrentRow | None = None  # of the entry that was read last, if that row can stand
+        self.row: CurrentRow | None = None  # of the entry that was read last, unless it must be solved again
         self.folders: dict[str, dict[str, Any]] = {}  # the manifest of each, by its name
-        self.keeps_disagreements = False  # whether a row that two engines disagreed on always stands
+        self.keeps_disagreements = False  # if so, a row that two engines disagreed on is never solved again
         self._can_stand = can_stand
         self._working_folders: set[str | None] = set()
         self._collection: Collection | None = None

@@ -29,7 +29,8 @@ class PackNumbers:
 
     def find(self, row: Row) -> tuple[bool, int | None]:
         """Whether the file still holds the puzzle, and its number unless it is alone there."""
-        if row["puzzle_id"] is None or row.get("change"):  # a search for it would pass over all the others
+        # These match nothing in the file, so a search would use up the entries that later rows need.
+        if row["puzzle_id"] is None or row.get("change"):
             return False, None
         if (file := archives.holding(row["source"]) or row["source"]) != self._file:
             self._file, self._entries = file, self._numbered(file)
@@ -46,7 +47,7 @@ class PackNumbers:
 
 
 class UploadNumbers:
-    """As `PackNumbers`. An upload's names are only text, and it never changes, so its rows can tell."""
+    """As `PackNumbers`, for a served run. It has a row for every puzzle of its upload, so no file is read."""
 
     def __init__(self, collection: Collection) -> None:
         self._starts = [0]  # where each file begins, and then where the last one ends
@@ -70,7 +71,7 @@ def _numbered(read: Iterable[Entry]) -> Iterator[tuple[int | None, Entry]]:
 
 
 def _is_stored_as(entry: Entry, row: Row) -> bool:
-    """Twins may differ in nothing but the goal, and then only one has a warning."""
+    """The warning tells apart two puzzles that differ only in that one has a wrong goal."""
     if (puzzle := entry.puzzle) is None:
         return False
     found = (encodable(entry.source), encodable(entry.name), puzzle.id, bool(entry.message))

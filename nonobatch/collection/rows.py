@@ -31,10 +31,10 @@ class CurrentRow(Row):
     warned: bool
     repeat: str | None  # the warning that it repeats an earlier issue's puzzle
     has_fix: bool  # there is a change to make, as opposed to advice
-    fix_sought: bool  # apart from the analysis, which knows no grade
+    fix_sought: bool  # for the required grade, whether or not one was found
     fix_message: str | None  # why there is no fix, or why another try may find another
     stalled: str | None  # a solution's rows joined, with `?` where the required reasoning stalls
-    fix_request: NotRequired[FixRequest | None]  # in the queue alone; None once it has been answered
+    fix_request: NotRequired[FixRequest | None]  # never stored; None once it has been answered
 
 
 def warnings_of(row: CurrentRow, original: str | None = None) -> Iterator[str]:

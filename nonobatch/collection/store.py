@@ -49,7 +49,7 @@ def add_fixes(collection: Collection, lines: Sequence[FixLine]) -> None:
 
 
 def record_findings(folder: ResultsFolder, findings: Findings) -> None:
-    """Fixes for other grades than these go."""
+    """Store them in run.json. If the required grades have changed, remove the fixes for the old ones."""
     earlier = Findings.of(folder.manifest)
     with locked(folder.path, "changes") as storage:
         if findings.require or findings.grades:
@@ -69,7 +69,8 @@ def _changing(collection: Collection) -> Iterator[tuple[Storage, History]]:
     with locked(folder, "changes") as storage:
         if _run_of(manifest := read_manifest(folder)) != _run_of(collection.manifest):
             raise ResultsError(f"another process has overwritten {folder} meanwhile")
-        if old := (history := History(folder)).unmigrated:  # the part comes last, since it hides the old file
+        if old := (history := History(folder)).unmigrated:
+            # Copy the fixes first: once a part of versions exists, the old file is no longer read.
             if require := manifest.get("require"):
                 _append(storage, folder, [line | {"require": require} for line in old.fixes])
             _publish(storage, history, old.table)

@@ -143,7 +143,7 @@ def _json_keys(result: Verification) -> dict[str, Any]:
 
 
 def verification_of(collection: Collection, numbers: PackNumbers | UploadNumbers) -> Verification:
-    """All that the folder itself can tell."""
+    """From the folder alone. The caller fills in what only a run knows, such as its time."""
     copies = collection.rows(lambda table: pc.is_valid(table["duplicate_of"]))
     originals = {row["duplicate_of"]: "" for row in copies}  # each is labelled before its copies are met
     copied = pa.array(originals, pa.int64())

@@ -46,7 +46,8 @@ class Collection:
         self.history = History(self.folder)
         # Listed after the history, so that every version has its first row here.
         self._results = [open_part(file, is_kept=is_kept) for file in list_parts(self.folder, "results")]
-        self._results = self._results or [part_of(arrow_schema("results").empty_table())]  # it has lost them
+        if not self._results:  # they have been deleted, and Arrow cannot join no tables
+            self._results = [part_of(arrow_schema("results").empty_table())]
         self._parts = [*self._results, *self.history.parts]
 
     def rows(self, where: Filter | None = None) -> Iterator[CurrentRow]:
@@ -150,7 +151,7 @@ class Collection:
         table = self._judged(_overlaid(table, self._changes))
         if self.history.stacks:
             table = _overlaid(table, self._originals)
-        # The analysis knows no grade, so under one only the fixes that were sought for it count.
+        # The fix in a stored row only makes its puzzle unique. If a grade is required, use fixes.jsonl.
         has_no_grade = pc.is_null(table["require"])
         for name, otherwise in (("fix", None), ("fix_json", None), ("has_fix", False)):
             if name in table.column_names:

@@ -67,7 +67,7 @@ class Task:
     path: Path | None = None  # the branch held at present; None once it has been handed back
     seconds: float = 0.0  # in all
     seconds_at_stake: float = 0.0  # since the last split
-    charged: float = 0.0  # to its puzzle, for those
+    charged: float = 0.0  # to its puzzle's timeout since the last split
 
 
 class Backlog:
@@ -115,7 +115,7 @@ class Schedule:
         self._processes = processes
         self._saved = saved
         self._results = UnitResult()
-        self._chunks: deque[Task] = deque()  # handed back, where the backlog's have not been begun
+        self._chunks: deque[Task] = deque()  # handed back unfinished, and so ahead of the backlog
         self._backlog = Backlog(jobs if saved is None else self._without_saved(jobs, saved))
         self._hard: Spool[Job] = Spool()
         self._branches: deque[tuple[Tree, Path, Failure]] = deque()

@@ -1,16 +1,14 @@
 """The rows of a results folder as tournament answers, or as a table for a spreadsheet."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable, Iterator
 
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import table, tournament
 from nonobatch.formats.found import excerpt
 from nonobatch.formats.writing import CSV_MARK, csv_line
-from nonobatch.puzzle import BLANK, Puzzle
-
-Row = Mapping[str, Any]
-R = TypeVar("R", bound=Row)
+from nonobatch.puzzle import BLANK
+from nonobatch.results.rows import entry_of
+from nonobatch.results.schema import RESULT_COLUMNS, Row
 
 _IN_THE_CLUES = ("row_colors", "column_colors")
 _TEXTS = ("title", "author", "copyright", "metadata")
@@ -34,23 +32,19 @@ def answers(rows: Iterable[Row], on_unsolved: Callable[[Row], None]) -> Iterator
         yield tournament.dumps_answer(row["solution"] or (BLANK * width,) * height, position + 1)
 
 
-def results_csv(
-    rows: Iterable[R], names: Iterable[str], puzzle_of: Callable[[R], Puzzle | None]
-) -> Iterator[str]:
-    header, cells = results_table(rows, names, puzzle_of)
+def results_csv(rows: Iterable[Row]) -> Iterator[str]:
+    header, cells = results_table(rows)
     yield CSV_MARK + csv_line(header)
     for row in cells:
         yield csv_line([table.as_text(cell) if isinstance(cell, str) else cell for cell in row])
 
 
-def results_table(
-    rows: Iterable[R], names: Iterable[str], puzzle_of: Callable[[R], Puzzle | None]
-) -> tuple[list[str], Iterator[list[object]]]:
+def results_table(rows: Iterable[Row]) -> tuple[list[str], Iterator[list[object]]]:
     """A header and rows. The puzzle is spelt as in a table of puzzles, so the file can be read as one."""
-    header = [name for name in names if name not in _IN_THE_CLUES]
+    header = [name for name in RESULT_COLUMNS if name not in _IN_THE_CLUES]
 
-    def cells(row: R) -> list[object]:
-        puzzle = puzzle_of(row)
+    def cells(row: Row) -> list[object]:
+        puzzle = entry_of(row).puzzle
         spelt = dict(zip(table.COLUMNS, table.cells_of(puzzle), strict=True)) if puzzle else {}
         return [
             spelt[name] if name in spelt and name not in _TEXTS else _cell(row.get(name)) for name in header

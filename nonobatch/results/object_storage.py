@@ -149,7 +149,7 @@ class ObjectStorage:
 
 
 def _empty(name: str) -> bytes:
-    """What holds a name. In the two tables it is a part with no rows, since other programs read them."""
+    """The content of an object that only blocks a name. In the two tables it is a part with no rows."""
     return next((encode_part(table, []) for table in TABLES if name.startswith(f"{table}/")), b"")
 
 

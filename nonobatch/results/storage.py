@@ -134,7 +134,7 @@ class DiskStorage:
             self._lock = None
 
     def is_locked(self) -> bool:
-        """A writer that starts now waits out this brief look."""
+        """This holds the lock for a moment, but a writer that starts just then waits longer than that."""
         try:
             descriptor = os.open(self._guarded, os.O_RDONLY)
             try:

@@ -16,7 +16,7 @@ from starlette.staticfiles import StaticFiles
 from nonobatch.causes import cause_of, with_parameter_names
 from nonobatch.errors import NonobatchError
 from nonobatch.server import schemas
-from nonobatch.server.errors import status_of
+from nonobatch.server.errors import BUG, status_of
 from nonobatch.server.responses import error_response
 from nonobatch.server.routes import cluster, collection, probes, puzzles, results, runs
 from nonobatch.version import VERSION
@@ -90,7 +90,7 @@ async def _explain(request: Request, error: Exception) -> Response:
         return error_response(error.status_code, message, error.headers)
     if isinstance(error, ClientDisconnect):
         return Response(status_code=_CLIENT_LEFT)
-    return error_response(500, "this is a bug in nonobatch; the server's log has the details")
+    return error_response(500, BUG)
 
 
 def _in_words(problem: dict[str, Any]) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from nonobatch.causes import Cause, cause_of, flags_of, keyword
 from nonobatch.errors import BrokerError, NonobatchError, ResultsError
 
+BUG = "this is a bug in nonobatch; the server's log has the details"
 _STATUSES = {"no_row": 404, "no_fix": 409, "no_change": 409, "changed_meanwhile": 409, "gone": 410}
 # For an error whose message has no code of its own.
 _CODES = {

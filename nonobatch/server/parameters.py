@@ -26,7 +26,7 @@ def _default(function: Callable[..., object], keyword: str) -> Any:
 
 
 class Parameters(BaseModel):
-    """A mistyped name is refused, lest a setting be lost unnoticed."""
+    """An unknown name is refused, so that a mistyped setting is not silently ignored."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 

@@ -13,7 +13,7 @@ import pickle
 import socket
 import sys
 import traceback
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection
@@ -24,7 +24,7 @@ from nonobatch.batch import memory
 from nonobatch.errors import NonobatchError
 from nonobatch.local.child import LENGTH, ForkServer, framed
 from nonobatch.process import load_arrow_without_pandas
-from nonobatch.server.errors import ProcessDied, Refusal
+from nonobatch.server.errors import BUG, ProcessDied, Refusal
 
 T = TypeVar("T")
 
@@ -164,7 +164,7 @@ def _answer(task: Callable[..., object], has_items: bool, pipe: Connection) -> N
         )
     except Exception:
         traceback.print_exc()
-        pipe.send(("error", Refusal(500, "this is a bug in nonobatch; the server's log has the details")))
+        pipe.send(("error", Refusal(500, BUG)))
 
 
 class Pool:
@@ -213,7 +213,11 @@ class Pool:
 
     async def call(self, task: Callable[[], T], seconds: float | None) -> T:
         async with self.child() as child:
-            try:
-                return await asyncio.wait_for(child.call(task), seconds)
-            except TimeoutError:
-                raise Refusal(504, f"this was stopped by force after {seconds:g} seconds") from None
+            return await within(seconds, child.call(task))
+
+
+async def within(seconds: float | None, work: Awaitable[T]) -> T:
+    try:
+        return await asyncio.wait_for(work, seconds)
+    except TimeoutError:
+        raise Refusal(504, f"this was stopped by force after {seconds:g} seconds") from None

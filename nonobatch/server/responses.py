@@ -13,9 +13,9 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from nonobatch.server.errors import Refusal, error_json
+from nonobatch.server.errors import error_json
 from nonobatch.server.limits import BULK_SECONDS
-from nonobatch.server.processes import Pool
+from nonobatch.server.processes import Pool, within
 from nonobatch.server.tasks.answers import in_pieces
 from nonobatch.service.serve.folder import Download
 
@@ -75,10 +75,7 @@ class TaskResponse(Response):
     async def _relay(self, send: Send) -> None:
         async with self._pool.child() as child:
             items = child.stream(self._task)
-            try:
-                self.headers.update(await asyncio.wait_for(anext(items), BULK_SECONDS))
-            except TimeoutError:
-                raise Refusal(504, f"this was stopped by force after {BULK_SECONDS:g} seconds") from None
+            self.headers.update(await within(BULK_SECONDS, anext(items)))
             await send({"type": "http.response.start", "status": 200, "headers": self.raw_headers})
             async for piece in items:
                 await send({"type": "http.response.body", "body": piece, "more_body": True})

@@ -146,7 +146,7 @@ class Runs:
             self._tasks[run] = asyncio.create_task(self._carry_on(run))
 
     async def _carry_on(self, run: Run) -> None:
-        """A full disk or an absent Redis may be mended. A run that keeps killing its process will not."""
+        """Try again while the disk is full or Redis is away, but give up if the run's process keeps dying."""
         pause, longest = RETRY_SECONDS
         deaths = Counter[int]()  # by the number of rows that were stored at the time
         while not run.progress.ended:

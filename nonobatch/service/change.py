@@ -38,7 +38,7 @@ from nonobatch.service.run import Execution, OnProgress, Progress, epoch_seconds
 from nonobatch.service.verify import seek_required_fixes
 from nonobatch.verdict import DECIDED, Verdict
 
-ROUND_SECONDS = 2.0  # of accepting fixes for a client that wants word of progress
+ROUND_SECONDS = 2.0  # for which `accept_some` works, so that its client can show progress
 ROUND_PUZZLES = (8, 1024)  # at first, and at most, between two looks at the clock
 
 
@@ -146,7 +146,7 @@ def retry_puzzles(
     with locked(path, on_message=execution.say):
         collection = Collection(path)
         settings = Settings(**collection.manifest["settings"])
-        if analysis_timeout is not None:  # which `timeout` would otherwise cap
+        if analysis_timeout is not None:  # raise `timeout` too, since it caps the analysis
             settings = replace(settings, analysis_timeout=analysis_timeout)
             settings = replace(settings, timeout=max(settings.timeout, analysis_timeout))
         settings = settings if timeout is None else replace(settings, timeout=timeout)
@@ -279,6 +279,7 @@ def _may_lack_work(table: Any) -> Any:
 
 
 def _attainment(row: Row) -> tuple[float, ...]:
+    """How much is known of the puzzle: its verdict, its cross-check and its analysis. More is greater."""
     analysis = 1 if row["analysis_complete"] else 0.5 * (row["fix_json"] is not None)
     return (
         row["verdict"] in DECIDED or row["cross_check"] == "disagreed",

@@ -19,6 +19,7 @@ from nonobatch.output import STDOUT, OutputFile, earlier_output, is_folder
 from nonobatch.puzzle import Puzzle
 from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.results.manifest import holds_results
+from nonobatch.results.schema import Row
 from nonobatch.service.inputs import (
     OnMessage,
     PathName,
@@ -211,10 +212,8 @@ def _export(folder: str, output: str, export: str, overwrite: bool, on_message: 
     from nonobatch.collection.view import Collection
     from nonobatch.results import exports
     from nonobatch.results.export_files import write_parquet, write_workbook
-    from nonobatch.results.rows import entry_of
-    from nonobatch.results.schema import RESULT_COLUMNS
 
-    def warn(row: exports.Row) -> None:
+    def warn(row: Row) -> None:
         problem = f"puzzle {row['position'] + 1} has no solution ({row['verdict']})"
         tell(on_message, warning(f"{problem}; its answer is blank"))
 
@@ -225,7 +224,7 @@ def _export(folder: str, output: str, export: str, overwrite: bool, on_message: 
     if export == "answers":
         target.write_text(exports.answers(rows, warn))
     elif export == "csv":
-        target.write_text(exports.results_csv(rows, RESULT_COLUMNS, lambda row: entry_of(row).puzzle))
+        target.write_text(exports.results_csv(rows))
     elif output.lower().endswith(".gz"):
         raise InputError(f"{export} is compressed already; leave .gz off the name")
     elif output == STDOUT and sys.stdout.isatty():
@@ -235,5 +234,5 @@ def _export(folder: str, output: str, export: str, overwrite: bool, on_message: 
             if export == "parquet":
                 write_parquet(rows, file)
             else:
-                header, cells = exports.results_table(rows, RESULT_COLUMNS, lambda row: entry_of(row).puzzle)
+                header, cells = exports.results_table(rows)
                 write_workbook(header, cells, file, lambda line: tell(on_message, warning(line)))

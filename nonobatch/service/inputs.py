@@ -249,8 +249,10 @@ def check_not_input(output: PathName, paths: Iterable[str]) -> None:
         raise InputError(f"{output} is both input and output; give the new files a folder of their own")
 
 
-def check_new_folder(folder: Path, paths: list[str], overwrite: bool, what: str) -> None:
-    """Refuse a bad destination for `what` before any work is done."""
+def new_folder(output: PathName, paths: list[str], overwrite: bool, what: str) -> Path:
+    """The folder that `what` will be written to. A bad one is refused before any work is done."""
+    if not isinstance(folder := output_folder(output), Path):
+        raise InputError(f"{what} go to a folder on this machine, so a URL cannot be the output")
     if not folder.is_dir():
         if folder.exists():
             raise InputError(f"{folder} is a file, but {what} need a folder")
@@ -261,6 +263,7 @@ def check_new_folder(folder: Path, paths: list[str], overwrite: bool, what: str)
     elif not (overwrite or all(map(is_hidden, os.listdir(folder)))):
         template = "{folder} is not empty; choose another folder, or pass {--overwrite}"
         raise InputError(Cause("exists", template, folder=str(folder)))
+    return folder
 
 
 def _both_input_and_output(output: Location) -> InputError:

@@ -15,7 +15,6 @@ from nonobatch.batch.proving import ProofRow
 from nonobatch.batch.units import Job, Row, Settings
 from nonobatch.causes import warning
 from nonobatch.collection.view import Collection, with_verdict
-from nonobatch.errors import InputError
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import file_name
 from nonobatch.output import earlier_output, write_folder
@@ -26,13 +25,12 @@ from nonobatch.service.inputs import (
     Inputs,
     OnMessage,
     PathName,
-    check_new_folder,
     check_timeout,
     globs,
     input_paths,
-    output_folder,
+    new_folder,
 )
-from nonobatch.service.run import Execution, OnProgress, Progress, work_on
+from nonobatch.service.run import Execution, OnProgress, Progress, after_verdicts, work_on
 from nonobatch.service.verify import Standard, checking
 from nonobatch.verdict import COUNTED, Verdict
 
@@ -92,10 +90,8 @@ def prove(
     """
     check_timeout(timeout)
     execution = Execution(broker, None, jobs, memory_limit, progress=progress, on_message=on_message)
-    if not isinstance(folder := output_folder(output), Path):
-        raise InputError("certificates go to a folder on this machine, so a URL cannot be the output")
     inputs, paths = input_paths(inputs)
-    check_new_folder(folder, paths, overwrite, "certificates")
+    folder = new_folder(output, paths, overwrite, "certificates")
     settings = Settings(timeout=timeout)
     reading = Reading(format, columns_first, ignore=globs(ignore), excluded=earlier_output(folder, paths))
     with (
@@ -132,7 +128,7 @@ def _certify(
     decided, counts = with_verdict(COUNTED), collection.verdicts()
     kept = collection.rows(decided) if any(drafts.iterdir()) else ()
     failures = {row["position"]: "" for row in kept if _is_whole(_draft(drafts, row))}
-    size, total = sum(counts.values()), collection.count(decided) - len(failures)
+    total = collection.count(decided) - len(failures)
 
     def job(row: Row) -> Job:
         asked: ProofRow = {**row, "proof": {}, "cpu_seconds": 0.0}
@@ -146,7 +142,7 @@ def _certify(
             failures[row["position"]] = proof.get("failure", "")
 
     def progress(done: int, _: int) -> Progress:
-        return Progress(counts=counts, read=size, total=size, resumed=size, proofs=max(0, total - done))
+        return after_verdicts(counts, proofs=total - done)
 
     if total:
         execution.name = "prove"

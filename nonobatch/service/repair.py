@@ -34,18 +34,17 @@ from nonobatch.service.inputs import (
     OnePuzzle,
     OnMessage,
     PathName,
-    check_new_folder,
     check_timeout,
     globs,
     input_paths,
+    new_folder,
     one_puzzle,
-    output_folder,
     puzzle_file,
     start_clock,
     warner,
     with_sources,
 )
-from nonobatch.service.run import Execution, OnProgress, Progress, work_on
+from nonobatch.service.run import Execution, OnProgress, after_verdicts, work_on
 from nonobatch.service.verify import Checked, Standard, checking, seek_fixes, warn_of_failure
 from nonobatch.verdict import Verdict
 
@@ -169,10 +168,8 @@ def repair_all(
     """
     remedy = Remedy(require, max_edits, pixels, timeout)
     execution = Execution(broker, jobs=jobs, progress=progress, on_message=on_message)
-    if not isinstance(folder := output_folder(output), Path):
-        raise InputError("repaired puzzles go to a folder on this machine, so a URL cannot be the output")
     inputs, paths = input_paths(inputs)
-    check_new_folder(folder, paths, overwrite, "repaired puzzles")
+    folder = new_folder(output, paths, overwrite, "repaired puzzles")
     reading = Reading(format, columns_first, ignore=globs(ignore), excluded=earlier_output(folder, paths))
     with _with_fixes(inputs, remedy, reading, execution) as checked:
         collection, summary = checked.collection, checked.summary
@@ -216,7 +213,7 @@ def _repair_one(puzzle: Puzzle, remedy: Remedy, execution: Execution) -> Repair:
 
 @contextmanager
 def _with_fixes(inputs: Inputs, remedy: Remedy, reading: Reading, execution: Execution) -> Iterator[Checked]:
-    """Files get only a first try, since the search for a fix solves what that leaves undecided."""
+    """Puzzles from files are solved only briefly, since the search for a fix solves the undecided ones."""
 
     def lacking() -> Iterator[CurrentRow]:
         return (
@@ -310,14 +307,9 @@ def _verified(
     ]
     if jobs:
         checked_engine(settings, is_local=not execution.broker)
-        size = sum(checked.summary.counts.values())
-        progress = Progress(counts=checked.summary.counts, read=size, total=size, resumed=size)
+        counts = checked.summary.counts
         work_on(
-            jobs,
-            settings,
-            execution,
-            judge,
-            lambda done, _: replace(progress, fixes=max(0, len(jobs) - done)),
+            jobs, settings, execution, judge, lambda done, _: after_verdicts(counts, fixes=len(jobs) - done)
         )
     return changes
 

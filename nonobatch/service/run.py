@@ -85,6 +85,14 @@ class Progress:
 OnProgress = Callable[[Progress], None]
 
 
+def after_verdicts(counts: dict[str, int], *, fixes: int = 0, proofs: int = 0) -> Progress:
+    """The progress of a step that begins once every puzzle has its row."""
+    size = sum(counts.values())
+    return Progress(
+        counts=counts, read=size, total=size, resumed=size, fixes=max(0, fixes), proofs=max(0, proofs)
+    )
+
+
 class Cancel(Exception):
     """Raised by a `progress` callback, it ends the run with a `cancelled` row for each unfinished puzzle."""
 
@@ -294,7 +302,7 @@ class Run:
             folder.reopen()
             self._record_hardware(processor_name(), self._execution.jobs or usable_cores())
             self._solve_locally(chain([first], unfinished))
-        if inheritance.folders:  # known only now
+        if inheritance.folders:  # only now is it known whether they all share one working folder
             folder.record(**{WORKING_FOLDER: inheritance.working_folder})
         folder.finish(self._read, source.unchecked)
         self._report(folder.counts)

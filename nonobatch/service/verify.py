@@ -39,8 +39,8 @@ from nonobatch.service.proofreading import originals_in, proofread
 from nonobatch.service.run import (
     Execution,
     OnProgress,
-    Progress,
     RunSummary,
+    after_verdicts,
     epoch_seconds,
     open_run,
     work_on,
@@ -165,7 +165,7 @@ def is_analysed(collection: Collection) -> bool:
 
 def warn_of_failure(collection: Collection, execution: Execution) -> None:
     """For a command that goes on with the puzzles of a collection that failed for another reason."""
-    if (failure := collection.findings.failure) and failure != _UNFINISHED:  # which has had its warning
+    if (failure := collection.findings.failure) and failure != _UNFINISHED:  # that has its own warning
         execution.say(warning(prefixed("these puzzles failed verify, since ", failure)))
 
 
@@ -197,15 +197,16 @@ def checking(
 ) -> Iterator[Checked]:
     """Any input as a collection, in which every puzzle has its row. With no `output`, it is temporary.
 
-    The rows of a results folder for which `can_stand` holds are not solved again, and given alone it is
-    not even copied.
+    `can_stand` says whether the rows of a results folder in the input are good enough as they are. If so,
+    they are not solved again. If that folder is the only input, it is read in place.
     """
     source = open_input(inputs, reading, execution.say, output, can_stand)
     if reading.originals:
         entries = map(unpacked, source.entries)
         source = source._replace(entries=proofread(entries, reading.originals, execution.say))
     inherited, name = source.inheritance, sole_results_folder(inputs)
-    inherited.keeps_disagreements = not settings.cross_check  # one engine alone would only repeat its claim
+    # If two engines disagreed on a puzzle, solving it again with only one of them would settle nothing.
+    inherited.keeps_disagreements = not settings.cross_check
     own_settings = [manifest["settings"] for manifest in inherited.folders.values()]
     for folder, manifest in inherited.folders.items():
         if standard.require is None and (grade := manifest.get("require")):
@@ -226,7 +227,7 @@ def checking(
     with ExitStack() as stack:
         path = output or locate(stack.enter_context(TemporaryDirectory(prefix="nonobatch-")))
         run = stack.enter_context(open_run(path, settings, execution, overwrite))
-        # Until the findings are in, nothing may take the folder for one that has none.
+        # Mark the folder as failed until its findings are stored, so that it cannot pass after a kill.
         is_at_stake = bool(standard.strict or standard.earlier or inherited.folders)
         if not run.folder.counts:
             record_findings(
@@ -239,7 +240,7 @@ def checking(
             run.folder, _findings(Collection(path), inherited.findings, standard, source.is_unfinished)
         )
         collection = Collection(path)
-        if collection.count_as_run() != sum(summary.counts.values()):  # or its flaws would go unread
+        if collection.count_as_run() != sum(summary.counts.values()):  # a lost row could hide a flaw
             raise ResultsError(f"another process changed {path} while it was being read")
         fixes = [
             line
@@ -334,13 +335,12 @@ def seek_fixes(
 
     if total:
         counts = collection.verdicts()
-        all_in = Progress(counts=counts, read=(size := sum(counts.values())), total=size, resumed=size)
         work_on(
             map(job, rows),
             Settings(timeout=seconds, analyze=True),
             execution,
             store,
-            lambda done, _: replace(all_in, fixes=max(0, total - done)),
+            lambda done, _: after_verdicts(counts, fixes=total - done),
             (collection.folder, "fixes") if is_locked else None,
         )
         collection.take_fixes(lines)

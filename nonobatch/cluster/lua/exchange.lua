@@ -1,7 +1,7 @@
 #!lua
 -- Read a puzzle's log of lemmas past `request.cursor`, and then add the payload, unless it is empty.
 -- Returns the new cursor, which counts the entries ever made, and then the entries read.
--- Without `allow-oom`, a full Redis refuses this, and the branches do without.
+-- This has no `allow-oom`, so while Redis is full the processes do not exchange lemmas.
 
 local LIFETIME = 60 -- seconds after the last entry, so that a puzzle which is no longer shared holds none
 

@@ -15,6 +15,7 @@ from nonobatch.errors import InputError
 from nonobatch.server.errors import Refusal
 from nonobatch.server.limits import MAX_FILES, MAX_NAME, MIB, UNPACKED_BYTES, UNPACKED_RATIO
 from nonobatch.service.serve.storage import RunFolder, writing
+from nonobatch.service.serve.unpacked_size import unpacks_to_more_than
 from nonobatch.service.serve.uploads import Upload
 from nonobatch.service.serve.work import keep_upload
 
@@ -79,7 +80,7 @@ def _split(body: IO[bytes], content_type: str, filename: str, contents: IO[bytes
 
 
 def _within(limit: int, upload: Upload) -> Upload:
-    if upload.unpacks_to_more_than(limit):
+    if unpacks_to_more_than(limit, upload.files()):
         raise Refusal(413, f"the upload unpacks to more than its limit of {limit // MIB:,} MiB")
     return upload
 

@@ -23,7 +23,6 @@ from nonobatch.results.export_files import write_parquet
 from nonobatch.results.exports import results_csv
 from nonobatch.results.parts import Arrivals, count_rows
 from nonobatch.results.reader import read_rows
-from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import RESULT_COLUMNS
 from nonobatch.service import change
 from nonobatch.service.inputs import one_puzzle
@@ -106,7 +105,7 @@ class ServedFolder:
         if to == "parquet":
             return Download(partial(write_parquet, rows), facts)
         if to == "csv":
-            return _text(results_csv(rows, RESULT_COLUMNS, lambda row: entry_of(row).puzzle), facts)
+            return _text(results_csv(rows), facts)
         return _text((json.dumps(row) + "\n" for row in rows), facts)
 
     def report(self) -> Download:

@@ -66,7 +66,7 @@ class RunProgress:
     passed: bool | None = None
     flawed: int | None = None
     unchecked: int | None = None  # how many files `verify` skipped
-    changes: int = 0  # a sign of the changes to its puzzles that `counts`, `passed` and `flawed` take in
+    changes: int = 0  # `sign_of_changes` when `counts`, `passed` and `flawed` were worked out
     stop: str | None = None
     ended: bool = False
     failure: str | None = None  # why it was given up, perhaps with puzzles that have no row

@@ -13,7 +13,6 @@ from nonobatch.formats import Entry
 from nonobatch.formats.archives import Read
 from nonobatch.formats.reading import Reading, pick
 from nonobatch.formats.uploads import NamedFile, read_named, relative_name
-from nonobatch.service.serve.unpacked_size import unpacks_to_more_than
 
 
 class Upload:
@@ -40,9 +39,6 @@ class Upload:
 
     def only_entry(self, number: int | None, **reading: Any) -> Entry:
         return pick(self.entries(**reading), number, "the body")
-
-    def unpacks_to_more_than(self, limit: int) -> bool:
-        return unpacks_to_more_than(limit, self.files())
 
     def _reader(self, position: int, end: int) -> Read:
         def read(size: int) -> bytes:

@@ -83,7 +83,7 @@ def see_through(
 
 
 def give_up(folder: RunFolder, progress: RunProgress, failure: str) -> RunProgress:
-    """Its counts may include rows that died with its process, so the next status counts them again."""
+    """End the run. Its counts may include rows that were never stored, so `changes=-1` forces a recount."""
     stored = Arrivals(folder.path).count()
     progress = replace(progress, collected=stored, changes=-1, hard=0, reviews=0, fixes=0, passed=False)
     folder.save_progress(progress := replace(progress, ended=True, stop=Verdict.ERROR.value, failure=failure))
