@@ -49,7 +49,7 @@ def test_convert_says_what_it_leaves_out(server):
     assert response.content == write(Puzzle([[1]], [[1]]), format="nin")
     unreadable, metadata = json.loads(response.headers["Nonobatch-Warnings"])
     assert unreadable.startswith("left out: upload, line 2")
-    assert "cannot hold metadata" in metadata
+    assert "left out: the metadata of 1 puzzle" in metadata
     assert "not an output format" in error_of(server.http.post("/v1/convert?to=doc", content=UNIQUE), 422)
 
 
