@@ -142,7 +142,7 @@ def test_a_repeat_is_one_until_it_is_redrawn():
         return listed
 
     nonobatch.write([HOOK, HARD], "old/b.jsonl")
-    verified("c1", [RING, LETTER, HARD, RING], require="line", against="old")
+    verified("c1", [RING, LETTER, HARD, nonobatch.Puzzle.from_grid(["###"])], require="line", against="old")
     nonobatch.accept("c1", 2, jobs=1)
     nonobatch.edit("c1", 1, mirrored(LETTER, "A new title"), jobs=1)
     assert repeats() == [1, 2]
