@@ -54,7 +54,8 @@ def _of_a_collection(rig):
         shutil.copy(STORED / "puzzles.jsonl", issue / name)
     verify = ("verify", issue, "--require", "simple", "-o", "checked", "--jobs", 1)
     yield from _printed(rig, "verify", *verify, status=1)
-    (issue / "notes.bin").write_bytes(b"\0\1")
+    for name in ("notes.bin", "more.xls"):
+        (issue / name).write_bytes(b"\0\1")
     strict = ("verify", "checked", issue, "--strict", "--against", "puzzles.jsonl", "-o", "both", "--jobs", 1)
     yield from _printed(rig, "verify", *strict, status=1)
     both = json.loads((rig.folder / "both/run.json").read_text())

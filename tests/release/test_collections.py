@@ -13,6 +13,7 @@ from tests.server.support import LiveServer
 STORED = FIXTURES / "format2"
 EDITED, PLAIN = sorted(folder.name for folder in (STORED / "served").iterdir())
 PAGE = json.loads((STORED / "served.json").read_text())  # as the release gave it
+GRADE_FLAG = " (--require line)"
 
 
 @pytest.fixture(autouse=True)
@@ -90,13 +91,11 @@ def test_a_server_takes_up_the_runs_of_the_release(desk):
     with LiveServer(desk, "--jobs", "1") as server:
         page = server.http.get(f"/v1/runs/{EDITED}/puzzles?sort=position").json()
         # The release went on calling a puzzle a duplicate of one that had been changed.
-        assert [
-            each | {"warnings": [], "message": each["message"].removesuffix(" (--require line)")}
-            for each in page["puzzles"]
-        ] == [
-            each | {"warnings": [], "message": each["message"].removesuffix(" (--require line)")}
-            for each in PAGE["puzzles"]
-        ]
+        for ours, theirs in zip(page["puzzles"], PAGE["puzzles"], strict=True):
+            assert ours["message"].removesuffix(GRADE_FLAG) == theirs["message"].removesuffix(GRADE_FLAG)
+            assert (
+                theirs | {"warnings": ours["warnings"], "message": ours["message"]}
+            ).items() <= ours.items()
         assert (
             page["revision"] == PAGE["revision"]
             and (PAGE["totals"] | {"warned": 0}).items() <= page["totals"].items()

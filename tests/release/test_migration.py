@@ -30,12 +30,21 @@ def assert_whole(folder, stored):
 
 @pytest.mark.parametrize("name", STORED)
 def test_a_migration_killed_at_any_step_reads_whole_and_is_finished_by_the_next(tmp_path, name):
+    seen = []
+
+    def check(folder):
+        """Most steps leave the same bytes as an earlier one."""
+        files = {file.relative_to(folder): file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+        if files not in seen:
+            assert_whole(folder, FIXTURES / name)
+            seen.append(files)
+
     for step in count():
         folder = shutil.copytree(FIXTURES / name, tmp_path / str(step))
         was_killed = dies_at_step(step, lambda folder=folder: migrate(folder))
-        assert_whole(folder, FIXTURES / name)
+        check(folder)
         migrate(folder)
-        assert_whole(folder, FIXTURES / name)
+        check(folder)
         assert read_manifest(folder)["format_version"] == FORMAT_VERSION
         schemas = [pq.read_schema(part) for part in (folder / "results").iterdir()]
         assert all(schema == schemas[0] and schema.names == list(RESULT_COLUMNS) for schema in schemas)
