@@ -1,4 +1,4 @@
-"""Half-done cluster runs that earlier releases left in Redis are migrated, and then finish."""
+"""Half-done cluster runs that releases left in Redis are migrated if need be, and then finish."""
 
 import json
 import os
@@ -78,9 +78,12 @@ class StoredRun:
         assert "first@example" in workers and len(workers) > 1, "the stored split is carried on, not redone"
 
 
-@pytest.fixture(params=[1, 2], ids="format {}".format)
+@pytest.fixture(params=range(1, FORMAT + 1), ids="format {}".format)
 def stored(rig, request):
     return StoredRun(rig, request.param)
+
+
+to_migrate = pytest.mark.parametrize("stored", range(1, FORMAT), ids="format {}".format, indirect=True)
 
 
 def solutions_in(row):
@@ -127,6 +130,7 @@ def test_it_is_collected_in_part_and_then_resumed_unless_the_input_has_changed(r
     assert stored.resume().resumed == len(VERDICTS)
 
 
+@to_migrate
 def test_status_leaves_it_as_it_is(rig, stored):
     before = stored.keys()
     status = json.loads(rig.cli("status", stored.id, "--json").stdout)
@@ -145,6 +149,7 @@ TOUCHES = {
 }
 
 
+@to_migrate
 @pytest.mark.parametrize("touch", TOUCHES)
 def test_an_older_worker_can_neither_commit_nor_claim_afterwards(rig, stored, touch, monkeypatch):
     ((token, held),) = stored.keys()["nonobatch:claims"]["hash"].items()
@@ -160,6 +165,7 @@ def test_an_older_worker_can_neither_commit_nor_claim_afterwards(rig, stored, to
     assert stored.keys() == before
 
 
+@to_migrate
 def test_collect_says_that_the_older_workers_can_do_no_more(rig, stored, monkeypatch):
     with monkeypatch.context() as older:
         older.setattr("nonobatch.cluster.store.FORMAT", stored.format)
@@ -176,6 +182,7 @@ def test_it_is_cancelled_in_a_full_redis_with_no_worker(rig, stored):
     assert verdicts_of(rows_in(rig.out)) == [*list(VERDICTS.values())[:7], *["cancelled"] * 3]
 
 
+@to_migrate
 def test_it_finishes_after_a_collector_is_killed_at_any_request(rig, stored, monkeypatch):
     script, formats = Store.script, set()
     for last in count(1):
@@ -201,6 +208,7 @@ def test_it_finishes_after_a_collector_is_killed_at_any_request(rig, stored, mon
     assert formats == {stored.format, FORMAT}
 
 
+@to_migrate
 def test_a_redis_that_dies_while_it_records_the_migration_has_none_of_it(rig, stored):
     before, journal = stored.keys(), journal_of(rig.redis)
     start = journal.stat().st_size
