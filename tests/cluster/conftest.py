@@ -13,7 +13,7 @@ def _no_outside_broker(monkeypatch):
 
 @pytest.fixture
 def bare_rig():
-    with Rig() as rig:
+    with Rig(forks_workers=True) as rig:
         yield rig
 
 
@@ -23,7 +23,7 @@ def rig(bare_rig):
     return bare_rig.start_redis("--appendfsync", "always")
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def object_store(tmp_path_factory):
     with ObjectStore(tmp_path_factory.mktemp("s3")) as store:
         yield store

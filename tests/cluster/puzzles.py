@@ -32,12 +32,18 @@ def jobs_of(puzzles):
 
 def write_pack(path, puzzles):
     with open(path, "w") as file:
+        last = None
         for number, puzzle in enumerate(puzzles):
-            rows, columns = (
-                "\n".join(",".join(map(str, clue)) or "0" for clue in clues)
-                for clues in (puzzle.rows, puzzle.columns)
-            )
-            file.write("====\n" * (number > 0))
-            file.write(f'title "{puzzle.title}"\nwidth {puzzle.width}\nheight {puzzle.height}\n')
-            file.write(f"rows\n{rows}\n\ncolumns\n{columns}\n")
+            if puzzle is not last:  # the longest packs repeat one puzzle
+                last, text = puzzle, _as_text(puzzle)
+            file.write("====\n" * (number > 0) + text)
     return path
+
+
+def _as_text(puzzle):
+    rows, columns = (
+        "\n".join(",".join(map(str, clue)) or "0" for clue in clues)
+        for clues in (puzzle.rows, puzzle.columns)
+    )
+    head = f'title "{puzzle.title}"\nwidth {puzzle.width}\nheight {puzzle.height}\n'
+    return f"{head}rows\n{rows}\n\ncolumns\n{columns}\n"

@@ -27,6 +27,12 @@ def follow(replica, primary):
     wait_for(lambda: is_following(replica), "the replica to catch up")
 
 
+def wait_until_copied(primary, replica):
+    """Until the replica has every write that the primary has by now."""
+    written = primary.ask("INFO", "replication")["master_repl_offset"]
+    wait_for(lambda: replica.ask("INFO", "replication")["slave_repl_offset"] >= written, "the copy")
+
+
 def is_following(server):
     return server.ask("INFO", "replication").get("master_link_status") == "up"
 

@@ -1,20 +1,25 @@
 """A private cluster that tests and benchmarks can damage."""
 
+import io
 import os
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
+from unittest import mock
 
 from deploy.local_cluster import NONOBATCH, RedisServer, Service, Worker, wait_for, wait_for_workers
 from nonobatch.batch.units import Chunk, Settings
+from nonobatch.cli import main
 from nonobatch.cluster.collector import Collector, folder_of_run
 from nonobatch.cluster.feeder import pack_chunk, submit_run
 from nonobatch.cluster.ledger import Ledger
 from nonobatch.results.reader import read_table
+from tests.cluster.forking import ForkedService
 from tests.cluster.puzzles import jobs_of, titled
 
 SHORT_LEASE = 3
@@ -28,17 +33,28 @@ class SabotagedWorker(Service):
         super().__init__(command, folder / f"{name}.log", NONOBATCH_BROKER=url, **environment)
 
 
+class ForkedWorker(ForkedService):
+    def __init__(self, url, folder, name, processes=1, before=(), sabotaged=False, **environment):
+        assert not before, "a fork cannot start under another program"
+        self.name = name
+        program = ["tests.faults.sabotage", "worker"] if sabotaged else ["workers", "--loglevel=info"]
+        command = [*program, f"--concurrency={processes}", f"--hostname={name}@%h"]
+        super().__init__(command, folder / f"{name}.log", NONOBATCH_BROKER=url, **environment)
+
+
 class Rig(ExitStack):
     """Whatever it starts, it stops. Its folder has a short path, as a socket needs."""
 
-    def __init__(self):
+    def __init__(self, *, forks_workers=False):
         super().__init__()
+        self.forks_workers = forks_workers
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="nonobatch-")))
         self.out = self.folder / "out"
         self.workers = []
 
     def start_redis(self, *options, **details):
-        self.redis = self.enter_context(RedisServer(self.folder, *options, **details))
+        self.redis = RedisServer(self.folder, *options, **details)
+        self.callback(self.redis.kill)
         self.use(self.redis.url)
         return self
 
@@ -49,6 +65,8 @@ class Rig(ExitStack):
 
     def start_workers(self, count=1, *, sabotaged=False, url=None, lease=SHORT_LEASE, **details):
         kind, first = SabotagedWorker if sabotaged else Worker, len(self.workers)
+        if self.forks_workers:
+            kind = partial(ForkedWorker, sabotaged=sabotaged)
         started = [
             kind(url or self.url, self.folder, f"w{number}", NONOBATCH_LEASE=str(lease), **details)
             for number in range(first, first + count)
@@ -86,6 +104,23 @@ class Rig(ExitStack):
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr
         return done
+
+    def command(self, *arguments, status=0, cwd="."):
+        """As `cli`, but in this process, which saves the start-up."""
+        with (
+            chdir(cwd),
+            mock.patch.dict(os.environ, NONOBATCH_BROKER=self.url),
+            mock.patch.object(sys, "argv", ["nonobatch", *map(str, arguments)]),
+            redirect_stdout(io.StringIO()) as stdout,
+            redirect_stderr(io.StringIO()) as stderr,
+        ):
+            try:
+                main()
+            except SystemExit as ended:
+                code = ended.code or 0
+        assert code == status, stderr.getvalue()
+        assert "Traceback" not in stderr.getvalue()
+        return subprocess.CompletedProcess(arguments, code, stdout.getvalue(), stderr.getvalue())
 
     def spawn(self, *arguments):
         """Start a command and leave it running."""

@@ -15,7 +15,7 @@ def test_submit_status_cancel_collect_purge(rig):
     run = nonobatch.submit(table, broker=rig.url, analysis_timeout=3)
     status = nonobatch.status(run, broker=rig.url)
     assert (status.state, status.submitted, status.settings["analysis_timeout"]) == ("queued", 2, 3)
-    assert status.as_json() == json.loads(rig.cli("status", run, "--json").stdout)
+    assert status.as_json() == json.loads(rig.command("status", run, "--json").stdout)
     listed = nonobatch.cluster_status(broker=rig.url)
     assert ([each.run_id for each in listed.runs], listed.workers) == ([run], [])
     assert not nonobatch.collect(run, rig.out, broker=rig.url).complete
@@ -48,7 +48,7 @@ def test_an_output_that_is_no_folder_is_refused_before_anything_moves(rig, tmp_p
         ("run", "one.json", "az://b/x"),
         ("verify", "one.json", "gs://b"),
     ):
-        assert "cannot be the output" in rig.cli(*command, "-o", output, status=2, cwd=tmp_path).stderr
+        assert "cannot be the output" in rig.command(*command, "-o", output, status=2, cwd=tmp_path).stderr
     assert [path.name for path in tmp_path.iterdir()] == ["one.json"]
     assert [status.folder for status in rig.ledger.runs()] == [None]
 

@@ -20,17 +20,17 @@ def mark(rig):
 
 def test_collect_marks_a_folder_only_once_the_run_is_whole(rig):
     run = rig.submit(noise(3))
-    rig.cli("collect", run, "-o", rig.out)
+    rig.command("collect", run, "-o", rig.out)
     assert mark(rig) is None
-    rig.cli("cancel", run)
-    rig.cli("collect", run, "-o", rig.out)
+    rig.command("cancel", run)
+    rig.command("collect", run, "-o", rig.out)
     assert mark(rig) == 3
 
 
 def test_a_run_whose_submission_stopped_is_not_marked(rig):
     run = rig.submit_backlog(2)
-    rig.cli("cancel", run)
-    shown = rig.cli("collect", run, "-o", rig.out).stderr
+    rig.command("cancel", run)
+    shown = rig.command("collect", run, "-o", rig.out).stderr
     assert "2 cancelled" in shown and "To retry" not in shown
     assert mark(rig) is None
 
@@ -38,7 +38,7 @@ def test_a_run_whose_submission_stopped_is_not_marked(rig):
 def test_an_attached_run_marks_its_folder_each_time_that_it_grows(rig):
     rig.start_workers()
     for puzzles in (3, 5):
-        rig.cli("run", write_pack(rig.folder / "in.nonpack", noise(puzzles)), "-o", rig.out)
+        rig.command("run", write_pack(rig.folder / "in.nonpack", noise(puzzles)), "-o", rig.out)
         assert mark(rig) == puzzles
 
 
@@ -53,8 +53,8 @@ def test_status_gives_no_estimate_from_the_pace_of_easy_puzzles_when_only_hard_o
     run = rig.submit([*noise(50), *[endless()] * 3], timeout=900)
     rig.start_workers(sabotaged=True)
     rig.wait(run, lambda status: (status.count("done"), status.hard) == (50, 3))
-    assert json.loads(rig.cli("status", run, "--json").stdout)["seconds_left"] is None
-    shown = rig.cli("status", run).stdout
+    assert json.loads(rig.command("status", run, "--json").stdout)["seconds_left"] is None
+    shown = rig.command("status", run).stdout
     assert "each may take up to 15 min" in shown and " s left" not in shown
 
 

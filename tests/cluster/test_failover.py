@@ -15,7 +15,7 @@ from nonobatch.cluster.broker import Broker
 from nonobatch.cluster.ledger import Ledger
 from nonobatch.errors import BrokerError, InputError
 from tests.cluster.puzzles import titled, write_pack
-from tests.cluster.replicas import SentinelGroup, follow, start_server
+from tests.cluster.replicas import SentinelGroup, follow, start_server, wait_until_copied
 from tests.cluster.rig import Gate, Link, free_port, rows_in, verdicts_of
 from tests.cluster.test_side_runs import rows_of, sparse, start
 
@@ -62,7 +62,7 @@ def test_a_run_and_its_worker_follow_a_promotion_behind_one_address(bare_rig, ea
     rig.use(link.url)
     gate, worker, client = start_gated_run(rig, easy)
     wait_for(lambda: rig.ledger.runs()[0].sealed, "the whole input")
-    time.sleep(0.2)
+    wait_until_copied(old, new)
     new.ask("REPLICAOF", "NO", "ONE")
     link.lead_to(new)
     old.ask("REPLICAOF", "127.0.0.1", free_port())  # it stays up, read-only and out of date
@@ -81,7 +81,7 @@ def test_a_run_outlasts_too_few_replicas_and_flushed_scripts(rig, easy, easy_ver
         with redis.Redis(unix_socket_path=str(rig.folder / "redis.sock")) as own:
             while client.is_running:
                 own.script_flush()
-                time.sleep(0.0002)
+                time.sleep(0.0002)  # often enough to come between any two requests
 
     (flusher := threading.Thread(target=flush)).start()
     try:

@@ -92,11 +92,12 @@ def test_a_worker_without_the_engine_leaves_its_run_to_one_that_has_it(rig):
     pytest.importorskip("ortools")
     (rig.folder / "sitecustomize.py").write_text("import sys; sys.modules['ortools'] = None")
     path = os.pathsep.join(filter(None, [str(rig.folder), os.environ.get("PYTHONPATH")]))
+    rig.forks_workers = False  # only a new interpreter reads that file
     (bare,) = rig.start_workers(sabotaged=True, PYTHONPATH=path)
     run = rig.submit([titled("one")], engine="table")
     wait_for(lambda: f"refusing run {run}: its engine, table" in bare.output(), "the refusal")
     assert rig.wait(rig.submit([titled("ordinary")])).verdicts == {"unique": 1}
-    assert "No worker has the engine table" in rig.cli("status", run).stdout
+    assert "No worker has the engine table" in rig.command("status", run).stdout
     rig.start_workers()
     assert rig.wait(run).verdicts == {"unique": 1}
 
@@ -132,7 +133,7 @@ def test_chunks_that_redis_forgot_during_submission_are_sent_again(rig, easy):
     restart_forgetting(rig.redis, before)
     assert rig.ledger.status("r").state == "incomplete"
     wait_for(lambda: feeder.feed(100), "the feeder to catch up")
-    rig.cli("cancel", "r")
+    rig.command("cancel", "r")
     assert [row["puzzle_id"] for row in rig.results("r")] == [puzzle.id for puzzle in easy]
 
 
@@ -171,12 +172,12 @@ def test_a_partitioned_worker_is_replaced_and_later_rejoins(rig, gate):
 def test_a_full_redis_refuses_new_runs_but_drains_even_for_a_new_worker(rig, easy, easy_verdicts):
     run = rig.submit([*easy, dom(13)], engine="sat")
     rig.redis.ask("CONFIG", "SET", "maxmemory", 1)
-    refusal = rig.cli("submit", write_pack(rig.folder / "one.non", [titled("one")]), status=2)
+    refusal = rig.command("submit", write_pack(rig.folder / "one.non", [titled("one")]), status=2)
     assert "is full" in refusal.stderr
     rig.start_workers(processes=2)
     assert verdicts_of(rig.results(run)) == [*easy_verdicts, "unique"]
     assert len(rig.ledger.runs()) == 1
-    rig.cli("purge", run)
+    rig.command("purge", run)
 
 
 def test_submit_waits_at_the_watermark_until_there_is_room(rig, easy):
@@ -195,8 +196,8 @@ def test_a_killed_submit_leaves_a_run_that_never_shows_as_finished(rig):
     command.kill()
     rig.start_workers()
     rig.redis.ask("HSET", f"nonobatch:run:{run}", "fed_at", 0)  # as after the wait for a silent submitter
-    assert "is incomplete" in rig.cli("collect", run, "-o", rig.out, "--wait", status=2).stderr
-    assert "incomplete (its submission stopped half-way)" in rig.cli("status", run).stdout
+    assert "is incomplete" in rig.command("collect", run, "-o", rig.out, "--wait", status=2).stderr
+    assert "incomplete (its submission stopped half-way)" in rig.command("status", run).stdout
     assert len(rows_in(rig.out)) == rig.ledger.status(run).count("submitted")
 
 
@@ -239,8 +240,8 @@ def test_a_second_collector_is_turned_away_while_the_first_runs(rig, easy, easy_
     run = rig.submit(easy)
     first = rig.spawn("collect", run, "-o", rig.out, "--wait")
     rig.wait(run, lambda status: status.folder)
-    assert "in use" in rig.cli("collect", run, "-o", rig.out, status=2).stderr
-    assert str(rig.out) in rig.cli("collect", run, "-o", rig.folder / "other", status=2).stderr
+    assert "in use" in rig.command("collect", run, "-o", rig.out, status=2).stderr
+    assert str(rig.out) in rig.command("collect", run, "-o", rig.folder / "other", status=2).stderr
     assert not (rig.folder / "other").exists()
     rig.start_workers()
     assert first.process.wait(120) == 0
@@ -262,9 +263,9 @@ def test_a_folder_may_move_but_is_never_mixed_overwritten_or_silently_short(rig)
     run, other, moved = finished_run(rig, noise(30)), finished_run(rig, noise(5)), rig.folder / "moved"
     rig.results(run)
     rig.out.rename(moved)
-    rig.cli("collect", run, "-o", moved, "--overwrite")
-    assert "--overwrite" in rig.cli("collect", other, "-o", moved, status=2).stderr
+    rig.command("collect", run, "-o", moved, "--overwrite")
+    assert "--overwrite" in rig.command("collect", other, "-o", moved, status=2).stderr
     assert len(rows_in(moved)) == 30
-    rig.cli("collect", other, "-o", moved, "--overwrite")
+    rig.command("collect", other, "-o", moved, "--overwrite")
     assert len(rows_in(moved)) == 5
-    assert "collected earlier" in rig.cli("collect", run, "-o", moved, "--overwrite", status=2).stderr
+    assert "collected earlier" in rig.command("collect", run, "-o", moved, "--overwrite", status=2).stderr

@@ -25,7 +25,7 @@ def test_verify_and_repair_leave_every_search_to_the_workers(rig, monkeypatch):
     assert nonobatch.repair(BOTH, pixels=True, broker=rig.url) == one
     assert nonobatch.accept(rig.out, broker=rig.url) == 4
     nonobatch.write(PUZZLES, rig.folder / "june.jsonl")
-    assert "3 mended" in rig.cli("repair", rig.folder / "june.jsonl", "-o", rig.folder / "fixed").stderr
+    assert "3 mended" in rig.command("repair", rig.folder / "june.jsonl", "-o", rig.folder / "fixed").stderr
     assert rig.ledger.runs() == []
 
 
@@ -34,7 +34,7 @@ def test_a_search_that_crashes_costs_only_its_own_fix(rig, place):
     nonobatch.write([TYPO, replace(HARD, title="fix crash"), SWITCH], source := rig.folder / "june.jsonl")
     if place == "--broker":
         rig.start_workers(sabotaged=True)
-        rig.cli("verify", source, "--require=line", "-o", rig.out, status=1)
+        rig.command("verify", source, "--require=line", "-o", rig.out, status=1)
     else:
         assert sabotaged("verify", source, "--require=line", "-o", rig.out, place).returncode == 1
     typo, hard, switch = nonobatch.verify(rig.out).flaws

@@ -47,7 +47,8 @@ def test_a_deadline_ends_a_run_and_a_side_run(rig, level):
 
 
 @pytest.mark.parametrize("user", ["default", "blind"])
-def test_a_run_says_why_it_waits_and_cancel_ends_it(rig, user):
+def test_a_run_says_why_it_waits_and_cancel_ends_it(rig, monkeypatch, user):
+    monkeypatch.setattr("nonobatch.cluster.feeder.WORKER_PATIENCE", 0.2)
     rig.redis.ask("ACL", "SETUSER", "blind", "on", ">x", "~*", "+@all", "-info")
     url = rig.url.replace("//", "//blind:x@") if user == "blind" else rig.url
     fill(rig, "full")

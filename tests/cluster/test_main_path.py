@@ -18,6 +18,7 @@ ENDLESS = endless()
 
 
 def test_submit_work_collect_purge(rig, easy, easy_verdicts):
+    rig.forks_workers = False  # everything here starts as a user would start it
     pack = write_pack(rig.folder / "easy.nonpack", easy)
     (rig.folder / "broken.non").write_text("width 2\nheight 2\nrows\n1\nx\n")
     (rig.folder / "notes").mkdir()
@@ -80,9 +81,9 @@ def test_a_small_run_passes_a_busy_one_whose_hard_puzzle_status_names(rig, easy,
     rig.start_workers(sabotaged=True)
     busy = rig.submit([ENDLESS, *easy])
     rig.wait(busy, lambda status: status.count("done") == 300 and status.longest[0].cpu_seconds > 0)
-    assert ENDLESS.title in rig.cli("status", busy).stdout
+    assert ENDLESS.title in rig.command("status", busy).stdout
     assert rig.wait(rig.submit([titled("small")])).verdicts == {"unique": 1}
-    rig.cli("cancel", busy)
+    rig.command("cancel", busy)
     assert rig.ledger.status(busy).state == "cancelled"
     assert verdicts_of(rig.results(busy)) == ["cancelled", *easy_verdicts]
 
@@ -112,15 +113,15 @@ def test_cancel_gives_every_puzzle_a_row_when_the_only_worker_is_dead(rig, easy)
     rig.wait(started, lambda status: status.longest and status.longest[0].cpu_seconds > 0)
     worker.kill()
     waiting = rig.submit(easy)
-    rig.cli("cancel", started)
-    rig.cli("cancel", waiting)
+    rig.command("cancel", started)
+    rig.command("cancel", waiting)
     assert rig.ledger.status(started).verdicts == {"cancelled": 1}
     assert verdicts_of(rig.results(waiting)) == ["cancelled"] * 300
 
 
 def test_a_deadline_gives_every_puzzle_a_row_with_no_worker(rig):
     pack = write_pack(rig.folder / "many.nonpack", noise(5000, side=4))  # more than is fed at once
-    rig.cli("run", pack, "-o", rig.out, "--deadline", "1s")
+    rig.command("run", pack, "-o", rig.out, "--deadline", "1s")
     rows = rows_in(rig.out)
     assert verdicts_of(rows) == ["timeout"] * 5000
     assert "deadline" in rows[0]["message"]
@@ -132,11 +133,11 @@ def test_a_deadline_stops_the_workers_with_no_client_present(rig):
     rig.wait(run, lambda status: status.longest and status.longest[0].cpu_seconds > 0)
     rig.ledger.resume(run, time.time())
     assert rig.wait(run).verdicts == {"timeout": 1}
-    assert "deadline" in rig.cli("status", run).stdout
+    assert "deadline" in rig.command("status", run).stdout
 
 
 def test_a_plain_collect_ends_a_run_that_is_past_its_deadline(rig, easy):
-    rig.cli("collect", rig.submit(easy, deadline=time.time()), "-o", rig.out)
+    rig.command("collect", rig.submit(easy, deadline=time.time()), "-o", rig.out)
     assert verdicts_of(rows_in(rig.out)) == ["timeout"] * 300
 
 
@@ -151,14 +152,14 @@ def test_run_feeds_redis_as_it_drains_and_attaches_again_after_a_kill(rig):
     assert status.state == "incomplete"
 
     changed = write_pack(rig.folder / "changed.nonpack", [titled("corrected"), *puzzles[1:]])
-    assert "--overwrite" in rig.cli("run", changed, "-o", rig.out, status=2).stderr
+    assert "--overwrite" in rig.command("run", changed, "-o", rig.out, status=2).stderr
     shorter = write_pack(rig.folder / "shorter.nonpack", puzzles[:5])
-    assert "--overwrite" in rig.cli("run", shorter, "-o", rig.out, status=2).stderr
+    assert "--overwrite" in rig.command("run", shorter, "-o", rig.out, status=2).stderr
 
     (worker,) = rig.start_workers()
     rig.wait(status.run, lambda status: status.drained)
-    rig.cli("collect", status.run, "-o", rig.out)
-    assert f"Picking up run {status.run}" in rig.cli("run", pack, "-o", rig.out).stderr
+    rig.command("collect", status.run, "-o", rig.out)
+    assert f"Picking up run {status.run}" in rig.command("run", pack, "-o", rig.out).stderr
     assert [row["puzzle_id"] for row in rows_in(rig.out)] == [puzzle.id for puzzle in puzzles]
     assert worker.output().count("chunk:0 ") == 1
 
@@ -180,13 +181,13 @@ def test_a_newer_run_is_refused_by_commands_and_workers_and_holds_up_no_other(ri
     rig.wait(rig.submit([titled("ordinary")]))
     wait_for(lambda: f"refusing run {newer}" in worker.output(), "the worker's refusal")
     for command in (["status"], ["cancel"], ["purge"], ["collect", "-o", rig.out]):
-        assert "nonobatch 9.0" in rig.cli(*command, newer, status=2).stderr
-    assert f"{newer}  unreadable" in rig.cli("status").stdout
+        assert "nonobatch 9.0" in rig.command(*command, newer, status=2).stderr
+    assert f"{newer}  unreadable" in rig.command("status").stdout
     assert rig.ledger.status(newer, any_format=True).count("done") == 0
 
 
 def test_the_demonstration_runs_and_replaces_earlier_results(rig, easy):
-    rig.cli("collect", rig.submit(easy[:3], deadline=0), "-o", rig.out)
+    rig.command("collect", rig.submit(easy[:3], deadline=0), "-o", rig.out)
     pack = write_pack(rig.folder / "easy.nonpack", easy[:5])
     command = [sys.executable, ROOT / "deploy/local_cluster.py", pack, "-o", rig.out]
     subprocess.run(command, check=True, timeout=300)

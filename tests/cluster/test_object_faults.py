@@ -39,6 +39,7 @@ def test_each_puzzle_has_one_right_row_whatever_befalls_the_requests(
     """The first request of each method to each object fails, or only writes of rows if the fault is slow."""
     monkeypatch.setenv("AWS_TIMEOUT", f"{DELAY / 1.5}s" if fault == "late" else "30s")
     monkeypatch.setattr(object_path, "PATIENCE", 60)
+    monkeypatch.setattr(object_path, "_PAUSES", (0.005, 2.0))
     seen = Counter()
 
     def strike(request):

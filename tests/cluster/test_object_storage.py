@@ -73,13 +73,15 @@ def test_a_run_goes_to_a_bucket_resumes_and_is_read_by_every_reader(
 def test_the_commands_take_a_url(rig, url, easy, easy_verdicts, tmp_path):
     rig.start_workers()
     pack, run = write_pack(tmp_path / "in.nonpack", easy), rig.submit(easy)
-    assert f"nonobatch report {url}\n" in rig.cli("collect", run, "--wait", "-o", url, cwd=tmp_path).stderr
+    assert (
+        f"nonobatch report {url}\n" in rig.command("collect", run, "--wait", "-o", url, cwd=tmp_path).stderr
+    )
     assert rig.ledger.status(run).folder == url
-    rig.cli("convert", url, "-o", "rows.csv", cwd=tmp_path)
+    rig.command("convert", url, "-o", "rows.csv", cwd=tmp_path)
     with open(tmp_path / "rows.csv", encoding="utf-8-sig") as file:
         assert verdicts_of(csv.DictReader(file)) == easy_verdicts
-    rig.cli("verify", pack, "--no-analyze", "-o", f"{url} ü%20#", status=1, cwd=tmp_path)
-    assert "300" in rig.cli("query", f"{url} ü%20#", "SELECT count(*) FROM results", cwd=tmp_path).stdout
+    rig.command("verify", pack, "--no-analyze", "-o", f"{url} ü%20#", status=1, cwd=tmp_path)
+    assert "300" in rig.command("query", f"{url} ü%20#", "SELECT count(*) FROM results", cwd=tmp_path).stdout
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.nonpack", "rows.csv"]
 
 

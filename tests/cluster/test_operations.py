@@ -28,11 +28,11 @@ def start_worker(rig, *options, **environment):
 
 def test_a_runs_name_is_shown_by_status(rig):
     pack = write_pack(rig.folder / "one.nonpack", [titled("one")])
-    run = rig.cli("submit", pack, "--name", "Juni [b]Ü").stdout.strip()
+    run = rig.command("submit", pack, "--name", "Juni [b]Ü").stdout.strip()
     nonobatch.submit(pack, broker=rig.url)
     assert [each.name for each in nonobatch.cluster_status(broker=rig.url).runs] == ["Juni [b]Ü", None]
-    assert re.search(rf"{run} .* Juni \[b\]Ü\n", rig.cli("status").stdout)
-    assert f"Run {run} (Juni [b]Ü): queued" in rig.cli("status", run).stdout
+    assert re.search(rf"{run} .* Juni \[b\]Ü\n", rig.command("status").stdout)
+    assert f"Run {run} (Juni [b]Ü): queued" in rig.command("status", run).stdout
     for name in ("", " ", "two\nlines", "\x1b[2J", "x" * 201, "\udcff"):
         with pytest.raises(InputError, match="name"):
             nonobatch.submit(pack, broker=rig.url, name=name)
@@ -48,12 +48,12 @@ def test_purging_finished_runs_spares_every_run_that_someone_still_needs(rig):
     # Its collector has moved the last row, but ended before it marked the folder complete.
     rig.ledger.trim(unmarked, [], "somewhere", 1)
     with folder_of_run(rig.ledger, in_use, rig.folder / in_use):
-        assert sorted(rig.cli("purge", "--finished").stderr.splitlines()) == sorted(
+        assert sorted(rig.command("purge", "--finished").stderr.splitlines()) == sorted(
             f"Purged run {run}." for run in (collected, other)
         )
     assert nonobatch.purge_finished(broker=rig.url) == [in_use]
     assert {status.run for status in rig.ledger.runs()} == {uncollected, unmarked, waiting}
-    assert "either" in rig.cli("purge", waiting, "--finished", status=2).stderr
+    assert "either" in rig.command("purge", waiting, "--finished", status=2).stderr
 
 
 @pytest.mark.parametrize("policy", ["volatile-lru", "allkeys-lfu", "noeviction"])

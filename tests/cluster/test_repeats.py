@@ -57,7 +57,7 @@ def test_verify_too_resumes_after_its_deadline(rig):
     pack = write_pack(rig.folder / "one.non", [titled("one")])
     rig.ledger.resume(abandon(rig, pack, analyze=True, deadline=HOUR), time.time())
     rig.start_workers()
-    assert "Passed" in rig.cli("verify", pack, "-o", rig.out, "--deadline", "8h").stderr
+    assert "Passed" in rig.command("verify", pack, "-o", rig.out, "--deadline", "8h").stderr
 
 
 def test_results_from_before_the_deadline_are_kept_not_solved_again(rig, easy, easy_verdicts):

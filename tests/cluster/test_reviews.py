@@ -35,7 +35,7 @@ def test_a_small_run_passes_long_work_which_then_carries_on(rig, easy, easy_verd
     assert verdicts_of(rig.results(rig.submit(easy))) == easy_verdicts
     wait_for(lambda: is_claimed(rig, LONG_WORK[work][2]), "the long work to be taken up again")
     assert not rig.ledger.status(long_run).finished and children_of(worker) == processes
-    rig.cli("purge", long_run)
+    rig.command("purge", long_run)
     assert [key for key in rig.redis_keys() if long_run in key] == []
 
 

@@ -11,6 +11,7 @@ from nonobatch.batch.units import Chunk, Job, Settings
 from nonobatch.cluster.claims import Claim, new_token
 from nonobatch.cluster.closing import end_stopped_run
 from nonobatch.cluster.feeder import Feeder
+from nonobatch.cluster.ledger import CLOCK_MARGIN
 from nonobatch.cluster.side_runs import solve_on_cluster
 from nonobatch.cluster.status import NO_WORKER
 from nonobatch.formats.entry import Entry
@@ -89,7 +90,7 @@ def leave_a_run(rig, jobs, place="here"):
     rig.ledger.create(place, Settings(), folder=place)
     Feeder(rig.ledger, place, jobs, with_ids=False).feed(9)
     work_a_chunk(rig)
-    time.sleep(0.15)
+    time.sleep(1.5 * CLOCK_MARGIN)  # a result any closer to the stop counts as cut short
     rig.ledger.cancel(place)
     end_stopped_run(rig.ledger, place)
 

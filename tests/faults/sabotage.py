@@ -124,6 +124,12 @@ def sabotaged_advance_check(self, seconds):
     return advance_check(self, seconds)
 
 
+def set_clock_ahead(file):
+    """By as many seconds as the test writes into the file, so that it need not wait for a deadline."""
+    real_time = time.time
+    time.time = lambda: real_time() + float(file.read_text() or 0)
+
+
 if __name__ == "__main__":
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     solver.start, analysis.analyze = sabotaged_start, sabotaged_analyze
@@ -134,6 +140,8 @@ if __name__ == "__main__":
         execute.GRACE, execute.HUNG_AFTER = 0.5, 0.0
     if os.environ.get("IMPATIENT_WHEN_IDLE"):
         memory.IDLE_SECONDS = 1.0
+    if file := os.environ.get("CLOCK_AHEAD"):
+        set_clock_ahead(Path(file))
     if sys.argv[1] == "worker":
         from workers import app
 

@@ -1,38 +1,52 @@
 """One suite of faults, which local processes and a cluster's workers must survive in the same way."""
 
-import subprocess
 import sys
+import time
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from deploy.local_cluster import Service, wait_for
 from tests.cluster.puzzles import dom, titled, write_pack
 from tests.cluster.rig import Rig, rows_in, verdicts_of
-from tests.conftest import ROOT
 
 FINE = [titled(f"fine {number}") for number in range(4)]
 SLOW = ("--engine", "sat")  # on which a large n-Dom never ends
 
 
 @pytest.fixture(params=["local", "cluster"])
-def run(request, monkeypatch):
-    """Runs puzzles on one sabotaged process, and gives their rows."""
-    monkeypatch.delenv("NONOBATCH_BROKER", raising=False)
+def run(request):
+    """Runs puzzles on one sabotaged process, and gives their rows.
 
-    def run(puzzles, *options, impatient=False):
-        monkeypatch.setenv("IMPATIENT", "1" * impatient)
+    With `deadline_after`, the run's deadline comes a second after its progress has shown that text.
+    """
+
+    def run(puzzles, *options, impatient=False, deadline_after=None):
+        environment, deadline = {"IMPATIENT": "1" * impatient}, datetime.now(UTC) + timedelta(hours=1)
         where = ["--jobs", "1"]
         if request.param == "cluster":
-            rig.start_redis().start_workers(sabotaged=True, lease=600)
+            rig.start_redis().start_workers(sabotaged=True, lease=600, **environment)
             where = ["--broker", rig.url]
+        if deadline_after:
+            (clock := rig.folder / "clock").touch()
+            environment["CLOCK_AHEAD"] = str(clock)
+            options += ("--deadline", deadline.isoformat())
         pack = write_pack(rig.folder / "in.nonpack", puzzles)
-        command = [sys.executable, "-m", "tests.faults.sabotage", "run", pack, "-o", rig.out, *where]
-        done = subprocess.run([*map(str, [*command, *options])], cwd=ROOT, capture_output=True, timeout=300)
-        assert done.returncode == 0, done.stderr
-        run.progress = done.stderr.decode()
+        words = [sys.executable, "-m", "tests.faults.sabotage", "run", pack, "-o", rig.out, *where, *options]
+        command = Service([*map(str, words)], rig.folder / "run.log", NONOBATCH_BROKER="", **environment)
+        rig.callback(command.kill)
+        if deadline_after:
+            wait_for(lambda: deadline_after in command.output() or not command.is_running, deadline_after)
+            assert command.is_running, command.output()
+            if request.param == "cluster":  # where only the clock of Redis counts
+                rig.ledger.resume(rig.ledger.runs()[0].run, time.time() + 1)
+            else:
+                clock.write_text(str(deadline.timestamp() - time.time() - 1))
+        assert command.process.wait(300) == 0, command.output()
         return rows_in(rig.out)
 
-    with Rig() as rig:
+    with Rig(forks_workers=True) as rig:
         yield run
 
 
@@ -83,11 +97,11 @@ def test_a_faulty_cross_check_leaves_the_verdict_alone_but_a_disagreement_does_n
 @pytest.mark.parametrize("title", ["analysis endless", "check endless"])
 def test_every_verdict_comes_before_a_long_review_which_a_deadline_then_stops(run, title):
     hard = replace(dom(12), title="burn:0.6")  # outlasts its first try on any machine
-    options = ("--analyze", "--cross-check", "--analysis-timeout", 600, "--deadline", "12s")
-    rows = run([*[titled(title)] * 3, *FINE, hard, dom(5)], *options)
+    options = ("--analyze", "--cross-check", "--analysis-timeout", 600)
+    puzzles = [*[titled(title)] * 3, *FINE, hard, dom(5)]
+    rows = run(puzzles, *options, deadline_after="left for cross-check or analysis")
     assert verdicts_of(rows) == ["unique"] * 9
     assert [row["analysis_complete"] for row in rows[:3]] == [False] * 3
-    assert "cross-check or analysis" in run.progress
 
 
 def test_a_deadline_gives_every_puzzle_a_row_even_one_that_hangs(run):
