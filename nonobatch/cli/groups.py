@@ -23,6 +23,10 @@ class Layout(TypedDict, total=False):
     columns_first: inputs.ColumnsFirst
 
 
+class Files(Layout, total=False):
+    ignore: inputs.Ignore
+
+
 class Solving(TypedDict, total=False):
     timeout: options.Timeout
     max_solutions: Annotated[
@@ -63,10 +67,9 @@ class Scope(TypedDict, total=False):
             metavar="VERDICT", help="From a results folder, take just these verdicts, such as timeout,error."
         ),
     ]
-    ignore: inputs.Ignore
 
 
-class Batch(Solving, Processes, Scope, Layout, total=False):
+class Batch(Solving, Processes, Scope, Files, total=False):
     overwrite: options.Overwrite
 
 

@@ -44,7 +44,14 @@ from nonobatch.batch import encoding
 from nonobatch.batch.units import BranchRow, Settings
 from nonobatch.causes import Cause
 from nonobatch.cluster.broker import Broker
-from nonobatch.cluster.status import INSTALL_ENGINE, NO_ROOM, NO_WORKER, RunStatus, WorkerStatus
+from nonobatch.cluster.status import (
+    INSTALL_ENGINE,
+    NO_ROOM,
+    NO_WORKER,
+    RunStatus,
+    WorkerStatus,
+    worker_status,
+)
 from nonobatch.cluster.store import Store
 from nonobatch.errors import BrokerError, InputError
 from nonobatch.results.manifest import Unchecked
@@ -241,7 +248,7 @@ class Ledger:
         now, microseconds = self.store.ask(lambda client: client.time())
         records: Any = self.store.ask(lambda client: client.hvals(self.store.key("workers")))
         live = [each for each in map(json.loads, records) if each["expires"] >= now + microseconds / 1e6]
-        return sorted(map(WorkerStatus.from_ledger, live), key=lambda worker: worker.name)
+        return sorted(map(worker_status, live), key=lambda worker: worker.name)
 
     def hindrance(self, status: RunStatus) -> str | None:
         """What holds a run up, if anything does."""

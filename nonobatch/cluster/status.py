@@ -37,16 +37,17 @@ class WorkerStatus:
     format_version: int
     missing_engines: list[str]
 
-    @classmethod
-    def from_ledger(cls, record: dict[str, Any]) -> WorkerStatus:
-        return cls(
-            name=record["name"],
-            processes=record["slots"],
-            busy=record["busy"],
-            version=record["version"],
-            format_version=record["format"],
-            missing_engines=list(record.get("lacks", ())),  # Lua writes an empty list as {}
-        )
+
+def worker_status(record: dict[str, Any]) -> WorkerStatus:
+    """From the record that a worker keeps in Redis."""
+    return WorkerStatus(
+        name=record["name"],
+        processes=record["slots"],
+        busy=record["busy"],
+        version=record["version"],
+        format_version=record["format"],
+        missing_engines=list(record.get("lacks", ())),  # Lua writes an empty list as {}
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

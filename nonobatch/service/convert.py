@@ -44,6 +44,7 @@ class Conversion:
     written: int = 0  # puzzles, otherwise
     unreadable: int = 0  # puzzles that were left out
     skipped: int = 0  # files that are not puzzles
+    unopened: int = 0  # those of them that could hold a puzzle, and were not looked into
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,7 @@ def convert(
     format: str | None = None,
     columns_first: bool = False,
     number: int | None = None,
+    ignore: Sequence[str] = (),
     overwrite: bool = False,
     exclude_solution: bool = False,
     on_message: OnMessage | None = None,
@@ -162,12 +164,12 @@ def convert(
     if output != STDOUT:
         check_not_input(output, paths)
     tally, inputs = _Tally(on_message), with_sources(paths, output)
-    reading = Reading(format, columns_first, excluded=earlier_output(output, paths))
+    reading = Reading(format, columns_first, ignore=ignore, excluded=earlier_output(output, paths))
     entries = open_entries(paths, reading, on_skip=tally.skip, on_unrecognized=tally.name_unopened)
     if number is not None:
         entries = iter([pick(entries, number, " ".join(paths))])
     _save(tally.readable(entries), output, to, overwrite, inputs, exclude_solution, on_message)
-    return Conversion(None, tally.written, tally.unreadable, tally.skipped)
+    return Conversion(None, tally.written, tally.unreadable, tally.skipped, tally.unopened)
 
 
 def convert_entries(entries: Sequence[Entry], to: str) -> tuple[bytes, list[str]]:
@@ -182,7 +184,7 @@ def convert_entries(entries: Sequence[Entry], to: str) -> tuple[bytes, list[str]
 
 class _Tally:
     def __init__(self, on_message: OnMessage | None) -> None:
-        self.written = self.unreadable = self.skipped = 0
+        self.written = self.unreadable = self.skipped = self.unopened = 0
         self._on_message = on_message
 
     def skip(self, _: str) -> None:
@@ -190,6 +192,7 @@ class _Tally:
 
     def name_unopened(self, path: str, is_unopened: bool) -> None:
         if is_unopened:
+            self.unopened += 1
             tell(self._on_message, f"left out: {path} could hold a puzzle, and was not looked into")
 
     def readable(self, entries: Iterable[Entry]) -> Iterator[Entry]:

@@ -7,10 +7,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from nonobatch import solver
-from nonobatch.causes import Cause, prefixed, warning
+from nonobatch.causes import Cause, cause_of, prefixed, warning
 from nonobatch.editorial import repeats
 from nonobatch.editorial.duplicates import DuplicateIndex
 from nonobatch.errors import InputError, bad_option
@@ -46,14 +47,13 @@ def generate(
     against: PathName | Iterable[PathName] = (),
     domino: int | tuple[int, int] | str | None = None,
     jobs: int | None = None,
-    allow_fewer: bool = False,
     on_message: OnMessage | None = None,
 ) -> Iterator[Puzzle]:
     """Stream random puzzles or, with `domino`, n-Dom. The same arguments give the same puzzles.
 
     `size` is a width and a height; `density` and `domino` are the first puzzle's and the last's.
     One number stands for both, and text is read as the command reads it. If only some can be made,
-    those come first and then an `InputError`, which `allow_fewer` turns into a warning.
+    those come first and then an `InputError`.
     """
     if domino is not None:
         is_set = {
@@ -79,7 +79,16 @@ def generate(
         from nonobatch.collection.earlier import EarlierPuzzles  # here, because it imports Arrow
 
         is_repeat = EarlierPuzzles(against, partial(tell, on_message)).repeat_finder()
-    return _puzzles(series, is_repeat, jobs or usable_cores(), allow_fewer, on_message)
+    return _puzzles(series, is_repeat, jobs or usable_cores(), on_message)
+
+
+def as_many_as_possible(puzzles: Iterator[Puzzle], on_message: OnMessage) -> Iterator[Puzzle]:
+    """Once one puzzle has been made, a failure to make the rest is a warning, so that it can be written."""
+    yield from islice(puzzles, 1)
+    try:
+        yield from puzzles
+    except InputError as shortfall:
+        on_message(warning(cause_of(shortfall)))
 
 
 def generate_entries(
@@ -93,7 +102,8 @@ def generate_entries(
         puzzles.append(entry.puzzle)
     is_repeat = repeats.RepeatIndex(enumerate(puzzles)).find if puzzles else None
     end = time.process_time() + timeout
-    for made, puzzle in enumerate(_puzzles(series, is_repeat, 1, True, on_message), 1):
+    drawn = as_many_as_possible(_puzzles(series, is_repeat, 1, on_message), on_message)
+    for made, puzzle in enumerate(drawn, 1):
         yield Entry(name=puzzle.title, source="", puzzle=puzzle)
         if made < series.count and time.process_time() > end:
             advice = "made {made:,} of {count:,} puzzles before time ran out; allow more with {--timeout}"
@@ -128,7 +138,7 @@ def _series(
 
 
 def _puzzles(
-    series: Series, is_repeat: IsRepeat | None, jobs: int, allow_fewer: bool, on_message: OnMessage | None
+    series: Series, is_repeat: IsRepeat | None, jobs: int, on_message: OnMessage | None
 ) -> Iterator[Puzzle]:
     """Children draw each puzzle. Repeats are replaced here and in order, so `jobs` changes nothing."""
     if not (series.recipe.filter or is_repeat):
@@ -157,10 +167,7 @@ def _puzzles(
     if not made:
         raise InputError(why)
     if made < series.count:
-        shortfall = prefixed(f"made {made:,} of {series.count:,} puzzles: ", why)
-        if not allow_fewer:
-            raise InputError(shortfall)
-        tell(on_message, warning(shortfall))
+        raise InputError(prefixed(f"made {made:,} of {series.count:,} puzzles: ", why))
 
 
 def _why_none(series: Series, index: int, were_repeats: bool) -> str:

@@ -13,6 +13,7 @@ from nonobatch.errors import InputError
 from nonobatch.formats import read_entries, read_one
 from nonobatch.generation import Recipe, domino, random_puzzles
 from nonobatch.puzzle import Puzzle
+from nonobatch.service.generate import as_many_as_possible
 from nonobatch.solver.logic import deduce
 
 
@@ -115,7 +116,7 @@ def test_puzzles_after_a_failed_draw_are_still_made():
     assert next(puzzles).title == "random-0-2"
     with pytest.raises(InputError, match=r"made 1 of 2 puzzles: found no 8x8 grid of density 0\.00"):
         next(puzzles)
-    assert len(list(nonobatch.generate(2, **options, allow_fewer=True, on_message=said.append))) == 1
+    assert len(list(as_many_as_possible(nonobatch.generate(2, **options), said.append))) == 1
     assert said[-1].startswith("warning: made 1 of 2")
 
 

@@ -147,7 +147,9 @@ def test_verify_fails_until_the_file_is_ignored_and_no_step_drops_it(command):
     done = command("verify", "june", "--json", "--jobs", 1)
     assert done.returncode == json.loads(done.stdout)["unopened"] == 1
     assert "1 file could hold a puzzle and was not looked into (june/old/a.xls)" in done.stderr
-    assert "left out: june/old/a.xls" in command("convert", "june", "-o", "all.nonpack").stderr
+    done = command("convert", "june", "-o", "all.nonpack")
+    assert done.returncode == 2 and "left out: june/old/a.xls" in done.stderr
+    assert command("convert", "june", "--ignore", "*.xls").returncode == 0
     assert nonobatch.run("june", "night", jobs=1).unopened == 1
     assert "a.xls" in nonobatch.verify("night", jobs=1).failure
     made = nonobatch.book("night", jobs=1)

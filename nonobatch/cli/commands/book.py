@@ -8,8 +8,8 @@ import typer
 
 from nonobatch.cli import options
 from nonobatch.cli.console import say
-from nonobatch.cli.groups import DEFAULTS, Layout
-from nonobatch.cli.inputs import Ignore, OverwriteFiles, Paths
+from nonobatch.cli.groups import DEFAULTS, Files
+from nonobatch.cli.inputs import OverwriteFiles, Paths
 from nonobatch.cli.options import Grade
 from nonobatch.rendering.book import DEFAULT_TITLE, SMALLEST_CELL_SIZE
 from nonobatch.text import counted, printable
@@ -51,8 +51,7 @@ def book(
     ] = None,
     timeout: options.Timeout = options.DEFAULT_TIMEOUT,
     jobs: options.Jobs = None,
-    layout: Layout = DEFAULTS,
-    ignore: Ignore = [],  # noqa: B006
+    files: Files = DEFAULTS,
     overwrite: OverwriteFiles = False,
 ) -> None:
     """Make a puzzle book: verified, from easy to hard, with rules, answers and credits.
@@ -80,8 +79,7 @@ def book(
             against=against or (),
             font=font,
             timeout=timeout,
-            **layout,
-            ignore=ignore,
+            **files,
             jobs=jobs,
             overwrite=overwrite,
             progress=display.update,

@@ -7,7 +7,7 @@ import typer
 
 from nonobatch.cli import options
 from nonobatch.cli.console import say
-from nonobatch.cli.groups import DEFAULTS, Layout, Scope, Solving
+from nonobatch.cli.groups import DEFAULTS, Files, Scope, Solving
 from nonobatch.cli.inputs import Paths
 from nonobatch.errors import InputError
 from nonobatch.text import counted
@@ -20,7 +20,7 @@ def submit(
     broker: options.Broker = None,
     solving: Solving = DEFAULTS,
     scope: Scope = DEFAULTS,
-    layout: Layout = DEFAULTS,
+    files: Files = DEFAULTS,
     name: Annotated[
         str | None, typer.Option("--name", metavar="TEXT", help="A label for the run, shown by status.")
     ] = None,
@@ -32,7 +32,7 @@ def submit(
     from nonobatch.service import cluster
     from nonobatch.service.status import status
 
-    run = cluster.submit(paths, broker=broker or "", **solving, **scope, **layout, name=name, on_message=say)
+    run = cluster.submit(paths, broker=broker or "", **solving, **scope, **files, name=name, on_message=say)
     print(run, flush=True)
     now = status(run, broker=broker or "")
     puzzles = counted(now.submitted, "puzzle")

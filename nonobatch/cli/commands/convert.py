@@ -3,9 +3,9 @@ from typing import Annotated
 import typer
 
 from nonobatch.cli.console import say
-from nonobatch.cli.groups import DEFAULTS, Layout
+from nonobatch.cli.groups import DEFAULTS, Files
 from nonobatch.cli.inputs import Destination, OverwriteFiles, Paths, PuzzleNumber
-from nonobatch.errors import PuzzleError
+from nonobatch.errors import InputError, PuzzleError
 from nonobatch.text import counted
 
 To = Annotated[
@@ -25,7 +25,7 @@ def convert(
     paths: Paths,
     output: Destination = "-",
     to: To = None,
-    layout: Layout = DEFAULTS,
+    files: Files = DEFAULTS,
     puzzle: PuzzleNumber = None,
     overwrite: OverwriteFiles = False,
     exclude_solution: Annotated[
@@ -45,7 +45,7 @@ def convert(
         paths,
         output,
         to=to,
-        **layout,
+        **files,
         number=puzzle,
         overwrite=overwrite,
         exclude_solution=exclude_solution,
@@ -58,3 +58,6 @@ def convert(
         say(f"Wrote {exported if done.export else counted(done.written, 'puzzle')} to {place}{skipped}")
     if done.unreadable:
         raise PuzzleError(f"left out {counted(done.unreadable, 'puzzle')} that could not be read")
+    if done.unopened:
+        unopened = counted(done.unopened, "file")
+        raise InputError(f"left out {unopened} not looked into; --ignore those that hold no puzzle")

@@ -80,10 +80,9 @@ def generate(
         against=against or (),
         domino=domino,
         jobs=jobs,
-        allow_fewer=True,
         on_message=say,
     )
-    named = ((puzzle.title, puzzle) for puzzle in puzzles)
+    named = ((puzzle.title, puzzle) for puzzle in service.as_many_as_possible(puzzles, say))
     written = save(named, output, to, overwrite, with_sources(against or (), output), warner(say))
     if output != "-":
         say(f"Wrote {counted(written, 'puzzle')} to {output}")

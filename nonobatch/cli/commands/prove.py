@@ -9,8 +9,8 @@ import typer
 from nonobatch.cli import options
 from nonobatch.cli.batch_run import running, say_skipped
 from nonobatch.cli.console import say
-from nonobatch.cli.groups import DEFAULTS, Layout, Processes
-from nonobatch.cli.inputs import Ignore, OverwriteFiles, Paths
+from nonobatch.cli.groups import DEFAULTS, Files, Processes
+from nonobatch.cli.inputs import OverwriteFiles, Paths
 from nonobatch.text import counted, printable
 from nonobatch.verdict import COUNTED
 
@@ -26,8 +26,7 @@ def prove(
         typer.Option(metavar="SECONDS", help="CPU seconds for each verdict, and again for its certificate."),
     ] = options.DEFAULT_TIMEOUT,
     processes: Processes = DEFAULTS,
-    layout: Layout = DEFAULTS,
-    ignore: Ignore = [],  # noqa: B006
+    files: Files = DEFAULTS,
     overwrite: OverwriteFiles = False,
 ) -> None:
     """Write a certificate of each verdict, and a short program that checks them without nonobatch.
@@ -46,8 +45,7 @@ def prove(
             output,
             timeout=timeout,
             **processes,
-            **layout,
-            ignore=ignore,
+            **files,
             overwrite=overwrite,
             progress=display.update,
             on_message=display.message,

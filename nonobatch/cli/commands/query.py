@@ -32,7 +32,8 @@ def query(
 ) -> None:
     """Ask a run's results a question in SQL.
 
-    The SQL is DuckDB's, over the views results and branches. Of several folders, the column run says which.
+    The SQL is DuckDB's, over the views results, current and branches.
+    Of several folders, the column run says which.
 
     Example: nonobatch query night1 "SELECT verdict, count(*) FROM results GROUP BY ALL"
     """

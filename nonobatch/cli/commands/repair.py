@@ -13,8 +13,8 @@ import typer
 from nonobatch.cli import options
 from nonobatch.cli.batch_run import running, say_skipped
 from nonobatch.cli.console import say
-from nonobatch.cli.groups import DEFAULTS, Layout
-from nonobatch.cli.inputs import Ignore, OverwriteFiles, Paths, PuzzleNumber
+from nonobatch.cli.groups import DEFAULTS, Files
+from nonobatch.cli.inputs import OverwriteFiles, Paths, PuzzleNumber
 from nonobatch.cli.options import DEFAULT_TIMEOUT, Grade, Jobs
 from nonobatch.errors import InputError
 from nonobatch.text import counted, printable
@@ -56,8 +56,7 @@ def repair(
     jobs: Jobs = None,
     broker: options.Broker = None,
     number: PuzzleNumber = None,
-    layout: Layout = DEFAULTS,
-    ignore: Ignore = [],  # noqa: B006
+    files: Files = DEFAULTS,
 ) -> None:
     """Find the smallest fix for a puzzle with no solution, with several, or harder than --require.
 
@@ -77,8 +76,7 @@ def repair(
                 paths,
                 output,
                 **remedy,
-                **layout,
-                ignore=ignore,
+                **files,
                 broker=broker,
                 jobs=jobs,
                 overwrite=overwrite,
@@ -95,7 +93,7 @@ def repair(
 
     # One puzzle is quicker here than in a queue, so NONOBATCH_BROKER alone does not send it there.
     execution = Execution(None if options.is_from_environment(context, "broker") else broker, on_message=say)
-    file, reading = None if output is None else Path(output), Reading(**layout, number=number)
+    file, reading = None if output is None else Path(output), Reading(**files, number=number)
     found = repair_to_file(paths[0], file, overwrite, Remedy(**remedy), reading, execution)
     if as_json:
         print(json.dumps(found.as_json()))

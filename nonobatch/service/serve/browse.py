@@ -68,14 +68,14 @@ class ListedPuzzle:
     flawed: bool
     message: str  # why it has its verdict, or misses the required grade
     warnings: list[str]
-    can_retry: bool  # more time may give it a verdict, a grade or a fix
+    retryable: bool  # more time may give it a verdict, a grade or a fix
     fix: ListedFix | None
     palette: list[str] | None
     background: str | None
     solution: list[str] | None
     open_cells: list[str] | None  # a solution with `?` where solutions differ, or the reasoning stalls
     puzzle: dict[str, Any] | None
-    is_printed: bool  # it was read from a page, of which there may be a picture
+    printed: bool  # it was read from a page, of which there may be a picture
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -180,12 +180,12 @@ def listed(row: CurrentRow, names: dict[int, str], *, whole: bool = False) -> Li
         **{name: row[name] for name in _AS_IN_THE_ROW},  # type: ignore[literal-required]
         message=message,
         warnings=list(map(with_parameter_names, warnings_of(row, twin))),
-        can_retry=lacks_work(row),
+        retryable=lacks_work(row),
         fix=_listed_fix(row, is_drawn),
         solution=list(row["solution"]) if row["solution"] and is_drawn else None,
         open_cells=_open_cells(row, ambiguous) if is_drawn else None,
         puzzle=to_json(puzzle) if puzzle else None,
-        is_printed=place_of(row["metadata"]) is not None,
+        printed=place_of(row["metadata"]) is not None,
     )
 
 

@@ -125,7 +125,7 @@ export function changeButton(listed, action, context, attributes, label) {
 function cardOf(listed, run, context) {
   const { position, fix, flawed, change } = listed;
   const [figures, destroyFigures] = figuresOf(listed);
-  if (listed.is_printed) figures.push(asPrinted(`/v1/runs/${run.run_id}/puzzles/${position}/printed`, context.signal));
+  if (listed.printed) figures.push(asPrinted(`/v1/runs/${run.run_id}/puzzles/${position}/printed`, context.signal));
   const element = h("article", { class: `panel card ${flawed ? "" : "mended"}`, tabindex: -1, "data-position": position, "aria-label": listed.name },
     h("div", { class: "words" },
       h("div", { class: "row" }, h("h3", {}, listed.name), flawed ? verdictBadge(listed) : badge("passed", "Mended")),
@@ -140,7 +140,7 @@ function cardOf(listed, run, context) {
       h("div", { class: "row buttons" },
         fix?.can_accept && changeButton(listed, "accept", context, { class: "primary" }, "Accept this fix"),
         change && changeButton(listed, "undo", context, {}, change === "fix" ? "Undo the fix" : "Undo the edit"),
-        listed.can_retry && retryButton(run, listed, context.refresh),
+        listed.retryable && retryButton(run, listed, context.refresh),
         h("a", { class: "button", href: href("editor", { run: run.run_id, position }) }, "Open in the editor"))),
     figures.length > 0 && h("div", { class: "figures" }, figures));
   return {

@@ -91,7 +91,7 @@ export function puzzleTable(context, showCard) {
       h("td", { class: "links" },
         (listed.flawed || listed.change === "fix") &&
           h("button", { "data-key": "card", "aria-label": `Show the flaw of ${listed.name}`, onclick: () => showCard(listed.position) }, "Flaw"),
-        listed.can_retry && !listed.flawed && retryButton(run, listed, context.refresh),
+        listed.retryable && !listed.flawed && retryButton(run, listed, context.refresh),
         listed.change && changeButton(listed, "undo", context, { "aria-label": `Undo the change to ${listed.name}` }, "Undo"),
         h("a", { href: href("editor", { run: run.run_id, position: listed.position }), "aria-label": `Edit ${listed.name}` }, "Edit")));
 
