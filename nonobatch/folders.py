@@ -8,10 +8,10 @@ from pathlib import PurePath
 # `.cat.non.icloud` stands for a file that iCloud has taken off the disk, so it is not hidden.
 _HIDDEN = r"\.(?!.*\.icloud\Z).*|~\$.*|__macosx|__pycache__"
 _CLUTTER_FOLDER = re.compile(_HIDDEN, re.I | re.S)
-# A README may quote a whole puzzle. Other prose is known by its content, as `notice.txt` may be a puzzle.
+# A README may quote a whole puzzle. Other prose is known by its content, as `readme-2.txt` may be a puzzle.
 _CLUTTER_FILE = re.compile(
     _HIDDEN + r"|thumbs\.db|desktop\.ini|makefile|licen[cs]e|copying"
-    r"|(readme([-_][\w-]*)?|changelog)(\.(md|txt|rst|html|markdown))?",
+    r"|(readme|changelog)(\.(md|txt|rst|html|markdown|doc))?",
     re.I | re.S,
 )
 _EXPECTED = re.compile(

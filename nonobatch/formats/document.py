@@ -58,6 +58,7 @@ class Document:
         self.encoding: str = json.detect_encoding(head)  # UTF-8, 16 or 32, for any text that starts in ASCII
         self.named_format = ""  # by --format or by the extension
         self.originals: Originals | None = None  # whose solutions its printed answers must match
+        self.unopened: list[str] = []  # its parts, such as pasted pictures, that no reader looks into
         self.is_whole = len(head) < CHUNK
         self._start: str | None = None
         self._position = 0

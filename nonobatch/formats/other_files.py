@@ -114,9 +114,9 @@ def check_unknown_text(document: Document, extension: str) -> None:
         raise Unopened(f"the file is damaged, or is no {extension} file")
     if extension in OTHER_EXTENSIONS - {"md"}:  # code has icons and test data
         return
-    if _ENCLOSED.search(text := document.peek_text()):
+    if encloses_a_file(document):
         raise Unopened("the file encloses a picture or another file; save that as a file of its own")
-    if not document.is_whole and spells_out_a_puzzle(text[:_MOST_MARKUP]):
+    if not document.is_whole and spells_out_a_puzzle(document.peek_text()[:_MOST_MARKUP]):
         raise PuzzleError("a puzzle seems to follow a long text; save it as a file of its own")
     if len(text) > _MOST_MARKUP and not looks_like_a_puzzle(document.start):
         raise Unopened("the text is too long to search for a puzzle")
@@ -128,8 +128,12 @@ def _hides_something(markup: str) -> bool:
     return has_numerals or len(markup) > _MOST_MARKUP or _ENCLOSED.search(markup) is not None
 
 
-def encloses_files(archive: "ZipFile") -> bool:
-    return any(map(_ENCLOSED_MEMBER.fullmatch, archive.namelist()))
+def enclosed_files(archive: "ZipFile") -> list[str]:
+    return list(filter(_ENCLOSED_MEMBER.fullmatch, archive.namelist()))
+
+
+def encloses_a_file(document: Document) -> bool:
+    return _ENCLOSED.search(document.peek_text()) is not None
 
 
 def refuse_rich_text(document: Document) -> NoReturn:
@@ -147,7 +151,7 @@ def refuse_zipped_document(archive: "ZipFile") -> NoReturn:
         with damage_as_error("office document"), archive.open(name) as member:
             room -= len(markup := member.read(room))
         parts += _parts_of_markup(markup.decode(errors="replace"))
-    _refuse(_OFFICE, parts, room in (0, _MOST_MARKUP) or encloses_files(archive))
+    _refuse(_OFFICE, parts, room in (0, _MOST_MARKUP) or bool(enclosed_files(archive)))
 
 
 def _refuse(message: str, parts: list[str], has_more: bool) -> NoReturn:

@@ -170,10 +170,15 @@ class Reader:
 
     def _inside(self, archive: str, member: str) -> Iterator[Entry]:
         """A member is named as messages name it: `june.zip/cat.non`."""
-        found = False
-        for entry in Reader(self._reading)._file(archive, by_name=True):
+        found, prefix = False, member.rstrip("/") + "/"
+
+        def on_unrecognized(path: str, is_unopened: bool) -> None:
+            if path.startswith(prefix):
+                self._skip(path, False, is_unopened)
+
+        for entry in Reader(self._reading, None, on_unrecognized)._file(archive, by_name=True):
             is_damage = entry.puzzle is None and entry.source == encodable(archive)
-            if is_damage or f"{entry.source}/".startswith(member.rstrip("/") + "/"):
+            if is_damage or f"{entry.source}/".startswith(prefix):
                 found = True
                 yield entry
         if not found:
@@ -196,10 +201,10 @@ class Reader:
         self, source: str, read: archives.Read, path: str | None, by_name: bool, depth: int = 0
     ) -> Iterator[Entry]:
         stem, extension = _split_name(source)
-        head = b""
+        head, unopened = b"", list[str]()
         try:
             document = Document(read, path, by_name, self._reading.columns_first, bool(self._format))
-            head = document.head
+            head, unopened = document.head, document.unopened
             wrapping = archives.wrapping_of(document.head)
             if wrapping is None:
                 yield from _entries(self._founds(document, extension), source, stem)
@@ -211,6 +216,9 @@ class Reader:
                 yield from self._members(source, archives.tar_members(document), depth)
             else:
                 yield from self._zip(source, stem, document, depth)
+            for part in unopened:
+                is_ignored = folders.is_ignored(f"{source}/{part}", self._reading.ignore, part.count("/") + 1)
+                self._skip(f"{source}/{part}", is_ignored, True)
         except NotAPuzzle as error:
             from nonobatch.formats.lookalikes import UNKNOWN_FORM, looks_like_a_puzzle
 
@@ -223,8 +231,9 @@ class Reader:
                 yield self._not_puzzles[-1]
             else:
                 is_ours = isinstance(error, OwnOutput) or folders.is_own_output(head)
-                is_expected = is_ours or folders.is_expected(os.path.basename(source))
-                self._skip(source, is_expected, isinstance(error, Unopened))
+                is_unopened = isinstance(error, Unopened) or bool(unopened)
+                is_expected = not is_unopened and folders.is_expected(os.path.basename(source))
+                self._skip(source, is_ours or is_expected, is_unopened)
         except PuzzleError as error:
             yield _entry(failure(error), source, stem)
         except OSError as error:
@@ -252,7 +261,7 @@ class Reader:
             if "xl/workbook.xml" in names:
                 from nonobatch.formats.table_files import read_workbook
 
-                yield from _entries(read_workbook(file, document.by_name), source, stem)
+                yield from _entries(read_workbook(file, document), source, stem)
             elif "[Content_Types].xml" in names or "mimetype" in names:
                 from nonobatch.formats.other_files import refuse_zipped_document
 

@@ -39,6 +39,10 @@ def sniff(document: Document, extension: str) -> str:
         if signature.lastgroup in _ADVICE:
             raise Unopened(_ADVICE[signature.lastgroup])
         return str(signature.lastgroup)
+    if extension in ("md", "html", "htm", "eml"):  # beside a puzzle, these may enclose a picture of another
+        from nonobatch.formats.other_files import encloses_a_file
+
+        document.unopened += ["enclosed"] * encloses_a_file(document)
     text = document.start
     opening = _OPENING.match(text)
     is_marked_up = opening is not None and opening.lastgroup == "xml"

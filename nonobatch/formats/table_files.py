@@ -17,7 +17,7 @@ from nonobatch.formats.document import CHUNK, Document
 from nonobatch.formats.found import Found, LineError, NotAPuzzle, OwnOutput, Unopened
 from nonobatch.formats.limits import MAX_TEXT, MAX_WORKBOOK_PART, MIB, too_long
 from nonobatch.formats.lookalikes import UNKNOWN_FORM, looks_like_a_puzzle
-from nonobatch.formats.other_files import encloses_files
+from nonobatch.formats.other_files import enclosed_files
 
 _DELIMITERS = ",;\t|"
 _BATCH = 256
@@ -86,10 +86,10 @@ def _csv_rows(document: Document) -> Iterator[table.Row]:
 
 def read_xlsx(document: Document) -> Iterator[Found]:
     with document.seekable() as file:
-        yield from read_workbook(file, document.by_name)
+        yield from read_workbook(file, document)
 
 
-def read_workbook(file: IO[bytes], by_name: bool) -> Iterator[Found]:
+def read_workbook(file: IO[bytes], document: Document) -> Iterator[Found]:
     """Every sheet that has the header. A message's line is the sheet's row."""
     with damage_as_error("workbook"):
         for part in (archive := zipfile.ZipFile(file)).infolist():
@@ -100,22 +100,24 @@ def read_workbook(file: IO[bytes], by_name: bool) -> Iterator[Found]:
                 )
         sheets = _sheets(file, with_formulas=True)
         calculated = cache(lambda: _sheets(file, with_formulas=False))
+        document.unopened += enclosed_files(archive)
         not_puzzles = []
         for place, sheet in enumerate(sheets):
             try:
-                for found in table.read(enumerate(_values_in(sheet, place, calculated), 1), by_name):
+                for found in table.read(enumerate(_values_in(sheet, place, calculated), 1), document.by_name):
                     where = f"sheet {sheet.title!r}: " if len(sheets) > 1 and found.message else ""
                     yield found._replace(message=where + found.message)
             except NotAPuzzle as error:
                 rows = _values_in(sheet, place, calculated)
                 if isinstance(error, OwnOutput) or not _holds_small_numbers(rows):
                     not_puzzles.append(error)
+                    document.unopened += [sheet.title] * _is_painted(sheet)
                 else:
                     yield Found(None, f"sheet {sheet.title!r}: {UNKNOWN_FORM}")
             except PuzzleError as error:
                 yield Found(None, f"sheet {sheet.title!r}: {error}")
         if not_puzzles and len(not_puzzles) == len(sheets):
-            if encloses_files(archive) or any(map(_is_painted, sheets)):
+            if document.unopened:
                 raise Unopened("the workbook has pictures or painted cells, which are not read")
             raise not_puzzles[0]
 

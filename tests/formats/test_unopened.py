@@ -29,8 +29,12 @@ def svg(body):
     return f'<?xml version="1.0"?>\n<svg xmlns="http://www.w3.org/2000/svg">{body}</svg>'.encode()
 
 
-def workbook(painted=(), **members):
+def workbook(painted=(), with_puzzle=False, **members):
     book = openpyxl.Workbook()
+    if with_puzzle:
+        table = book.create_sheet("Puzzles")
+        table.append(["row_clues", "column_clues"])
+        table.append(["1|0", "1|0"])
     book.active.append(["Fee", "Paid"])
     for cell in painted:
         book.active[cell].fill = PatternFill("solid", fgColor="000000")
@@ -83,6 +87,8 @@ FILES = {
     "photo.ppm": (b"P6\n2 2\n255\n" + b"\xff" * 12, True),
     "half-copied.pdf": (b"", True),
     ".cat.non.icloud": (b"bplist00" + bytes(60), True),
+    "licence-plate.xls": (OLD_OFFICE, True),
+    "broken-and-pasted.md": (GOOD + b"![](data:image/png;base64,AAAA)", True),
     "fees.xlsx": (workbook(["A1", "B1", "C1"]), False),
     "letter.odt": (zipped({"mimetype": "", "content.xml": "<p>Hi</p>", "Thumbnails/a.png": ""}), False),
     "site.css": (b"a { background: url(data:image/png;base64,AAAA) }", False),
@@ -100,6 +106,34 @@ def test_which_files_count(name):
     content, counts = FILES[name]
     Path("june", name).write_bytes(content)
     assert met() == (1, [f"june/{name}"] * counts)
+
+
+PICTURE = "data:image/png;base64,AAAA"
+WITH_A_PUZZLE = {
+    "pasted.xlsx/xl/media/image1.png": workbook(with_puzzle=True, **{"xl/media/image1.png": ""}),
+    "painted.xlsx/Sheet": workbook(["A2", "B3", "A4", "C4"], with_puzzle=True),
+    "pasted.md/enclosed": f"See ![]({PICTURE})\n\n".encode() + GOOD,
+    "pasted.html/enclosed": f'<html><img src="{PICTURE}"><puzzle><image>|X|</image></puzzle>'.encode(),
+}
+
+
+@pytest.mark.parametrize("part", WITH_A_PUZZLE)
+def test_a_picture_beside_a_puzzle_counts_too_and_can_be_ignored_alone(part):
+    name = part.partition("/")[0]
+    Path("june", name).write_bytes(WITH_A_PUZZLE[part])
+    assert all(entry.puzzle for entry in nonobatch.read("june"))
+    assert met() == (2, [f"june/{part}"])
+    assert met(f"june/{name}") == (1, [f"june/{part}"])
+    assert met(ignore=[f"{name}/*"]) == (2, [])
+
+
+def test_a_name_that_only_begins_like_a_readme_hides_no_puzzle():
+    Path("june/README.txt").write_bytes(b"The files look like this:\n\n" + GOOD)
+    Path("june/readme-first.txt").write_bytes(b"Ask Ann about the cover.\n")
+    Path("june/readme-cat.txt").write_bytes(GOOD.replace(b"rows", b"rowz"))
+    unrecognized = []
+    good, mistyped = read_entries(["june"], on_unrecognized=lambda name, _: unrecognized.append(name))
+    assert (good.name, mistyped.name, mistyped.puzzle, unrecognized) == ("good", "readme-cat", None, [])
 
 
 def test_a_puzzle_far_down_in_a_text_gets_a_row():
@@ -140,6 +174,11 @@ def test_a_glob_matches_a_name_or_the_end_of_a_path(glob):
     for path in ("june", shutil.make_archive("issue", "zip", "june")):
         assert met(path, ignore=[glob]) == (1, [])
         assert len(met(path, ignore=["", "*.doc", "ld", Path.cwd().name])[1]) == 1
+
+
+def test_a_folder_that_is_named_inside_an_archive_has_its_own_files_counted():
+    Path("issue.zip").write_bytes(zipped({"a/p.non": GOOD, "a/p.xls": OLD_OFFICE, "b/p.xls": OLD_OFFICE}))
+    assert met("issue.zip/a") == (1, ["issue.zip/a/p.xls"])
 
 
 def test_verify_fails_until_the_file_is_ignored_and_no_step_drops_it(command):
