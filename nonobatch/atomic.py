@@ -30,7 +30,7 @@ def atomic_write(path: Path, draft: Path | None = None) -> Iterator[IO[bytes]]:
 
 
 def draft_in(folder: Path) -> Path:
-    """A hidden name, so that reading the folder as input passes it by."""
+    """A hidden name, so that reading the folder as input skips the draft."""
     return folder / f".nonobatch-{os.urandom(6).hex()}"
 
 

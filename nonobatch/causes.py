@@ -1,4 +1,4 @@
-"""Messages that a program can act on, and that each door words in its own way.
+"""Messages that a program can act on, and that the command, Python and HTTP each word in their own way.
 
 A plain `str` will do for a message that names no option and that nothing needs to recognise.
 """
@@ -33,7 +33,7 @@ Spelling = Callable[[str, str], str]  # of a flag and its argument, which may be
 
 
 def worded(message: str, spell: Spelling) -> str:
-    """The message with another door's spelling of each option."""
+    """The message with each option spelt by `spell`, in place of its flag."""
     if isinstance(message, Cause):
         return "".join(_pieces(message.template, message.values, spell))
     return message
@@ -56,7 +56,7 @@ def keyword(flag: str) -> str:
 
 
 def cause_of(error: BaseException) -> str:
-    """As `str(error)`, which would give only the text of a cause."""
+    """The error's message. Unlike `str(error)`, this keeps a `Cause` with its code and values."""
     return error.args[0] if error.args and isinstance(error.args[0], Cause) else str(error)
 
 

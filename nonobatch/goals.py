@@ -2,6 +2,7 @@
 
 from nonobatch.checker import broken_lines, is_solution
 from nonobatch.puzzle import Puzzle
+from nonobatch.text import listed
 
 _LINES_NAMED = 12
 
@@ -23,4 +24,4 @@ def _listed(kind: str, numbers: list[int]) -> str:
     words = list(map(str, numbers[:_LINES_NAMED]))
     if len(numbers) > _LINES_NAMED:
         words.append(f"{len(numbers) - _LINES_NAMED} more")
-    return f"{kind}s {', '.join(words[:-1])} and {words[-1]}" if len(words) > 1 else f"{kind} {words[0]}"
+    return f"{kind}{'s' * (len(words) > 1)} {listed(words)}"

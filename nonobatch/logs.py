@@ -38,9 +38,9 @@ def formatter(format: str) -> logging.Formatter:
     return JsonFormatter() if format == LogFormat.json else logging.Formatter(TEXT_LAYOUT)
 
 
-def start_logging(format: str, level: str = "info") -> None:
+def start_logging(format: str) -> None:
     """Send every logger's lines, and Python's warnings, to standard error. Only a command may call this."""
     handler = logging.StreamHandler()
     handler.setFormatter(formatter(format))
-    logging.basicConfig(handlers=[handler], level=level.upper(), force=True)
+    logging.basicConfig(handlers=[handler], level=logging.INFO, force=True)
     logging.captureWarnings(True)

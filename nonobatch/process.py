@@ -1,4 +1,4 @@
-"""Settings for a process that is ours alone: a command or a worker. A library must not make them."""
+"""Settings for a command's or a worker's process. The Python API must leave its caller's process alone."""
 
 import atexit
 import gc

@@ -3,6 +3,7 @@
 import math
 import os
 import platform
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,15 +11,11 @@ from pathlib import Path
 def usable_cores(root: Path = Path("/")) -> int:
     """The cores that this process may run on, or fewer if a container's CPU quota allows no more."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    with suppress(OSError):
-        for line in (root / "proc/self/cgroup").read_text().splitlines():
-            _, controllers, group = line.split(":", 2)
-            files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
-            for path in (Path(group), *Path(group).parents):
-                folder = root / "sys/fs/cgroup" / controllers / path.relative_to("/")
-                with suppress(OSError, ValueError):  # no such files, or `max`: no quota
-                    quota, period = map(int, " ".join((folder / file).read_text() for file in files).split())
-                    cores = min(cores, math.ceil(quota / period)) if quota > 0 else cores
+    for folder, is_version_1 in _cgroups(root):
+        files = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if is_version_1 else ["cpu.max"]
+        with suppress(OSError, ValueError):  # no such files, or `max`: no quota
+            quota, period = map(int, " ".join((folder / file).read_text() for file in files).split())
+            cores = min(cores, math.ceil(quota / period)) if quota > 0 else cores
     return cores
 
 
@@ -34,15 +31,21 @@ def processor_name() -> str:
 def container_memory(root: Path = Path("/")) -> int | None:
     """The bytes that this process's container or service may use in all, if there is a limit."""
     limits = []
+    for folder, is_version_1 in _cgroups(root):
+        with suppress(OSError, ValueError):  # no such file, or `max`
+            limits.append(
+                int((folder / ("memory.limit_in_bytes" if is_version_1 else "memory.max")).read_text())
+            )
+    return min((limit for limit in limits if limit < 1 << 60), default=None)  # version 1 writes none as 2**63
+
+
+def _cgroups(root: Path) -> Iterator[tuple[Path, bool]]:
+    """The folder of each control group that limits this process, and whether it is of version 1."""
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             _, controllers, group = line.split(":", 2)
-            file = "memory.limit_in_bytes" if controllers else "memory.max"
             for path in (Path(group), *Path(group).parents):
-                folder = root / "sys/fs/cgroup" / controllers / path.relative_to("/")
-                with suppress(OSError, ValueError):  # no such file, or `max`
-                    limits.append(int((folder / file).read_text()))
-    return min((limit for limit in limits if limit < 1 << 60), default=None)  # version 1 writes none as 2**63
+                yield root / "sys/fs/cgroup" / controllers / path.relative_to("/"), bool(controllers)
 
 
 def is_frozen(child: int) -> bool:

@@ -1,5 +1,7 @@
 """Text for messages: users' own, made safe to show, and counts of things."""
 
+from collections.abc import Sequence
+
 
 def printable(text: str) -> str:
     """The text on one line, with control characters spelt out so that a terminal does not obey them."""
@@ -16,3 +18,8 @@ def encodable(text: str) -> str:
 def counted(number: int, noun: str, plural: str = "") -> str:
     """Such as `1 puzzle` or `2,000 puzzles`."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def listed(items: Sequence[str]) -> str:
+    """Such as `1, 2 and 3`."""
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)

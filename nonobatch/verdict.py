@@ -18,9 +18,5 @@ class Verdict(StrEnum):
 
 PROOFS = (Verdict.UNIQUE, Verdict.UNSOLVABLE)  # rest on a whole search, which no recount of a grid confirms
 DECIDED = (Verdict.UNIQUE, Verdict.MULTIPLE, Verdict.SOLVED, Verdict.UNSOLVABLE)
-COUNTED = (
-    Verdict.UNIQUE,
-    Verdict.MULTIPLE,
-    Verdict.UNSOLVABLE,
-)  # known to have one solution, several or none
+COUNTED = (Verdict.UNIQUE, Verdict.MULTIPLE, Verdict.UNSOLVABLE)  # known to have one, several or no solutions
 UNDECIDED = (Verdict.TIMEOUT, Verdict.ERROR, Verdict.CANCELLED)  # another run may decide these

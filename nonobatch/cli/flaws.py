@@ -19,7 +19,7 @@ CELLS_LISTED = 8
 def lines_of_flaw(flaw: Flaw) -> list[str]:
     joint = ", but " if flaw.verdict == Verdict.UNIQUE else ": "
     headline = joint.join(filter(None, [flaw.verdict, flaw.message]))
-    lines = [headline, *_details(flaw.cells, flaw.ambiguity_partial, None)]
+    lines = [headline, *_ambiguous_cells(flaw.cells, flaw.ambiguity_partial)]
     if (stalled := flaw.stalled) and stalled != flaw.cells:
         lines.append(stall_in_words(stalled))
     if flaw.fix:
@@ -47,19 +47,18 @@ def lines_of_alternatives(fixes: Sequence[str]) -> list[str]:
 
 def lines_of_row(row: Row) -> list[str]:
     headline = ": ".join(filter(None, [row["verdict"], flaws.cause(row)]))
-    details = _details(flaws.ambiguous_cells(row), flaws.may_have_more_cells(row), row["fix"])
-    return [headline, *details, *as_warnings(flaws.warnings(row))]
+    cells = _ambiguous_cells(flaws.ambiguous_cells(row), flaws.may_have_more_cells(row))
+    fix = [f"fix: {row['fix']}"] if row["fix"] else []
+    return [headline, *cells, *fix, *as_warnings(flaws.warnings(row))]
 
 
 def as_warnings(warnings: Iterable[str]) -> list[str]:
     return [f"warning: {warning}" for warning in warnings]
 
 
-def _details(cells: Sequence[tuple[int, int]], may_be_more: bool, fix: str | None) -> Iterator[str]:
+def _ambiguous_cells(cells: Sequence[tuple[int, int]], may_be_more: bool) -> Iterator[str]:
     if cells:
         yield f"{flaws.count_in_words(len(cells), may_be_more)}, {_where(cells)}"
-    if fix:
-        yield f"fix: {fix}"
 
 
 def _where(cells: Sequence[tuple[int, int]]) -> str:

@@ -14,7 +14,7 @@ from typer import Option
 from nonobatch.batch.units import Settings
 from nonobatch.cli import inputs, options
 
-# Any other option is left out of its group unless it is given.
+# An option that has no default here is not passed on unless the user gives it.
 DEFAULTS: Any = asdict(Settings()) | {"columns_first": False, "overwrite": False}
 
 

@@ -97,8 +97,11 @@ class ProgressDisplay:
         return (done - done_then) / (now - then) if now > then else 0.0
 
     def _doubt(self, now: float) -> float:
-        """A cluster leaves its hard puzzles for last and then shares its time evenly among them, so the quick
-        ones end first and no pace foretells the end. An estimate that a silence has outlasted is refuted."""
+        """The shortest time left, in seconds, that is worth showing for a cluster's run.
+
+        Rows arrive late, so an estimate shorter than the lag, or than the wait since the last row, is wrong.
+        Hard puzzles share the cluster evenly, so once only they are left, the pace says nothing of the end.
+        """
         return math.inf if self._only_hard_left else max(CLUSTER_LAG, now - self._history[-1][0])
 
     def _draw(self, bar: RenderableType) -> None:

@@ -60,8 +60,8 @@ def _one_run(run: Status) -> Iterator[str]:
 
 
 def _effort(puzzle: HardPuzzle) -> str:
-    branches = puzzle.open_branches
-    return f"{describe_seconds(puzzle.cpu_seconds)} of CPU, {branches} open branch{'es' * (branches != 1)}"
+    branches = counted(puzzle.open_branches, "open branch", "open branches")
+    return f"{describe_seconds(puzzle.cpu_seconds)} of CPU, {branches}"
 
 
 def _reason(run: Status) -> str:

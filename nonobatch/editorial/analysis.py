@@ -9,13 +9,13 @@ from nonobatch.editorial.ambiguity import map_ambiguity
 from nonobatch.editorial.board import warm_up
 from nonobatch.editorial.clock import Clock, OutOfTimeError
 from nonobatch.editorial.fix import MAX_EDITS
-from nonobatch.editorial.grading import GRADES, rate
+from nonobatch.editorial.grading import rate
 from nonobatch.editorial.repair import advice_on_givens, repair
 from nonobatch.editorial.repair.result import fix_of
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.text import counted
 
-__all__ = ["GRADES", "Analysis", "analyze", "warm_up"]
+__all__ = ["Analysis", "analyze", "warm_up"]
 
 
 class Analysis(NamedTuple):
@@ -23,7 +23,7 @@ class Analysis(NamedTuple):
 
     ambiguity_map: Grid | None = None  # with several solutions: `?` on each cell that differs between two
     ambiguity_partial: bool | None = None  # time ran out, so unmarked cells may differ too
-    grade: str | None = None  # of a unique puzzle: the weakest of `GRADES` that solves it
+    grade: str | None = None  # of a unique puzzle: the weakest grade that solves it
     difficulty: float | None = None
     fix: str | None = None  # for a person, such as "row 7: 3 2 -> 3 1"
     fix_json: str | None = None  # an object with `kind`, `lines_changed`, `cells`, `solution` and more
@@ -57,7 +57,7 @@ def suggest_fix(
     max_edits: int = MAX_EDITS,
     pixels: bool = False,
 ) -> Analysis:
-    """`repair`, as the columns of a row."""
+    """Seek a fix with `repair`, and give it as the columns of a result row."""
     is_unsolvable = solutions is not None and not solutions
     advice = advice_on_givens(puzzle, clock.part(clock.left / 2)) if is_unsolvable else []
     try:

@@ -38,7 +38,7 @@ class Region(ClueFormula):
         self._solution = solution
         self.require({line: TRUE for cell in cells for line in lines_through(board.puzzle, cell)})
         self._unlike: dict[Filling, int] = {}
-        self._masks = board.cells.copy() if len(cells) >= _FEWEST_FOR_TRIALS else None  # the board moves on
+        self._masks = board.cells.copy() if len(cells) >= _FEWEST_FOR_TRIALS else None  # `board` will change
         self._rival: Filling | None = None  # that the fast solver has found since the last `solve`
 
     def solve(self, assumptions: Sequence[int], clock: Clock, conflicts: int | None = None) -> bool | None:

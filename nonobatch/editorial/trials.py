@@ -75,7 +75,7 @@ class Trials:
     def search(
         self, masks: Iterable[tuple[int, int]], line_solves: int, clock: Clock
     ) -> Iterator[Grid | None]:
-        """Likewise by search. It ends with None if it has proved that there is no other."""
+        """As `sweep`, but by search. It ends with None if it has proved that there is no other."""
         if (board := self._board(masks, clock)) is None:
             yield None
             return
@@ -91,7 +91,7 @@ class Trials:
                 yield self._checked(searcher.solution(outcome))
 
     def refute(self, masks: Iterable[tuple[int, int]], steps: int, clock: Clock) -> Iterator[Grid | None]:
-        """Likewise by so many steps of weighing, which seldom finds a solution.
+        """As `search`, but by so many steps of weighing, which seldom finds a solution.
 
         Weighing with a value supposed refutes far more than weighing the open grid rules out. It is sound
         as on any puzzle with given cells.

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from nonobatch.puzzle import BLANK, FILLED, Clue, Puzzle, symbols_for
+from nonobatch.text import listed
 
 _DECISION = re.compile(r"(cell|start)\((\d+),(\d+)\)(=|!=|<=|>)(\d+)")
 
@@ -70,10 +71,6 @@ def outcome_text(is_unique: bool | None) -> str:
         False: "The result has several solutions: run repair on it too.",
         None: "The result has a solution, but time ran out before it was proven unique.",
     }[is_unique]
-
-
-def listed(items: Sequence[str]) -> str:
-    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def decision_text(decision: str, height: int, colors: int) -> str:

@@ -40,7 +40,7 @@ def holding(path: str) -> str | None:
 
 @contextmanager
 def damage_as_error(what: str) -> Iterator[None]:
-    """Libraries raise all manner of exceptions for a damaged file; each is the file's fault."""
+    """Libraries raise many kinds of exception for a damaged file; each is the file's fault."""
     try:
         yield
     except PuzzleError:
@@ -51,8 +51,8 @@ def damage_as_error(what: str) -> Iterator[None]:
 
 
 class _Stream(io.RawIOBase):
-    def __init__(self, read: Read) -> None:
-        self._read = read
+    def __init__(self, document: Document) -> None:
+        self._read = document.read
 
     def readable(self) -> bool:
         return True
@@ -63,21 +63,14 @@ class _Stream(io.RawIOBase):
         return len(data)
 
 
-def _guarded(read: Read, what: str) -> Read:
-    def guarded(size: int) -> bytes:
-        with damage_as_error(what):
-            return read(size)
-
-    return guarded
-
-
 def decompressed(document: Document) -> Read:
     if document.head.startswith(b"\x1f\x8b"):
         import gzip
 
-        return _guarded(gzip.GzipFile(fileobj=io.BufferedReader(_Stream(document.read))).read1, "gzip data")
+        return damage_as_error("gzip data")(gzip.GzipFile(fileobj=io.BufferedReader(_Stream(document))).read1)
     inflater = zlib.decompressobj()
 
+    @damage_as_error("zlib data")
     def read(size: int) -> bytes:
         while not inflater.eof:
             packed = inflater.unconsumed_tail or document.read(CHUNK)
@@ -89,7 +82,7 @@ def decompressed(document: Document) -> Read:
             raise PuzzleError("more data follows the end of the zlib data")
         return b""
 
-    return _guarded(read, "zlib data")
+    return read
 
 
 def zip_members(archive: Any) -> Iterator[tuple[str, Read]]:
@@ -97,7 +90,7 @@ def zip_members(archive: Any) -> Iterator[tuple[str, Read]]:
     members = [(_name_of(member), member) for member in archive.infolist()]
     for name, member in sorted(members, key=lambda named: parts_of(named[1].filename)):
         if not name.endswith(("/", "\\")):
-            yield name, _guarded(_zip_reader(archive, member), "zip member")
+            yield name, _zip_reader(archive, member)
 
 
 def _name_of(member: Any) -> str:
@@ -119,6 +112,7 @@ def check_zip_end(file: IO[bytes]) -> None:
 def _zip_reader(archive: Any, member: Any) -> Read:
     stream = None
 
+    @damage_as_error("zip member")
     def read(size: int) -> bytes:
         nonlocal stream
         if stream is None:
@@ -159,7 +153,7 @@ def tar_members(document: Document) -> Iterator[tuple[str, Read]]:
             has_ended = False
             return header
 
-    stream = io.BufferedReader(_Stream(document.read))
+    stream = io.BufferedReader(_Stream(document))
     with (
         damage_as_error("tar file"),
         tarfile.open(fileobj=stream, mode="r|", ignore_zeros=True, tarinfo=Header) as archive,
@@ -167,7 +161,7 @@ def tar_members(document: Document) -> Iterator[tuple[str, Read]]:
         while member := archive.next():
             check_member(member.size)
             if member.isfile() and (file := archive.extractfile(member)):
-                yield member.name, _guarded(file.read, "tar member")
+                yield member.name, damage_as_error("tar member")(file.read)
             elif member.islnk() or member.issym():
                 yield member.name, _refuse_link
 

@@ -210,7 +210,7 @@ def fit(lines: Lines, size: int, what: str, line: int) -> tuple[Lines, LineError
 
 
 def are_plausible(rows: Sequence[Clue], columns: Sequence[Clue]) -> bool:
-    """Whether each clue fits its line and the totals agree, which bears out a size that is in doubt."""
+    """Whether each clue fits its line and the totals agree, which confirms a size that is in doubt."""
     return total(rows) == total(columns) and are_roomy(rows, columns)
 
 
@@ -222,7 +222,7 @@ def without_counts(rows: Sequence[Clue], columns: Sequence[Clue]) -> tuple[list[
 
 
 def open_with_counts(rows: Sequence[Clue], columns: Sequence[Clue]) -> bool:
-    """Whether the clues make sense only without them. A few may do so by accident."""
+    """Whether the clues fit only if each first number counts the blocks. Tiny puzzles may, by chance."""
     if (blocks := without_counts(rows, columns)) is None or sum(map(bool, chain(rows, columns))) <= 5:
         return False
     return not are_plausible(rows, columns) and are_plausible(*blocks)

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import IO, NamedTuple
 
 from nonobatch.errors import PuzzleError
@@ -60,7 +61,6 @@ class Document:
         self.originals: Originals | None = None  # whose solutions its printed answers must match
         self.unopened: list[str] = []  # its parts, such as pasted pictures, that no reader looks into
         self.is_whole = len(head) < CHUNK
-        self._start: str | None = None
         self._position = 0
         self._ahead = head  # what has been taken from the file, and is given out before any more
 
@@ -83,16 +83,14 @@ class Document:
     def peek_text(self) -> str:
         return self.start if self.is_whole else _tidy(self.peek().decode(self.encoding, _LEGACY))
 
-    @property
+    @cached_property
     def start(self) -> str:
         """The head as text."""
-        if self._start is None:
-            self._start = _tidy(self.head.decode(self.encoding, _LEGACY))
-        return self._start
+        return _tidy(self.head.decode(self.encoding, _LEGACY))
 
     def declare_encoding(self, encoding: str) -> None:
         """For a format that names its own. Call it before any text is read past the head."""
-        self.encoding, self._start = encoding, None
+        self.encoding, self.start = encoding, _tidy(self.head.decode(encoding, _LEGACY))
 
     def chunks(self) -> Iterator[str]:
         """All the text, in pieces that end anywhere."""

@@ -97,7 +97,7 @@ def read_xpm(document: Document) -> Iterator[Found]:
 
 
 def _xpm(text: str) -> Puzzle:
-    """Blank is transparent, else white."""
+    """Transparent pixels are blank, or white ones if no colour is transparent."""
     header, *strings = [match[1] for match in _STRING.finditer(text) if match[1] is not None] or [""]
     if not re.fullmatch(r"\s*[0-9]{1,9}(\s+[0-9]{1,9}){3}(\s+[0-9]+\s+[0-9]+)?\s*", header):
         raise PuzzleError("an XPM image opens with its width, height, colours and characters a pixel")

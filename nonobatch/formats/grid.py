@@ -17,7 +17,7 @@ from nonobatch.puzzle import BLANK, COLOR_SYMBOLS, FILLED, MAX_SIDE, Puzzle, sym
 _BLANKS = ".0-_·□░⬜"
 _FILLS = "#1Xx*@■█⬛"
 _SEPARATORS = dict.fromkeys(map(ord, ' \t,;|"\xa0\ufe0f'))
-_SIZES = re.compile(r'[\s"]*+([0-9]{1,4})[\s,;"]++([0-9]{1,4})(?:\W++[a-z]\b)*+\W*+')  # CSV may pad it
+_SIZES = re.compile(r'[\s"]*+([0-9]{1,4})[\s,;"]++([0-9]{1,4})(?:\W++[a-z]\b)*+\W*+')  # CSV may add commas
 _SPREADSHEET = re.compile("[\t,;]")
 
 

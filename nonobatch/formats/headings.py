@@ -277,7 +277,7 @@ def _one_a_line(lines: Lines, size: int | None, key: str) -> Sequence[Clue]:
                 return fitted.clues()
     gaps = [below - above for above, below in pairwise(filled)]
     clues_only = lines.pick(filled).clues()
-    # Spacing is even, or stands beside clues that spell an empty line.
+    # Blank lines are only spacing if they are evenly placed, or if the file writes 0 for an empty clue.
     if size is None and len(set(gaps)) > 1 and () not in clues_only:
         line = lines.numbers[filled[gaps.index(max(gaps))] + 1]
         raise LineError("a blank line may be spacing or an empty clue: remove it, or write 0", line)

@@ -54,7 +54,7 @@ def read_lines(document: Document) -> Iterator[Found]:
 
 
 def _require_clues(document: Document) -> None:
-    """Most JSON in a folder is something else. Any that names a list of clues is meant as a puzzle."""
+    """Raise unless the JSON names a list of clues, since most JSON in a folder is no puzzle."""
     text = document.start
     # A user's own list of puzzles may have a verdict and an id too.
     is_ours = '"cpu_seconds"' in text or not _CLUE_KEY.search(text)

@@ -14,7 +14,7 @@ from nonobatch.puzzle import BLANK, FILLED, UNKNOWN, Clue, Grid, Puzzle, rows_of
 
 SAVE_FILE = re.compile(r"^[ \t]*SAVEFILE:[0-9]+:Simon", re.I | re.M)
 
-_LONGEST_WRAPPED = 20_000  # characters, as a link is parsed anew for each line that it gains
+_LONGEST_WRAPPED = 20_000  # characters, since a wrapped link is parsed again for each line that it gains
 _NEWLINES = re.compile(r"\n+")
 _PATTERN = re.compile(r"(?:\S*?#)?([0-9]{1,9})x([0-9]{1,9})([:#])(.*)", re.I)
 # Between the name and the sizes may stand a variant, `v:`, and the player's options.

@@ -31,7 +31,7 @@ _TOKEN = re.compile(
     r"|(?P<small>(?:[0-9]{1,2}|1[0-9]{2})(?:\.0|[a-z])?\b|true\b|false\b)"
     r"|(?P<large>[0-9]\w*+)|(?P<word>[^\W\d]\w*+)"
 )
-_DOTTED_CLUES = re.compile(r"(?<![0-9./])(?:[0-9.]*+/){5,}+[0-9.]*+")  # 3.1/1.2 holds no fractions
+_DOTTED_CLUES = re.compile(r"(?<![0-9./])(?:[0-9.]*+/){5,}+[0-9.]*+")  # clues such as 3.1/1.2, not fractions
 _NESTED_LIST = re.compile(r"[\[({](?:\s*+[\[({][0-9\s,]*+[\])}][\s,]*+){2,}+[\])}]")
 _TAG = re.compile(r"""<[/?a-z][^<>]*+>""", re.I)
 _QUOTED = re.compile(r""""([^"\n]*+)"|'([^'\n]*+)'""")

@@ -75,7 +75,7 @@ def _object_in(value: object) -> Mapping[str, Any] | None:
 
 
 def _within_limit(own: dict[str, Any]) -> tuple[dict[str, Any], str]:
-    """Whole values are left out, the largest first, so that an `id` outlives a thumbnail."""
+    """Whole values are left out, the largest first, so that a thumbnail goes and an `id` stays."""
     if _size(own) <= MAX_METADATA:
         return json.loads(metadata_text(own)), ""
     sizes = {key: _size({key: value}) - 1 for key, value in own.items()}

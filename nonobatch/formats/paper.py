@@ -57,7 +57,7 @@ def _readings(texts: dict[int, list[str]]) -> tuple[Lines, list[Puzzle]]:
         cells.pop()
     if max(width, len(cells)) > MOST_ROWS:
         return above, []
-    title = next(filter(None, above.texts), "")
+    title = next((text for text in above.texts if text and not text.startswith("```")), "")
     return above, list(_puzzles([(row + [""] * width)[:width] for row in cells], title))
 
 

@@ -46,7 +46,7 @@ _ALIASES |= {"riscos-picture": "riscos", "tsv": "csv", "png": "image", "gif": "i
 # A file with one of these is meant as a puzzle, so it is never skipped, however broken.
 PUZZLE_EXTENSIONS = {name: name for name in ("non", "nonpack", "nin", "mk", "cwd", "g", "pbm", "riscos")}
 PUZZLE_EXTENSIONS |= {"nonopack": "nonpack", "pbn": "xml", "nonogram": "xml", "gno": "headings"}
-PUZZLE_EXTENSIONS |= {"sgriddler": "sgriddler"}
+PUZZLE_EXTENSIONS |= {"sgriddler": "sgriddler", "sgtp": "sgtp"}
 # Code, settings and prose. In a folder, such a file gets a row only if it holds a puzzle or looks like one.
 OTHER_EXTENSIONS = {"md", "rst", "html", "htm", "css", "js", "py", "ipynb", "sh", "log"}
 OTHER_EXTENSIONS |= {"yml", "yaml", "toml", "ini"}

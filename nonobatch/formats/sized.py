@@ -36,7 +36,7 @@ GRIDDLERS_OPENING = re.compile(r'^[ \t"]*+MK[\s,;]++Version\b', re.I | re.M)
 
 
 def _read(format: str, document: Document) -> Iterator[Found]:
-    # The last line break opens no blank line: as an empty clue, that could hide a lost one.
+    # Drop the last line break, or the blank line after it could be taken for a missing clue.
     title, lines, above = body_of(document.text().removesuffix("\n"))
     yield from titled(title, _best_reading(format, lines, title, document))
     yield from first_leftover(above)
@@ -79,7 +79,7 @@ def _opens_with_sizes(lines: Lines, format: str) -> bool:
 
 
 def _opens_lines_with_counts(body: Lines) -> bool:
-    """Whether nearly every line does. One that does not may be the very slip."""
+    """Whether nearly every clue opens with its number of blocks. One exception may be the typo."""
     clues = [words for text in body.texts if len(words := words_of(text)) > 1]
     count = sum(words[0] == str(len(words) - 1) for words in clues)
     return count >= max(4, len(body.filled()) - sum(text.strip(PADDING) == "0" for text in body.texts) - 1)

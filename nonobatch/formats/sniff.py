@@ -49,8 +49,8 @@ def sniff(document: Document, extension: str) -> str:
     if is_marked_up or 0 in document.head or text.startswith(("#!", "{\\rtf")):
         _check_other_kinds(document, is_marked_up)
     if opening:
-        is_jsonl = extension in ("jsonl", "ndjson") and _is_one_a_line(text)
-        return "jsonl" if is_jsonl else str(opening.lastgroup)
+        is_one_a_line = text.lstrip().partition("\n")[0].strip() not in ("{", "[")
+        return "jsonl" if is_one_a_line and extension in ("jsonl", "ndjson") else str(opening.lastgroup)
     # The usual cases, at once.
     if "\nrows\n" in text and not text.startswith('"') and (extension == "non" or "width " in text):
         return "non"
@@ -77,7 +77,3 @@ def _check_other_kinds(document: Document, is_marked_up: bool) -> None:
     other_files.check_binary(document)
     if is_marked_up:
         other_files.check_markup(document)
-
-
-def _is_one_a_line(text: str) -> bool:
-    return text.lstrip().partition("\n")[0].strip() not in ("{", "[")

@@ -83,14 +83,14 @@ def _by_words(text: str) -> str | None:
 
 
 def _has_non_keys(text: str) -> bool:
-    """Notes and style sheets have a width and a height too, but no clues."""
+    """Whether it has the keys of `.non`. A width and a height alone may be notes or a style sheet."""
     keys = {"".join(keys).lower() for keys in _NON_KEY.findall(text)}
     has_clues = len(_COLORED_CLUE.findall(text)) > 1 or re.search(r"^\W*+goal\W++[01]", text, re.M | re.I)
     return len(keys) > 1 and bool(has_clues or keys & {"rows", "columns"})
 
 
 def _is_under_headings(text: str) -> bool:
-    """With sizes and plain lines it is `.non`. Source code has `rows` too, among much else."""
+    """Whether clues stand under both headings, in a text that is neither `.non` nor mostly code."""
     if not headings.has_both(text) or (_SIZE_KEY.search(text) and not _PUNCTUATED.search(text)):
         return False
     has_lists = len(_CLUE_LINE.findall(text)) > 1 or text.count("[") > 3 > text.count("(")
@@ -135,7 +135,7 @@ def _is_an_unnumbered_tournament_puzzle(text: str) -> bool:
 
 
 def _has_an_empty_corner(text: str) -> bool:
-    """Read as lines of clues, such a sheet could give a puzzle that nobody drew."""
+    """Whether it starts like a sheet laid out on paper, which must not be misread as lines of clues."""
     top, _, rest = text.lstrip("\n").partition("\n")
     has_left_clues = len(re.findall(r"^[0-9][0-9 ]*+[,;]", rest, re.M)) > 1
     return top.startswith((",", ";")) and len(re.findall("[0-9]+", top)) > 2 and has_left_clues
@@ -153,7 +153,7 @@ def _is_a_list_of_ones(lines: Lines) -> bool:
 
 
 def _has_sizes_of_its_own(text: str) -> bool:
-    """A 10x10 puzzle whose clues are all 0, 1 and 10 could pass for a picture in digits."""
+    """Whether it opens with sizes. A 10x10 with clues of only 0, 1 and 10 looks like a picture in digits."""
     return len({len(line.strip()) for line in text.split("\n", 40)[:40] if line.strip()}) > 1 and bool(
         re.match(r"\s*(?:1[01]?)[ \t,\n]+(?:1[01]?)[ \t]*\n", text)
     )

@@ -34,7 +34,7 @@ KNOWN_KEYS = json_form.OUR_KEYS | {"name", "by"}
 
 _CONTENTS_WITHIN = 10_000  # rows that are searched for clues, in what starts as a list of sizes
 _LINE_BREAKS = "/|\n;,"  # the first that is met divides the lines; any later one divides blocks
-_CLUE_LIST = re.compile(r"[0-9 ,]++(?:\|[0-9 ,]*+)++|[0-9 ,]++(?:[/\n][0-9 ,]*+){3,}+")  # and no date
+_CLUE_LIST = re.compile(r"[0-9 ,]++(?:\|[0-9 ,]*+)++|[0-9 ,]++(?:[/\n][0-9 ,]*+){3,}+")  # never a date
 _LETTERED = re.compile("[0-9][A-Za-z]")
 _FORMULA = re.compile(r"'*(?:[\t\r\n]|\s*[=+@\uff1d\uff0b\uff0d\uff20-])")
 _NO_HEADER = "the table has no header that names `row clues` and `column clues`"

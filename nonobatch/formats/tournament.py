@@ -31,7 +31,7 @@ def read(document: Document) -> Iterator[Found]:
 
 
 def _parse(text: str | None, line: int, usual_side: int) -> Found:
-    """The size is not stored. Any but that of the puzzle before must be borne out by the clues."""
+    """The file states no size. One that differs from the last puzzle's is taken only if the clues fit it."""
     lines = Lines.of(checked_text(text).removesuffix("\n"), line)
     if len(lines.texts) == 2 * usual_side and lines.texts[0] and lines.texts[-1]:
         clues = lines.clues()

@@ -37,14 +37,14 @@ Pairs = Sequence[tuple[Clues, Clues]]  # the first and the second list of each p
 _TITLE_LINES = 10
 _DIVIDER = re.compile(rf"[{PADDING}]*+([^\w\s?,;\"])\1*+[{PADDING}]*+")
 _LETTERS = re.compile(r'(?=.*[A-Za-z])(?:[A-Z0 \t,;"\xa0]++|[a-z0 \t,;"\xa0]++)')
-_USUAL_BLOCK = 5  # the mean letter of English is the twelfth
+_USUAL_BLOCK = 5  # clues in letters average at most this, where English words average about 12
 
 
 def body_of(text: str) -> tuple[str, Lines, Lines]:
     """The title, the lines from the first of numbers alone on, and the lines above those."""
     lines = Lines.of(text)
     for place, line in enumerate(lines.texts[:_TITLE_LINES]):
-        is_a_typo = is_mistyped(line) and len(line.strip(PADDING)) > 2  # a picture may be called O
+        is_a_typo = is_mistyped(line) and len(line.strip(PADDING)) > 2  # a lone O may be a title
         if is_a_typo or (line.strip(PADDING) and not line.strip(PADDING + "0123456789")):
             titles = (text.strip(PADDING + "#") for text in lines.texts[:place] if not is_data(text))
             return next(filter(None, titles), ""), lines.cut(place), lines.cut(0, place)
@@ -59,7 +59,7 @@ def read(document: Document) -> Iterator[Found]:
 
 
 def readings(lines: Lines) -> dict[str, Pairs]:
-    """Each layout that explains the lines, bar two sizes and plain clues, which have their own readers."""
+    """Each layout that explains the lines, except two sizes and plain clues, which have their own readers."""
     found: dict[str, Pairs] = {}
     for name, layout in _LAYOUTS.items():
         with suppress(PuzzleError):
@@ -88,7 +88,7 @@ def ambiguity(layouts: list[str]) -> PuzzleError:
 
 
 def _at_blank_lines(lines: Lines) -> list[Lines]:
-    """If every line is followed by a blank one, only wider gaps cut."""
+    """The parts between blank lines. In a double-spaced file, only wider gaps divide parts."""
     filled = lines.filled()
     gaps = [below - above for above, below in pairwise(filled)]
     spacing = min(gaps, default=1) if len(gaps) > 1 else 1

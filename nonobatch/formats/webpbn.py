@@ -93,7 +93,7 @@ def _holds_data_in_attributes(text: str) -> bool:
 
 
 def _take_declared_encoding(document: Document) -> None:
-    """A declaration of Unicode or Latin-1 often outlives a change of encoding."""
+    """Unicode and Latin-1 are detected instead, since editors change those without the declaration."""
     with suppress(LookupError, ValueError):
         name = codecs.lookup(_DECLARED.findall(document.head[:200])[0].decode()).name
         is_usual = name.startswith("utf") or name in ("ascii", "iso8859-1", "cp1252")

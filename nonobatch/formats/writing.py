@@ -78,7 +78,6 @@ WRITERS = {
 _EXTENSIONS = {writer.extension: name for name, writer in reversed(WRITERS.items())}
 _EXTENSIONS |= {"pbn": "xml", "nonopack": "nonpack", "ndjson": "jsonl"}
 _NAMELESS_FORMAT = "nonpack"  # where there is no extension to go by
-_NOT_IN_A_NAME = re.compile(r"[\W_]+")
 
 
 def output_format(path: str, format: str | None) -> str:
@@ -176,11 +175,8 @@ def _noting_losses(puzzles: Iterable[Puzzle], format: str, warn: Warn | None) ->
 
 def file_name(number: int, name: str, extension: str) -> str:
     """A puzzle's number leads its file's name, which keeps the order and tells equal titles apart."""
-    return f"{number:06}-{_slug(name)}".rstrip("-") + f".{extension}"
-
-
-def _slug(name: str) -> str:
-    return _NOT_IN_A_NAME.sub("-", name.lower()).strip("-")[:50]
+    slug = re.sub(r"[\W_]+", "-", name.lower()).strip("-")[:50]
+    return f"{number:06}-{slug}".rstrip("-") + f".{extension}"
 
 
 def _pieces(puzzles: Iterable[Puzzle], format: str, first: int = 1) -> Iterator[str]:

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pytest
 
-from nonobatch.editorial.analysis import GRADES, Analysis, analyze
+from nonobatch.editorial.analysis import Analysis, analyze
 from nonobatch.editorial.clock import Clock
+from nonobatch.editorial.grading import GRADES
 from nonobatch.formats import read_one
 from nonobatch.generation import domino
 from nonobatch.puzzle import Puzzle

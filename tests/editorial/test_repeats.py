@@ -48,7 +48,7 @@ def test_every_disguised_copy_is_found_from_clues_alone(symbols):
     grids = [picture(rng, rng.randint(10, 24), rng.randint(10, 24), symbols) for _ in range(100)]
     index = RepeatIndex(enumerate(map(clues_only, grids)))
     for number, grid in enumerate(grids):
-        pixels = rng.randint(0, pixels_allowed(clues_only(grid)) - 1)
+        pixels = rng.randint(0, pixels_allowed(*clues_of(clues_only(grid))[:2]) - 1)
         copy = redrawn(rng, bordered(turned(grid, number % 8)), pixels, symbols)
         name, likeness = index.find(clues_only([row.translate({97: "b", 98: "a"}) for row in copy]))
         assert name == number and likeness.has_other_borders
@@ -59,7 +59,7 @@ def test_every_disguised_copy_is_found_from_clues_alone(symbols):
 
 
 def closest_of_all_pairs(puzzle, earlier, ignore):
-    clues, limit = clues_of(puzzle), pixels_allowed(puzzle)
+    clues, limit = clues_of(puzzle), pixels_allowed(puzzle.rows, puzzle.columns)
     matches = [
         (likeness.pixels, -shared_pairs(clues, clues_of(other)), number, turn, likeness)
         for number, other in enumerate(earlier)

@@ -4,7 +4,7 @@ import codecs
 
 import pytest
 
-from .examples import HOOK, HOOKS, NON
+from .examples import FORMS_OF_P, HOOK, HOOKS, NON, P
 
 SAVED = {
     "clean": str.encode,
@@ -78,6 +78,11 @@ def test_a_title_may_stand_above_the_header(puzzle, format, title):
 @pytest.mark.parametrize("format", ["non", "json", "csv"])
 def test_text_pasted_with_its_code_fence_is_read(puzzle, format):
     assert puzzle(f"```{format}\n{HOOKS[format]}```\n").id == HOOK.id
+
+
+def test_a_code_fence_is_no_title_of_a_sheet(puzzle):
+    read = puzzle(f"```csv\n{FORMS_OF_P['as-on-paper.csv']}```\n")
+    assert (read.id, read.title) == (P.id, "")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])

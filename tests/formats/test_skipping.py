@@ -64,6 +64,11 @@ def test_puzzle_data_in_a_form_that_nobody_listed_is_invalid(tmp_path, name):
         assert "docs/formats.md" in entry.message
 
 
+def test_a_garbled_saved_game_is_invalid(tmp_path):
+    _, entry = read_entries([fill(tmp_path, {"0.non": NON, "a.sgtp": "\x1b[1mSAVEFILE\x1b[0m\n"})])
+    assert (entry.name, entry.puzzle) == ("a", None)
+
+
 def test_prose_code_and_settings_are_skipped(tmp_path):
     skipped = []
     paths = [fill(tmp_path, ORDINARY | {"a.non": NON}), ROOT / "nonobatch", ROOT / "deploy", ROOT / "workers"]

@@ -52,7 +52,7 @@ def verify(
         bool,
         typer.Option(
             "--strict",
-            help="Also fail if a file was skipped, bar READMEs, licences, hidden files and our own output.",
+            help="Also fail if a file was skipped, except READMEs, licences, hidden files and our output.",
         ),
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print the flaws and warnings as JSON.")] = False,

@@ -18,7 +18,7 @@ from nonobatch.editorial.repeats.likeness import Clues, Likeness, clues_of, comp
 from nonobatch.kernels import Ints, call, ints, load
 from nonobatch.puzzle import Clue, Puzzle
 
-__all__ = ["Clues", "Likeness", "RepeatIndex", "clues_of", "is_repeat", "pixels_allowed", "warm_up"]
+__all__ = ["Clues", "Likeness", "RepeatIndex", "clues_of", "is_repeat", "warm_up"]
 
 SMALLEST_NEAR_COPY = 64  # cells within the blank borders; in fewer, one pixel makes another picture
 MOST_PIXELS = 12
@@ -66,9 +66,6 @@ class RepeatIndex(Generic[Name]):
             matches=ints(8 * len(copies)),
         )
 
-    def __len__(self) -> int:
-        return len(self._names)
-
     def find(
         self, puzzle: Puzzle, ignore: Callable[[Name], bool] = lambda _: False
     ) -> tuple[Name, Likeness] | None:
@@ -77,7 +74,7 @@ class RepeatIndex(Generic[Name]):
 
     def closest(self, clues: Clues, ignore: Callable[[Name], bool]) -> tuple[Name, Likeness] | None:
         """Of several as close, the one that shares most pairs of clues, and then the first."""
-        rows, columns, allowed = _axis(clues[0]), _axis(clues[1]), _pixels_allowed(*clues[:2])
+        rows, columns, allowed = _axis(clues[0]), _axis(clues[1]), pixels_allowed(*clues[:2])
         self._trie.set(
             ours=array("q", rows + columns),
             our_first_line=array("q", [0, len(rows), len(rows) + len(columns)]),
@@ -121,15 +118,12 @@ def warm_up(announce: Callable[[], None] | None = None) -> None:
 
 def is_repeat(new: Puzzle, earlier: Puzzle) -> bool:
     """For one pair, with no index."""
-    return any(compare(clues_of(new), clues_of(earlier), turn, pixels_allowed(new)) for turn in range(8))
+    limit = pixels_allowed(new.rows, new.columns)
+    return any(compare(clues_of(new), clues_of(earlier), turn, limit) for turn in range(8))
 
 
-def pixels_allowed(puzzle: Puzzle) -> int:
+def pixels_allowed(rows: tuple[Clue, ...], columns: tuple[Clue, ...]) -> int:
     """How many may differ in a repeat. A small or sparse picture has few to spare."""
-    return _pixels_allowed(puzzle.rows, puzzle.columns)
-
-
-def _pixels_allowed(rows: tuple[Clue, ...], columns: tuple[Clue, ...]) -> int:
     if len(_axis(rows)) * len(_axis(columns)) < SMALLEST_NEAR_COPY:
         return 0
     lines, filled = sum(map(bool, rows + columns)), sum(map(sum, rows))
