@@ -110,8 +110,8 @@ def test_totals_that_disagree_are_named(rows):
     assert "rows total 12, columns 11" in rows["misprinted.non"]["message"]
 
 
-def test_misprinted_puzzle_becomes_unique_with_one_clue_rewritten(folder, cli, tmp_path):
-    done = cli("repair", folder / "misprinted.non", "--json", "-o", tmp_path / "fixed.non")
+def test_misprinted_puzzle_becomes_unique_with_one_clue_rewritten(folder, command, tmp_path):
+    done = command("repair", folder / "misprinted.non", "--json", "-o", tmp_path / "fixed.non")
     fix = json.loads(done.stdout)
     assert (fix["lines_changed"], fix["proven_smallest"], fix["unique"]) == (1, True, True)
     result = nonobatch.solve(tmp_path / "fixed.non")

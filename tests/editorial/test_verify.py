@@ -39,39 +39,40 @@ def labels(done):
     return re.findall(r"^(\S.*?): (?:multiple|unsolvable|warning)", done.stdout, re.MULTILINE)
 
 
-def test_a_member_of_a_pack_is_named_by_arguments_that_pick_it(cli):
-    done = cli("verify", "my pack.jsonl", "--jobs", 1)
+def test_a_member_of_a_pack_is_named_by_arguments_that_pick_it(command):
+    done = command("verify", "my pack.jsonl", "--jobs", 1)
     pack = "'my pack.jsonl' --puzzle"
     assert labels(done) == [f"{pack} 2 (Twin)", f"{pack} 3 (Twin)", f"{pack} 4", f"{pack} 5 (Ring)"]
     assert f"duplicate of {pack} 1 (Ring)" in done.stdout
     assert (
-        json.loads(cli("solve", *shlex.split(labels(done)[2]), "--json").stdout)["puzzle_id"] == UNTITLED.id
+        json.loads(command("solve", *shlex.split(labels(done)[2]), "--json").stdout)["puzzle_id"]
+        == UNTITLED.id
     )
-    assert cli(*shlex.split(re.search(r"nonobatch (repair .*)", done.stderr)[1])).returncode == 0
+    assert command(*shlex.split(re.search(r"nonobatch (repair .*)", done.stderr)[1])).returncode == 0
     assert read_one("fixed.json").puzzle.id == RING.id
 
 
-def test_numbers_count_within_each_member_of_an_archive(cli):
+def test_numbers_count_within_each_member_of_an_archive(command):
     write_puzzles([brute.parse("2/2", "1/1")], "alone.json")
     with zipfile.ZipFile("june.zip", "w") as archive:
         archive.write("alone.json")
         archive.write("my pack.jsonl", "pack.jsonl")
-    done = cli("verify", "june.zip", "--jobs", 1, "--no-analyze")
+    done = command("verify", "june.zip", "--jobs", 1, "--no-analyze")
     assert labels(done)[:2] == ["june.zip/alone.json", "june.zip/pack.jsonl --puzzle 2 (Twin)"]
 
 
-def test_of_two_twins_the_one_with_the_bad_goal_is_named(cli):
+def test_of_two_twins_the_one_with_the_bad_goal_is_named(command):
     write_puzzles([RING, replace(RING, goal=("###",) * 3)], "twins.jsonl")
-    done = cli("verify", "twins.jsonl", "--jobs", 1, "--no-analyze")
+    done = command("verify", "twins.jsonl", "--jobs", 1, "--no-analyze")
     assert labels(done) == ["twins.jsonl --puzzle 2 (Ring)"]
 
 
-def test_a_number_is_the_files_own_on_a_second_night_and_is_never_stale(cli):
-    cli("run", "my pack.jsonl", "-o", "night1", "--jobs", 1)
+def test_a_number_is_the_files_own_on_a_second_night_and_is_never_stale(command):
+    command("run", "my pack.jsonl", "-o", "night1", "--jobs", 1)
     retry = ["verify", "night1", "--only", "multiple", "--jobs", 1]
-    assert labels(cli(*retry)) == ["'my pack.jsonl' --puzzle 3 (Twin)", "'my pack.jsonl' --puzzle 4"]
+    assert labels(command(*retry)) == ["'my pack.jsonl' --puzzle 3 (Twin)", "'my pack.jsonl' --puzzle 4"]
     write_puzzles([RING, RING, RING, RING], "my pack.jsonl")
-    done = cli(*retry)
+    done = command(*retry)
     assert labels(done) == ["my pack.jsonl (Twin)", "my pack.jsonl (4)"] and "repair" not in done.stderr
 
 
@@ -96,7 +97,7 @@ def test_a_count_of_ambiguous_cells_says_when_there_may_be_more(details, words):
     )
 
 
-def test_the_function_returns_what_the_command_prints_and_is_silent(cli, capfd, tmp_path):
+def test_the_function_returns_what_the_command_prints_and_is_silent(command, capfd, tmp_path):
     result = nonobatch.verify("my pack.jsonl", jobs=1)
     assert capfd.readouterr() == ("", "") and list(tmp_path.iterdir()) == [tmp_path / "my pack.jsonl"]
     assert not result.passed and not result and result.folder is None
@@ -108,7 +109,7 @@ def test_the_function_returns_what_the_command_prints_and_is_silent(cli, capfd, 
     assert [(each.number, each.message) for each in result.warnings] == [
         (5, "duplicate of 'my pack.jsonl' --puzzle 1 (Ring)")
     ]
-    done = cli("verify", "my pack.jsonl", "--jobs", 1, "--json")
+    done = command("verify", "my pack.jsonl", "--jobs", 1, "--json")
     printed = json.loads(done.stdout)
     assert (done.returncode, printed["passed"], printed["counts"]) == (1, False, result.counts)
     assert printed == result.as_json()

@@ -37,27 +37,27 @@ def test_a_refused_write_leaves_the_old_file_alone(tmp_path, puzzles, format, ca
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("old", "kept")]
 
 
-def test_a_collection_is_converted_and_a_file_is_replaced_only_on_request(cli, tmp_path):
+def test_a_collection_is_converted_and_a_file_is_replaced_only_on_request(command, tmp_path):
     arguments = ["convert", SAMPLES, "-o", tmp_path / "all.xml"]
-    assert "skipped 1 other file" in cli(*arguments).stderr
+    assert "skipped 1 other file" in command(*arguments).stderr
     assert ids(tmp_path / "all.xml") == ids(SAMPLES)
-    refused = cli(*arguments)
+    refused = command(*arguments)
     assert (refused.returncode, "--overwrite" in refused.stderr) == (2, True)
-    assert cli(*arguments, "--overwrite", "--puzzle", 2).returncode == 0
+    assert command(*arguments, "--overwrite", "--puzzle", 2).returncode == 0
     assert ids(tmp_path / "all.xml") == ids(SAMPLES)[1:2]
 
 
-def test_titles_never_become_paths(cli, tmp_path):
+def test_titles_never_become_paths(command, tmp_path):
     titles = ["../../up", "/etc/x", "same", "same", "a\\b\0", "..", "é" * 400]
     (tmp_path / "in").write_text(json.dumps([json.loads(JSON) | {"title": title} for title in titles]))
-    assert cli("convert", tmp_path / "in", "-o", tmp_path / "a" / "out", "--to", "non").returncode == 0
+    assert command("convert", tmp_path / "in", "-o", tmp_path / "a" / "out", "--to", "non").returncode == 0
     assert [entry.name for entry in read_entries([tmp_path / "a" / "out"])] == titles
     assert sum(len(files) for _, _, files in os.walk(tmp_path)) == len(titles) + 2  # input and record
     assert sorted(os.listdir(tmp_path / "a" / "out"))[1] == "000001-up.non"
 
 
-def test_a_refused_folder_is_left_empty(cli, tmp_path):
-    result = cli("convert", SAMPLES / "three.xml", "-o", f"{tmp_path}/out/", "--to", "nin")
+def test_a_refused_folder_is_left_empty(command, tmp_path):
+    result = command("convert", SAMPLES / "three.xml", "-o", f"{tmp_path}/out/", "--to", "nin")
     assert (result.returncode, os.listdir(tmp_path)) == (2, [])
     assert "'Tulip' cannot be written as nin" in result.stderr
 
@@ -78,15 +78,15 @@ def results(cli, tmp_path_factory):
     return folder / "out"
 
 
-def test_answers_keep_their_places(cli, results):
-    result = cli("convert", results, "--to", "answers")
+def test_answers_keep_their_places(command, results):
+    result = command("convert", results, "--to", "answers")
     hook = "1\t1\t0\t1\n0\t0\t0\t0\n0\t1\t1\t1\n"
     assert result.stdout == f"$1\n{hook}$2\n0\t0\n$3\n0\t0\n$4\n{hook}"
     assert "puzzle 2 has no solution (unsolvable)" in result.stderr
 
 
-def test_results_as_csv_hold_no_formula_and_read_back(cli, results, tmp_path):
-    assert cli("convert", results, "-o", tmp_path / "x.csv").returncode == 0
+def test_results_as_csv_hold_no_formula_and_read_back(command, results, tmp_path):
+    assert command("convert", results, "-o", tmp_path / "x.csv").returncode == 0
     with open(tmp_path / "x.csv", encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert [row["verdict"] for row in rows] == ["unique", "unsolvable", "invalid", "unique"]
@@ -96,8 +96,8 @@ def test_results_as_csv_hold_no_formula_and_read_back(cli, results, tmp_path):
     assert (first.name, first.puzzle.id) == ("=1+1", HOOK.id)
 
 
-def test_a_results_folder_gives_its_puzzles_back(cli, results):
-    assert json.loads(cli("convert", results, "--to", "json", "--puzzle", 1).stdout)["rows"] == [
+def test_a_results_folder_gives_its_puzzles_back(command, results):
+    assert json.loads(command("convert", results, "--to", "json", "--puzzle", 1).stdout)["rows"] == [
         [2, 1],
         [],
         [3],

@@ -17,16 +17,20 @@ from nonobatch.service.generate import as_many_as_possible
 from nonobatch.solver.logic import deduce
 
 
-def test_a_seed_repeats_and_another_differs(cli):
+def test_a_seed_repeats_and_another_differs(cli, command):
     arguments = ["generate", "--count", 3, "--size", "7x4", "--colors", 3, "--seed"]
-    first, again, other = (cli(*arguments, seed).stdout for seed in (1, 1, 2))
+    first, again, other = (
+        run(*arguments, seed).stdout for run, seed in ((cli, 1), (command, 1), (command, 2))
+    )
     assert first == again
     assert first.count("width 7\nheight 4\n") == 3
     assert first.split("goal")[-1] != other.split("goal")[-1]
 
 
-def test_tournament_density_falls_from_a_half(cli, tmp_path):
-    assert cli("generate", "--count", 4, "--density", "tournament", "-o", tmp_path / "x.txt").returncode == 0
+def test_tournament_density_falls_from_a_half(command, tmp_path):
+    assert (
+        command("generate", "--count", 4, "--density", "tournament", "-o", tmp_path / "x.txt").returncode == 0
+    )
     filled = [sum(map(sum, entry.puzzle.rows)) for entry in read_entries([tmp_path / "x.txt"])]
     assert filled == [312, 281, 250, 219]
 
@@ -76,9 +80,9 @@ def test_verify_finds_graded_puzzles_unique_distinct_and_of_exactly_that_grade(
     assert not checked.warnings and len(set(map(shape_key, puzzles))) == 20
 
 
-def test_a_recipe_makes_the_same_puzzles_whatever_the_jobs(cli, tmp_path):
+def test_a_recipe_makes_the_same_puzzles_whatever_the_jobs(command, tmp_path):
     arguments = ["--count", 40, "--size", 4, "--density", "0.5-0.4", "--grade", "simple", "--seed", 5]
-    assert cli("generate", *arguments, "--jobs", 3, "-o", tmp_path / "x.xml").returncode == 0
+    assert command("generate", *arguments, "--jobs", 3, "-o", tmp_path / "x.xml").returncode == 0
     puzzles = [entry.puzzle for entry in read_entries([tmp_path / "x.xml"])]
     assert [each.metadata["recipe_number"] for each in puzzles] == list(range(1, 41))
     assert list(nonobatch.generate(**puzzles[7].metadata["recipe"], jobs=1)) == puzzles
@@ -102,8 +106,8 @@ def test_no_puzzle_repeats_an_earlier_issue(tmp_path, wanted):
     assert not nonobatch.verify(june, against=tmp_path, analyze=False, jobs=1).warnings
 
 
-def test_a_filter_that_runs_out_of_puzzles_keeps_those_that_it_made(cli, tmp_path):
-    done = cli(
+def test_a_filter_that_runs_out_of_puzzles_keeps_those_that_it_made(command, tmp_path):
+    done = command(
         "generate", "--count", 50, "--size", 2, "--density", 0.25, "--unique", "-o", tmp_path / "x.json"
     )
     assert done.returncode == 2 and "made 1 of 50 puzzles: every further 2x2 grid" in done.stderr
@@ -125,8 +129,8 @@ def test_the_domino_family_matches_the_published_clues(reference_puzzles):
         assert domino(n) == read_one(reference_puzzles / "domino" / f"dom-{n:02}.non").puzzle
 
 
-def test_a_range_of_dominoes_goes_to_a_folder(cli, tmp_path):
-    assert cli("generate", "--domino", "2-4", "-o", tmp_path).returncode == 0
+def test_a_range_of_dominoes_goes_to_a_folder(command, tmp_path):
+    assert command("generate", "--domino", "2-4", "-o", tmp_path).returncode == 0
     assert [(entry.name, entry.puzzle.width) for entry in read_entries([tmp_path])] == [
         ("2-Dom", 5),
         ("3-Dom", 7),
@@ -150,7 +154,7 @@ def test_a_range_of_dominoes_goes_to_a_folder(cli, tmp_path):
         ("--domino 5 --size 9", "cannot go with --domino"),
     ],
 )
-def test_a_bad_option_gets_one_line(cli, arguments, cause):
-    result = cli("generate", *arguments.split())
+def test_a_bad_option_gets_one_line(command, arguments, cause):
+    result = command("generate", *arguments.split())
     assert (result.returncode, result.stdout, result.stderr.count("\n")) == (2, "", 1)
     assert cause in result.stderr

@@ -154,8 +154,8 @@ def test_columns_first_turns_only_files_without_labels(puzzle, text):
     assert puzzle(text, columns_first=True).id == P.id
 
 
-def test_the_command_takes_columns_first(cli):
-    done = cli("convert", CASES / "columns-first.txt", "--columns-first", "--to", "nin")
+def test_the_command_takes_columns_first(command):
+    done = command("convert", CASES / "columns-first.txt", "--columns-first", "--to", "nin")
     assert done.stdout == "5 3\n3 1\n1 2\n2\n3\n1 1\n1\n1\n2\n"
 
 

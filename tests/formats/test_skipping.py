@@ -91,16 +91,16 @@ def test_strict_allows_readmes_licences_hidden_files_and_our_own_output(folder):
     assert (result.passed, result.unchecked, result.unrecognized) == (True, 6, 0)
 
 
-def test_the_count_of_unchecked_files_follows_the_results(folder, tmp_path, cli):
+def test_the_count_of_unchecked_files_follows_the_results(folder, tmp_path, command):
     fill(folder, {"notes.txt": "Ask Ann"})
-    done = cli("verify", folder, "-o", out := tmp_path / "out", "--json", "--no-analyze")
+    done = command("verify", folder, "-o", out := tmp_path / "out", "--json", "--no-analyze")
     assert done.stderr.endswith("Passed: every puzzle is proven unique. 7 other files were not checked.\n")
     assert (done.returncode, json.loads(done.stdout)["unchecked"]) == (0, 7)
     manifest = json.loads((out / "run.json").read_text())
     assert (manifest["unchecked_files"], manifest["unrecognized_files"]) == (7, 1)
     nonobatch.report(out)
     assert "7 other files were not checked." in (out / "report.html").read_text()
-    again = cli("verify", out, "--strict", "--no-analyze")
+    again = command("verify", out, "--strict", "--no-analyze")
     assert again.returncode == 1
     assert again.stderr.endswith("--strict does not allow 1 skipped file. 7 other files were not checked.\n")
 

@@ -35,10 +35,10 @@ def test_each_verdict_gets_a_certificate_of_its_own_puzzle(tmp_path):
         assert entry.puzzle.id == puzzle.id
 
 
-def test_the_command_lists_what_it_cannot_prove(cli, tmp_path):
+def test_the_command_lists_what_it_cannot_prove(command, tmp_path):
     nonobatch.write([RING, endless()], source := tmp_path / "in")
     (source / "torn.non").write_text("width 2\nheight 2\nrows\n1\n")
-    done = cli("prove", source, "-o", tmp_path / "out", "--timeout=0.3", "--jobs=1")
+    done = command("prove", source, "-o", tmp_path / "out", "--timeout=0.3", "--jobs=1")
     assert done.returncode == 1, done.stderr
     timeout, invalid = done.stdout.splitlines()
     assert "timeout, with no certificate" in timeout and "torn.non: invalid, with no certificate" in invalid
