@@ -23,15 +23,15 @@ def lines_of_flaw(flaw: Flaw) -> list[str]:
     if (stalled := flaw.stalled) and stalled != flaw.cells:
         lines.append(stall_in_words(stalled))
     if flaw.fix:
-        lines += [f"fix: {flaw.fix}", *_other_fixes(flaw)]
+        lines += [f"fix: {flaw.fix}", *other_fixes(flaw.alternatives, flaw.verdict == Verdict.UNSOLVABLE)]
     return lines + as_warnings(flaw.warnings)
 
 
-def _other_fixes(flaw: Flaw) -> list[str]:
+def other_fixes(fixes: Sequence[str], is_after_a_typo: bool) -> list[str]:
     """After a typo, only one is what the author meant. Otherwise any will do, so a count is enough."""
-    if flaw.verdict == Verdict.UNSOLVABLE or not flaw.alternatives:
-        return lines_of_alternatives(flaw.alternatives)
-    count = len(flaw.alternatives)
+    if is_after_a_typo or not fixes:
+        return [f"or, equally small: {fix}" for fix in fixes]
+    count = len(fixes)
     return [
         f"at least {count} other {'fix is' if count == 1 else 'fixes are'} equally small; --json lists them"
     ]
@@ -39,10 +39,6 @@ def _other_fixes(flaw: Flaw) -> list[str]:
 
 def stall_in_words(cells: Sequence[tuple[int, int]]) -> str:
     return f"the reasoning stalls with {counted(len(cells), 'cell')} open, {_where(cells)}"
-
-
-def lines_of_alternatives(fixes: Sequence[str]) -> list[str]:
-    return [f"or, equally small: {fix}" for fix in fixes]
 
 
 def lines_of_row(row: Row) -> list[str]:

@@ -144,7 +144,9 @@ def test_the_commands_show_the_stall_the_fix_and_its_equals(command, june, tmp_p
     checked = command("verify", june, "--require", "line", "-j", 1)
     assert "the reasoning stalls with" in checked.stdout and "or, equally small: " in checked.stdout
     done = command("repair", june, "--require", "line", "-o", f"{tmp_path}/out/", "-j", 1)
-    fixes = [line for line in done.stdout.splitlines() if line.startswith(("    fix", "    or,"))]
+    fixes = [
+        line for line in done.stdout.splitlines() if line.startswith(("    fix", "    or,", "    at least"))
+    ]
     assert len(fixes) > 4 and set(fixes) <= set(checked.stdout.splitlines())
     assert (
         done.returncode == 1

@@ -97,7 +97,7 @@ def test_a_count_of_ambiguous_cells_says_when_there_may_be_more(details, words):
     )
 
 
-def test_the_function_returns_what_the_command_prints_and_is_silent(command, capfd, tmp_path):
+def test_the_function_returns_what_the_command_prints_and_is_silent(cli, capfd, tmp_path):
     result = nonobatch.verify("my pack.jsonl", jobs=1)
     assert capfd.readouterr() == ("", "") and list(tmp_path.iterdir()) == [tmp_path / "my pack.jsonl"]
     assert not result.passed and not result and result.folder is None
@@ -109,7 +109,7 @@ def test_the_function_returns_what_the_command_prints_and_is_silent(command, cap
     assert [(each.number, each.message) for each in result.warnings] == [
         (5, "duplicate of 'my pack.jsonl' --puzzle 1 (Ring)")
     ]
-    done = command("verify", "my pack.jsonl", "--jobs", 1, "--json")
+    done = cli("verify", "my pack.jsonl", "--jobs", 1, "--json")
     printed = json.loads(done.stdout)
     assert (done.returncode, printed["passed"], printed["counts"]) == (1, False, result.counts)
     assert printed == result.as_json()

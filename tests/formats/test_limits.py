@@ -40,12 +40,16 @@ def test_a_puzzle_past_the_limit_costs_only_its_own_entry(entries):
     assert f"limit of {MAX_LINES} lines" in read[2].message
 
 
-@pytest.mark.parametrize("side", [6000, 60_000])
-def test_an_image_is_refused_by_its_header(refusal, side):
+@pytest.mark.parametrize(
+    ("side", "format", "limit"),
+    [(6000, "image", "25,000,000"), (9000, None, "80 million"), (60_000, None, "25,000,000")],
+)
+def test_an_image_is_refused_by_its_header(refusal, side, format, limit):
+    """Unless it is said to be pixel art, it may be a scanned page, which has a higher limit."""
     data = bytearray(saved(Image.new("1", (1, 1))))
     data[16:24] = struct.pack(">II", side, side)
     data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
-    assert "limit of 25,000,000 pixels" in refusal(bytes(data))
+    assert f"limit of {limit} pixels" in refusal(bytes(data), format=format)
 
 
 def test_an_archive_member_is_refused_by_its_stated_size(entries):

@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -10,6 +11,7 @@ from pysat.formula import CNF
 from pysat.solvers import Minisat22
 
 import nonobatch
+from nonobatch.formats.colors import SPARE_SHADES
 from nonobatch.proofs.models import to_cnf
 from nonobatch.puzzle import Puzzle, rows_of
 from tests.conftest import ROOT
@@ -27,7 +29,12 @@ def needs(program):
 def solvable_puzzles(seed, count):
     rng = Random(seed)
     pairs = [(puzzle, all_solutions(puzzle)) for puzzle in (small_puzzle(rng) for _ in range(count))]
-    return [(puzzle, solutions) for puzzle, solutions in pairs if solutions]
+    return [(with_distinct_shades(puzzle), solutions) for puzzle, solutions in pairs if solutions]
+
+
+def with_distinct_shades(puzzle):
+    """`write` refuses the oracle's, which nobody could tell apart."""
+    return replace(puzzle, palette=SPARE_SHADES[: puzzle.colors])
 
 
 def grid_of(puzzle, model):

@@ -179,7 +179,7 @@ def _show_summary(summary: RepairSummary, as_json: bool) -> None:
 
 
 def _lines_of_change(change: Change) -> list[str]:
-    from nonobatch.cli.flaws import lines_of_alternatives
+    from nonobatch.cli.flaws import other_fixes
     from nonobatch.collection.verification import label
 
     place = label(change.source, change.name, None) + (f" -> {change.file}" if change.file else "")
@@ -188,6 +188,6 @@ def _lines_of_change(change: Change) -> list[str]:
     return [
         f"{place}: mended ({'proven' if found.proven_smallest else 'not proven'} smallest)",
         f"fix: {change.message}",
-        *lines_of_alternatives([other.instead_of(found) for other in found.alternatives]),
+        *other_fixes([other.instead_of(found) for other in found.alternatives], found.kind == "lines"),
         *["warning: time ran out, so another try may find another fix"] * found.cut_short,
     ]
