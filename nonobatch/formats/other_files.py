@@ -114,9 +114,9 @@ def check_unknown_text(document: Document, extension: str) -> None:
         raise Unopened(f"the file is damaged, or is no {extension} file")
     if extension in OTHER_EXTENSIONS - {"md"}:  # code has icons and test data
         return
-    if encloses_a_file(document):
+    if _ENCLOSED.search(text := document.peek_text()):
         raise Unopened("the file encloses a picture or another file; save that as a file of its own")
-    if not document.is_whole and spells_out_a_puzzle(document.peek_text()[:_MOST_MARKUP]):
+    if not document.is_whole and spells_out_a_puzzle(text[:_MOST_MARKUP]):
         raise PuzzleError("a puzzle seems to follow a long text; save it as a file of its own")
     if len(text) > _MOST_MARKUP and not looks_like_a_puzzle(document.start):
         raise Unopened("the text is too long to search for a puzzle")
