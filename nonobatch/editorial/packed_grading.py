@@ -15,8 +15,6 @@ from nonobatch.kernels import Bytes, Count, Ints, Struct, call, entry, inline, i
 from nonobatch.kernels.bits import highest_bit, lowest_bit
 from nonobatch.tables.packed import LONGEST_SIDE, MOST_CLUE_BYTES
 
-_LINES = 2 * LONGEST_SIDE
-
 
 class WordGrid(Struct):
     height: Count
@@ -40,7 +38,10 @@ def rate_line_solvable(puzzles: Iterable[tuple[int, int, bytes]]) -> Iterator[Ra
     """Each puzzle is its height, its width and its packed clues, and is known to have a solution."""
     grid = WordGrid(
         clues=array("B", bytes(2 * MOST_CLUE_BYTES)),
-        **{name: ints(_LINES + 1) for name in ("first", "blank", "filled", "not_blank", "not_filled")},
+        **{
+            name: ints(2 * LONGEST_SIDE + 1)
+            for name in ("first", "blank", "filled", "not_blank", "not_filled")
+        },
         stale=ints(4),
         changed=ints(2),
         after_earlier=ints(LONGEST_SIDE),
