@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Collection, Iterator
+from operator import itemgetter
 from pathlib import PurePath
 
 # `.cat.non.icloud` stands for a file that iCloud has taken off the disk, so it is not hidden.
@@ -69,7 +70,7 @@ def walk(
     pending = [(top, True)]
     while pending:
         path, is_folder = pending.pop()
-        if path != top and is_ignored(path, ignore):
+        if ignore and path != top and is_ignored(path, ignore):
             skip(path, True)
             continue
         if not is_folder:
@@ -81,7 +82,7 @@ def walk(
                 skip(path, True)
                 continue
             seen.add((status.st_dev, status.st_ino))
-            pending += sorted(_children(path, skip), reverse=True)
+            pending += sorted(_children(path, skip), key=itemgetter(0), reverse=True)
         except OSError as error:
             yield path, error
 
@@ -90,7 +91,8 @@ def _children(folder: str, skip: Callable[[str, bool], None]) -> Iterator[tuple[
     with os.scandir(folder) as entries:
         for entry in entries:
             try:
-                is_file, is_folder = entry.is_file(), entry.is_dir()
+                is_file = entry.is_file()
+                is_folder = not is_file and entry.is_dir()
             except OSError:
                 is_file = is_folder = False
             # A link to nowhere may have been a puzzle: opening it will say what is wrong.

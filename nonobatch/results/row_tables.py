@@ -89,26 +89,27 @@ def _array(tables: list[Table], field: Any) -> Any:
         lengths = np.frombuffer(clues.translate(None, b"\0"), np.uint8).astype(np.int32)
         blocks = pa.Array.from_buffers(pa.int32(), len(lengths), [None, pa.py_buffer(lengths)])
         zeros = np.flatnonzero(np.frombuffer(clues, np.uint8) == 0)
-        lines = _lists(np.diff(zeros, prepend=-1) - 1, blocks)
-        return _lists(_joined(tables, "height" if name == "row_clues" else "width"), lines)
+        ends = np.zeros(len(zeros) + 1, np.int32)  # of the lines, once the zeros are gone
+        np.subtract(zeros, np.arange(len(zeros)), out=ends[1:])
+        lines = _lists(pa.py_buffer(ends), blocks)
+        return _lists(_offsets(_joined(tables, "height" if name == "row_clues" else "width")), lines)
     if name in GRID_COLUMNS:
         is_valid = np.array([grid is not None for grid in column])
         heights = is_valid * _joined(tables, "height")
-        widths = np.repeat(_joined(tables, "width"), heights)
+        widths = np.array(_joined(tables, "width"), np.int32).repeat(heights)
         cells = pa.py_buffer(b"".join(filter(None, column)))
         lines = pa.Array.from_buffers(pa.string(), len(widths), [None, _offsets(widths), cells])
-        return _lists(heights, lines, pa.py_buffer(np.packbits(is_valid, bitorder="little")))
+        return _lists(_offsets(heights), lines, pa.py_buffer(np.packbits(is_valid, bitorder="little")))
     if name == "palette":
-        return _lists([1] * len(column), pa.array(column, pa.string()))
+        return _lists(pa.py_buffer(np.arange(len(column) + 1, dtype=np.int32)), pa.array(column, pa.string()))
     return pa.array(column, field.type)
 
 
-def _lists(sizes: Any, items: Any, validity: Any = None) -> Any:
+def _lists(offsets: Any, items: Any, validity: Any = None) -> Any:
     import pyarrow as pa
 
-    return pa.Array.from_buffers(
-        pa.list_(items.type), len(sizes), [validity, _offsets(sizes)], children=[items]
-    )
+    count = offsets.size // 4 - 1
+    return pa.Array.from_buffers(pa.list_(items.type), count, [validity, offsets], children=[items])
 
 
 def _offsets(sizes: Any) -> Any:
@@ -116,5 +117,5 @@ def _offsets(sizes: Any) -> Any:
     import pyarrow as pa
 
     offsets = np.zeros(len(sizes) + 1, np.int32)
-    np.cumsum(sizes, out=offsets[1:])
+    np.cumsum(sizes, dtype=np.int32, out=offsets[1:])
     return pa.py_buffer(offsets)

@@ -1,7 +1,11 @@
-"""A table for storing: JSON for its plain columns, and bytes for its packed ones."""
+"""A table for storing: JSON for its plain columns, and bytes for its packed ones.
+
+Most columns have the same value in every row, and such a column is stored as a list of that one value.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -22,13 +26,14 @@ def dump_table(table: Table, data: bytearray) -> dict[str, Any]:
             cells = b"".join(filter(None, column))
             is_grid = name in GRID_COLUMNS
             data += np.packbits(np.frombuffer(cells, np.uint8) == ord(FILLED)).tobytes() if is_grid else cells
-    return plain
+    return {name: column[:1] if _is_uniform(column) else column for name, column in plain.items()}
 
 
 def load_table(plain: dict[str, Any], data: bytearray) -> Table:
     """It removes the table's cells from the front of `data`."""
-    table = dict(plain)
-    for name, lengths in plain.items():
+    count = len(plain["position"])
+    table = {name: column * count if len(column) == 1 else column for name, column in plain.items()}
+    for name, lengths in table.items():
         if name in CLUE_COLUMNS or name in GRID_COLUMNS:
             offsets = list(accumulate(lengths, initial=0))
             size = -(-offsets[-1] // 8) if name in GRID_COLUMNS else offsets[-1]
@@ -38,3 +43,7 @@ def load_table(plain: dict[str, Any], data: bytearray) -> Table:
                 cells = np.unpackbits(np.frombuffer(cells, np.uint8)).tobytes().translate(_SYMBOLS)
             table[name] = [cells[start:end] or None for start, end in pairwise(offsets)]
     return table
+
+
+def _is_uniform(column: Sequence[Any]) -> bool:
+    return bool(column) and column[0] == column[-1] and column.count(column[0]) == len(column)
