@@ -87,7 +87,7 @@ def test_a_line_that_a_kill_cut_short_does_not_spoil_the_next(tmp_path):
     assert fixes(tmp_path) == [FIX[:5], FIX]
 
 
-def test_no_kill_during_an_overwrite_leaves_changes_without_their_rows(tmp_path):
+def test_no_kill_during_an_overwrite_leaves_changes_without_their_rows(tmp_path, no_flushing):
     for step in count():
         write_two_parts(path := tmp_path / str(step))
         change(path)

@@ -13,6 +13,7 @@ import pytest
 import typer
 
 import nonobatch
+from nonobatch import solver
 from nonobatch.batch.units import Outcome, Settings
 from nonobatch.cli.options import parse_deadline
 from nonobatch.cli.progress import ProgressDisplay, describe_progress
@@ -35,17 +36,18 @@ from tests.batch.support import (
     verdicts,
     write_files,
 )
+from tests.faults.sabotage import sabotaged_start
 
 pytestmark = pytest.mark.usefixtures("warm")
 
 WRONG_GOAL = 'title "Dot\x1b[2J"\nwidth 2\nheight 1\nrows\n1\ncolumns\n1\n0\ngoal "01"\n'
 
 
-def test_run_writes_a_row_for_every_puzzle_whatever_its_verdict(cli, tmp_path):
+def test_run_writes_a_row_for_every_puzzle_whatever_its_verdict(command, tmp_path):
     folder = write_files(tmp_path / "in", [UNIQUE, MULTIPLE, UNSOLVABLE])
     (folder / "broken.non").write_text("width 1\nheight 1\nrows\n-1\ncolumns\n1\n")
     (folder / "notes.md").write_text("Not a puzzle")
-    done = cli("run", folder, "-o", tmp_path / "out", "--engine", "sat")
+    done = command("run", folder, "-o", tmp_path / "out", "--engine", "sat")
     assert (done.returncode, done.stdout) == (0, "")
     assert all(text in done.stderr for text in ("4 puzzles", "1 invalid", str(tmp_path / "out"), "notes.md"))
     unique, multiple, unsolvable, invalid = read_rows(tmp_path / "out")
@@ -67,10 +69,10 @@ def test_run_writes_a_row_for_every_puzzle_whatever_its_verdict(cli, tmp_path):
         (["in", "--only", "slow"], "not a verdict"),
     ],
 )
-def test_bad_input_is_one_line_and_makes_no_folder(cli, tmp_path, arguments, cause):
+def test_bad_input_is_one_line_and_makes_no_folder(command, tmp_path, arguments, cause):
     write_files(tmp_path / "in", [UNIQUE])
     (tmp_path / "empty").mkdir()
-    done = cli("run", *arguments, "-o", "out", cwd=tmp_path)
+    done = command("run", *arguments, "-o", "out", cwd=tmp_path)
     assert done.returncode == 2 and cause in done.stderr and done.stderr.count("\n") == 1
     assert not (tmp_path / "out").exists()
 
@@ -85,24 +87,25 @@ def test_verify_lists_each_flaw_and_keeps_nothing(cli, tmp_path):
     assert not list(tmp_path.rglob("*.parquet"))
 
 
-def test_duplicates_and_wrong_goals_are_only_warnings(cli, tmp_path):
+def test_duplicates_and_wrong_goals_are_only_warnings(command, tmp_path):
     mirrored = type(UNIQUE).from_grid(["#.##", "....", "###."])
     (write_files(tmp_path / "in", [UNIQUE, bar(3), mirrored]) / "dot.non").write_text(WRONG_GOAL)
-    done = cli("verify", "in", "-o", "out", cwd=tmp_path)
+    done = command("verify", "in", "-o", "out", cwd=tmp_path)
     assert done.returncode == 0 and "in/002.non: warning: duplicate of in/000.non" in done.stdout
     assert "warning: line 9: the goal breaks" in done.stdout and "\x1b" not in done.stdout
     assert [row["duplicate_of"] for row in read_rows(tmp_path / "out")] == [None, None, 0, None]
 
 
-def test_require_line_fails_a_puzzle_that_needs_more_even_on_resuming(cli, tmp_path):
-    command = ["verify", write_files(tmp_path / "in", [UNIQUE, NEEDS_GUESSING]), "-o", tmp_path / "out"]
-    assert cli(*command).returncode == 0
-    done = cli(*command, "--require", "line")
+def test_require_line_fails_a_puzzle_that_needs_more_even_on_resuming(command, tmp_path):
+    arguments = ["verify", write_files(tmp_path / "in", [UNIQUE, NEEDS_GUESSING]), "-o", tmp_path / "out"]
+    assert command(*arguments).returncode == 0
+    done = command(*arguments, "--require", "line")
     assert done.returncode == 1 and "001.non: unique, but needs" in done.stdout and "000" not in done.stdout
 
 
-def test_verify_does_not_pass_what_it_has_not_proven(cli, tmp_path):
-    done = cli("verify", write_files(tmp_path, [ENDLESS]), "--timeout", 0.2, sabotaged=True)
+def test_verify_does_not_pass_what_it_has_not_proven(command, monkeypatch, tmp_path):
+    monkeypatch.setattr(solver, "start", sabotaged_start)
+    done = command("verify", write_files(tmp_path, [ENDLESS]), "--timeout", 0.05)
     assert done.returncode == 1 and "timeout" in done.stdout
 
 
@@ -112,31 +115,37 @@ def test_a_title_that_the_terminal_cannot_show_is_spelt_out(cli, tmp_path):
     assert done.returncode == 0 and "\\u70b9" in done.stdout
 
 
-def test_solve_draws_the_picture_and_the_verdict(cli, tmp_path):
-    done = cli("solve", write_files(tmp_path, [UNIQUE]) / "000.non")
+def test_solve_draws_the_picture_and_the_verdict(command, tmp_path):
+    done = command("solve", write_files(tmp_path, [UNIQUE]) / "000.non")
     assert done.returncode == 0 and "2 1 │████ ·██" in done.stdout and "000: unique" in done.stdout
 
 
-def test_solve_explains_the_marks_on_an_ambiguous_picture(cli, tmp_path):
-    assert "x (blank) differ in another solution" in cli("solve", write_files(tmp_path, [MULTIPLE])).stdout
+def test_solve_explains_the_marks_on_an_ambiguous_picture(command, tmp_path):
+    assert (
+        "x (blank) differ in another solution" in command("solve", write_files(tmp_path, [MULTIPLE])).stdout
+    )
 
 
-def test_solve_prints_the_whole_row_as_json(cli, tmp_path):
-    row = json.loads(cli("solve", write_files(tmp_path, [SIX_WAYS]), "--json", "--max-solutions", 10).stdout)
+def test_solve_prints_the_whole_row_as_json(command, tmp_path):
+    row = json.loads(
+        command("solve", write_files(tmp_path, [SIX_WAYS]), "--json", "--max-solutions", 10).stdout
+    )
     assert list(row) == list(RESULT_COLUMNS)
     assert (row["verdict"], row["solution_count"], row["exhausted"]) == ("multiple", 6, True)
 
 
-def test_a_terminal_gets_a_live_bar_and_a_pipe_gets_plain_lines(cli, tmp_path):
-    command = ["run", str(write_files(tmp_path / "in", [ENDLESS, UNIQUE])), "--timeout", "2.5", "--jobs", "1"]
+def test_a_terminal_gets_a_live_bar_and_a_pipe_gets_plain_lines(command, monkeypatch, tmp_path):
+    monkeypatch.setattr(solver, "start", sabotaged_start)
+    monkeypatch.setattr("nonobatch.cli.progress.PLAIN_SECONDS", (0.1, 0.1))
+    arguments = ["run", str(write_files(tmp_path / "in", [ENDLESS, UNIQUE])), "--timeout", "1", "--jobs", "1"]
     screen, terminal = pty.openpty()
-    live = [*SABOTAGED, *command, "-o", tmp_path / "live"]
+    live = [*SABOTAGED, *arguments, "-o", tmp_path / "live"]
     with (
         subprocess.Popen(live, stderr=terminal, env=os.environ | {"TERM": "xterm"}),
         open(screen, "rb", 0) as file,
     ):
         os.close(terminal)
-        piped = cli(*command, "-o", tmp_path / "piped", sabotaged=True).stderr
+        piped = command(*arguments, "-o", tmp_path / "piped").stderr
         shown = b""
         with suppress(OSError):
             while data := file.read(4096):
@@ -166,33 +175,35 @@ def test_slow_puzzles_get_a_time_left_at_their_own_pace(monkeypatch, capsys):
     assert re.search(r"1,002 of 1,006, [45]\.\d/h, [45]\d min \d+ s left, 4 hard to go", shown)
 
 
-def test_the_summary_gives_commands_that_work_as_they_stand(cli, tmp_path):
+def test_the_summary_gives_commands_that_work_as_they_stand(command, tmp_path):
     (write_files(tmp_path / "in", [ENDLESS, UNIQUE]) / "broken.non").write_text("width 1\nrows\n-1\n")
-    done = cli("run", "in", "-o", "night 1", "--timeout", 0.05, "--max-solutions", 5, cwd=tmp_path)
-    _, invalid, retry = (shlex.split(command) for command in re.findall(r": nonobatch (.*)", done.stderr))
-    assert "broken.non" in cli(*invalid, cwd=tmp_path).stdout
-    assert cli(*retry, cwd=tmp_path).returncode == 0
+    done = command("run", "in", "-o", "night 1", "--timeout", 0.05, "--max-solutions", 5, cwd=tmp_path)
+    _, invalid, retry = (shlex.split(line) for line in re.findall(r": nonobatch (.*)", done.stderr))
+    assert "broken.non" in command(*invalid, cwd=tmp_path).stdout
+    assert command(*retry, cwd=tmp_path).returncode == 0
     settings = read_manifest(tmp_path / "night 1-retry")["settings"]
     assert (settings["timeout"], settings["max_solutions"]) == (0.5, 5)
 
 
-def test_jobs_outranks_a_broker_in_the_environment_but_not_the_flag(cli, tmp_path):
-    command = ["run", write_files(tmp_path / "in", [UNIQUE]), "-o", tmp_path / "out", "--jobs", 1]
+def test_jobs_outranks_a_broker_in_the_environment_but_not_the_flag(command, monkeypatch, tmp_path):
+    arguments = ["run", write_files(tmp_path / "in", [UNIQUE]), "-o", tmp_path / "out", "--jobs", 1]
     nowhere = f"unix://{tmp_path}/none.sock"
-    local = cli(*command, env=os.environ | {"NONOBATCH_BROKER": nowhere})
+    with monkeypatch.context() as patch:
+        patch.setenv("NONOBATCH_BROKER", nowhere)
+        local = command(*arguments)
     assert local.returncode == 0 and "Running on this machine" in local.stderr
-    remote = cli(*command, "--broker", nowhere)
+    remote = command(*arguments, "--broker", nowhere)
     assert remote.returncode == 2 and "--jobs has no effect" in remote.stderr
 
 
-def test_the_closing_line_says_whether_the_cross_check_confirmed_everything(cli, tmp_path):
-    command = ["verify", write_files(tmp_path / "in", [UNIQUE]), "--cross-check"]
-    assert "a second engine confirms" in cli(*command).stderr.splitlines()[-1]
+def test_the_closing_line_says_whether_the_cross_check_confirmed_everything(command, tmp_path):
+    arguments = ["verify", write_files(tmp_path / "in", [UNIQUE]), "--cross-check"]
+    assert "a second engine confirms" in command(*arguments).stderr.splitlines()[-1]
     proof = Outcome((), "exhausted", solutions=(("##.#", "....", ".###"),))
     settings = Settings(cross_check=True, analyze=True)
     with ResultsFolder(tmp_path / "out", settings) as folder:
         folder.write_part(stopped(job_of(UNIQUE), [proof], cross_check=True, analyze=True).rows, [])
-    done = cli(*command, "-o", tmp_path / "out")
+    done = command(*arguments, "-o", tmp_path / "out")
     assert done.returncode == 0 and "the cross-check ran out of time" in done.stdout
     assert done.stderr.splitlines()[-1].startswith("Passed, but 1 of 1 could not be cross-checked")
 

@@ -22,19 +22,19 @@ def mark(folder):
     return read_manifest(folder)["puzzle_count"]
 
 
-def test_the_mark_is_withdrawn_as_soon_as_the_input_has_grown(cli, tmp_path):
-    command = ["run", write_files(tmp_path / "in", BARS), "-o", out := tmp_path / "out", "--jobs", 1]
-    assert cli(*command).returncode == 0 and mark(out) == 4
-    assert cli("query", out, "flawed").stderr == ""
+def test_the_mark_is_withdrawn_as_soon_as_the_input_has_grown(command, tmp_path):
+    arguments = ["run", write_files(tmp_path / "in", BARS), "-o", out := tmp_path / "out", "--jobs", 1]
+    assert command(*arguments).returncode == 0 and mark(out) == 4
+    assert command("query", out, "flawed").stderr == ""
     write_files(tmp_path / "in", [*BARS, ENDLESS])
-    with started(*command, sabotaged=True):
+    with started(*arguments, sabotaged=True):
         wait_until(lambda: mark(out) is None)
-        assert "still in progress" in cli("query", out, "flawed").stderr
-    done = cli("query", out, "SELECT count(*) AS n FROM results", "--csv")
+        assert "still in progress" in command("query", out, "flawed").stderr
+    done = command("query", out, "SELECT count(*) AS n FROM results", "--csv")
     assert (done.returncode, done.stdout) == (0, '"n"\n4\n') and "is unfinished" in done.stderr
     for reader in (["report"], ["verify"], ["convert", "--to", "jsonl"]):
-        assert "is unfinished" in cli(*reader, out).stderr
-    assert cli(*command, "--deadline", "0.1s").returncode == 0 and mark(out) == 5
+        assert "is unfinished" in command(*reader, out).stderr
+    assert command(*arguments, "--deadline", "0.1s").returncode == 0 and mark(out) == 5
 
 
 def test_a_repeat_or_a_refusal_leaves_the_mark_alone(tmp_path):
@@ -55,22 +55,22 @@ def test_a_folder_with_a_gap_is_never_marked(tmp_path):
             assert mark(tmp_path) is None
 
 
-def test_a_lost_part_is_noticed(cli, tmp_path):
+def test_a_lost_part_is_noticed(command, tmp_path):
     with ResultsFolder(tmp_path, Settings()) as folder:
         for position in range(3):
             folder.write_part([row_at(position)], [])
         folder.finish(3)
     max((tmp_path / "results").iterdir()).unlink()
-    assert "lack 1 of its 3 puzzles" in cli("query", tmp_path, "flawed").stderr
-    assert "lack 1 of its 3 puzzles" in cli("convert", tmp_path, "--to", "csv").stderr
+    assert "lack 1 of its 3 puzzles" in command("query", tmp_path, "flawed").stderr
+    assert "lack 1 of its 3 puzzles" in command("convert", tmp_path, "--to", "csv").stderr
 
 
-def test_verify_passes_a_results_folder_only_if_it_is_whole(cli, tmp_path):
+def test_verify_passes_a_results_folder_only_if_it_is_whole(command, tmp_path):
     nonobatch.run(BARS, tmp_path, jobs=1)
-    assert cli("verify", tmp_path, "--jobs", 1, "--no-analyze").returncode == 0
+    assert command("verify", tmp_path, "--jobs", 1, "--no-analyze").returncode == 0
     with ResultsFolder(tmp_path, Settings()) as folder:
         folder.reopen()
-    done = cli("verify", tmp_path, "--jobs", 1, "--no-analyze")
+    done = command("verify", tmp_path, "--jobs", 1, "--no-analyze")
     assert done.returncode == 1 and "others went unchecked" in done.stderr and "Passed" not in done.stderr
 
 
@@ -106,7 +106,7 @@ class Killed(BaseException):
 @pytest.mark.parametrize(
     ("puzzles", "overwrite"), [(BARS, False), (BARS[:1], True)], ids=["grown", "replaced"]
 )
-def test_the_mark_is_true_whichever_step_is_the_last(tmp_path, monkeypatch, puzzles, overwrite):
+def test_the_mark_is_true_whichever_step_is_the_last(tmp_path, monkeypatch, no_flushing, puzzles, overwrite):
     nonobatch.run(BARS[:2], tmp_path / "earlier", jobs=1)
     sync, seen = os.fsync, set()
     for last in count():

@@ -15,6 +15,7 @@ from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import read_manifest
 from nonobatch.results.reader import read_rows, read_table
 from nonobatch.results.schema import BRANCH_COLUMNS, RESULT_COLUMNS
+from nonobatch.results.storage import LOCK_PATIENCE
 from nonobatch.solver.attempt import Decision
 from tests.batch.support import UNIQUE, job_of, row_at, snapshot, stopped
 
@@ -116,7 +117,7 @@ def dies_at_step(step, action):
 
 
 @pytest.mark.parametrize("overwrite", [False, True])
-def test_a_writer_killed_at_any_step_is_resumed_with_each_row_once(tmp_path, overwrite):
+def test_a_writer_killed_at_any_step_is_resumed_with_each_row_once(tmp_path, no_flushing, overwrite):
     for step in count():
         path = tmp_path / str(step)
         if overwrite:
@@ -174,7 +175,8 @@ def refused(path, match, settings=SETTINGS, **options):
     return snapshot(path) == before
 
 
-def test_a_second_writer_is_refused_even_with_overwrite(filled):
+def test_a_second_writer_is_refused_even_with_overwrite(filled, monkeypatch):
+    monkeypatch.setitem(LOCK_PATIENCE, "run", 0.1)
     with ResultsFolder(filled, SETTINGS):
         assert refused(filled, "in use", overwrite=True)
 

@@ -215,12 +215,12 @@ def test_convert_says_what_it_cannot_do():
     assert len(said) == 1 and "the licence of 1 puzzle, the metadata of 1 puzzle; non, xml" in said[0]
 
 
-def test_several_folders_are_queried_as_one(cli, desk):
+def test_several_folders_are_queried_as_one(command, desk):
     for folder in ("a", "it's [b]"):
         nonobatch.run("in.jsonl", folder, jobs=1)
-    done = cli("query", "a/", "it's [b]", "./a", "flawed", "--json")
+    done = command("query", "a/", "it's [b]", "./a", "flawed", "--json")
     assert [(row["run"], row["position"]) for row in json.loads(done.stdout)] == [("a", 2), ("it's [b]", 2)]
-    assert "after it, give SQL" in cli("query", "a").stderr
+    assert "after it, give SQL" in command("query", "a").stderr
     for named in ("slowest", "by-size"):
         assert set(nonobatch.query(["a", "it's [b]"], named)["run"].to_pylist()) == {"a", "it's [b]"}
     assert nonobatch.query(["a"], "SELECT DISTINCT run FROM results").to_pylist() == [{"run": "a"}]

@@ -85,7 +85,7 @@ def test_a_hard_puzzle_carries_on_from_its_first_try_in_the_same_process(monkeyp
 
 
 def test_a_frozen_child_is_replaced(monkeypatch, tmp_path):
-    monkeypatch.setattr(pool, "FROZEN_AFTER", 1.0)
+    monkeypatch.setattr(pool, "FROZEN_AFTER", 0.3)
     plant(monkeypatch, UNIQUE, once(tmp_path / "froze", lambda: os.kill(os.getpid(), signal.SIGSTOP)))
     assert not_unique(solve_all(AMID_BARS, timeout=0.2)[0]) == {} and (tmp_path / "froze").exists()
 
@@ -172,9 +172,9 @@ def test_easy_puzzles_do_not_wait_for_a_hard_one(monkeypatch):
     monkeypatch.setattr(chunks, "FIRST_TRY", 0.05)
     monkeypatch.setattr(spool, "IN_MEMORY", 100)
     monkeypatch.setattr(solver, "start", sabotaged_start)
-    rows, _ = solve_all([ENDLESS, *BARS * 30, MULTIPLE, UNSOLVABLE], processes=1, timeout=1.5)
+    rows, _ = solve_all([ENDLESS, *BARS * 30, MULTIPLE, UNSOLVABLE], processes=1, timeout=0.6)
     assert not_unique(rows) == {0: "timeout", 601: "multiple", 602: "unsolvable"}
-    assert rows[-1]["position"] == 0 and rows[-1]["cpu_seconds"] >= 1.5
+    assert rows[-1]["position"] == 0 and rows[-1]["cpu_seconds"] >= 0.6
 
 
 def test_a_hard_puzzle_makes_way_for_one_that_has_had_no_turn(monkeypatch):
@@ -182,7 +182,7 @@ def test_a_hard_puzzle_makes_way_for_one_that_has_had_no_turn(monkeypatch):
     monkeypatch.setattr("nonobatch.batch.branches.YOUNGEST_SPLIT", 0.0)
     monkeypatch.setattr(schedule, "TURN", 0.1)
     monkeypatch.setattr(solver, "start", sabotaged_start)
-    rows, _ = solve_all([ENDLESS, domino(8)], processes=1, timeout=2.5)
+    rows, _ = solve_all([ENDLESS, domino(8)], processes=1, timeout=1.0)
     assert [(row["position"], row["verdict"]) for row in rows] == [(1, "unique"), (0, "timeout")]
 
 

@@ -39,9 +39,18 @@ def out(tmp_path):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_stopped_run_leaves_no_process_and_repeats_only_unfinished_puzzles(cli, tmp_path, out, stop):
-    command = ["run", write_files(tmp_path / "in", [ENDLESS, *BARS]), "-o", out, "--timeout", 40, "--jobs", 2]
-    with started(*command, sabotaged=True) as process:
+def test_a_stopped_run_leaves_no_process_and_repeats_only_unfinished_puzzles(command, tmp_path, out, stop):
+    arguments = [
+        "run",
+        write_files(tmp_path / "in", [ENDLESS, *BARS]),
+        "-o",
+        out,
+        "--timeout",
+        40,
+        "--jobs",
+        2,
+    ]
+    with started(*arguments, sabotaged=True) as process:
         wait_until(lambda: process.poll() is not None or stored(out) == len(BARS))
         assert len(living_members(process.pid)) > 1
         (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
@@ -50,7 +59,7 @@ def test_a_stopped_run_leaves_no_process_and_repeats_only_unfinished_puzzles(cli
     if stop != signal.SIGKILL:
         assert process.returncode == 128 + stop and "resume" in messages and "Traceback" not in messages
     before = snapshot(out / "results")
-    again = cli(*command, "--deadline", "1s", sabotaged=True)
+    again = command(*arguments, "--deadline", "0.1s")
     assert again.returncode == 0 and "5 already done" in again.stderr
     assert verdicts(out) == ["timeout"] + ["unique"] * 5 and before.items() <= snapshot(out).items()
 
@@ -142,12 +151,12 @@ def test_a_folder_cannot_be_both_input_and_output(out):
     assert len(verdicts(out)) == 5
 
 
-def test_an_unreachable_broker_is_found_before_anything_is_overwritten(cli, tmp_path, out):
+def test_an_unreachable_broker_is_found_before_anything_is_overwritten(command, tmp_path, out):
     nonobatch.run(folder := write_files(tmp_path / "in", BARS), out)
     before, broker = snapshot(out), f"unix://{tmp_path}/absent.sock"
     with pytest.raises(nonobatch.BrokerError):
         nonobatch.run(folder, out, overwrite=True, broker=broker)
-    assert cli("run", folder, "-o", out, "--overwrite", "--broker", broker).returncode == 2
+    assert command("run", folder, "-o", out, "--overwrite", "--broker", broker).returncode == 2
     assert snapshot(out) == before
 
 
@@ -158,15 +167,16 @@ def test_a_local_run_does_not_take_over_from_the_cluster(out):
         nonobatch.run(BARS, out)
 
 
-def test_rows_of_a_deadline_stand_and_are_retried_into_another_folder(cli, tmp_path, out):
+def test_rows_of_a_deadline_stand_and_are_retried_into_another_folder(command, tmp_path, out):
     folder = write_files(tmp_path / "in", [UNIQUE])
     nonobatch.run(folder, out)
     write_files(folder, [UNIQUE, MULTIPLE, *BARS])
     nonobatch.run(folder, out, deadline=timedelta(0))
-    again = cli("run", folder, "-o", out)
+    again = command("run", folder, "-o", out)
     assert verdicts(out) == ["unique"] + ["timeout"] * 6 and "--only timeout" in again.stderr
     assert (
-        cli("run", out, "--only", "timeout,error", "--timeout", 3600, "-o", tmp_path / "two").returncode == 0
+        command("run", out, "--only", "timeout,error", "--timeout", 3600, "-o", tmp_path / "two").returncode
+        == 0
     )
     assert verdicts(tmp_path / "two") == ["multiple"] + ["unique"] * 5
     first, second = (
