@@ -153,11 +153,12 @@ def main():
     parser.add_argument("--pages", type=int, default=36, help="by each program")
     parser.add_argument("--misprints", type=int, default=200)
     parser.add_argument("--kinds", nargs="*", default=["pdf", "scan", "photo"])
+    parser.add_argument("--seed", type=int, default=2400, help="of the measured pages; take a new FOLDER too")
     parser.add_argument("--tuning", action="store_true")
     options = parser.parse_args()
     (folder := options.folder.resolve()).mkdir(parents=True, exist_ok=True)
     seed, fonts, latex_fonts = (
-        (1, FAMILIES, TUNING_IN_LATEX) if options.tuning else (2400, UNSEEN, UNSEEN_IN_LATEX)
+        (1, FAMILIES, TUNING_IN_LATEX) if options.tuning else (options.seed, UNSEEN, UNSEEN_IN_LATEX)
     )
     designs = make_pages(folder, options.pages, seed, fonts, latex_fonts)
     for kind in options.kinds:

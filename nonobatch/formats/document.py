@@ -60,6 +60,7 @@ class Document:
         self.named_format = ""  # by --format or by the extension
         self.originals: Originals | None = None  # whose solutions its printed answers must match
         self.unopened: list[str] = []  # its parts, such as pasted pictures, that no reader looks into
+        self.is_original = False  # it was given to check a proof against
         self.is_whole = len(head) < CHUNK
         self._position = 0
         self._ahead = head  # what has been taken from the file, and is given out before any more

@@ -60,11 +60,14 @@ def _printed(data: bytes, document: Document) -> list[Found]:
         raise PuzzleError(f"reading a PDF or a picture of a page needs the extra `scan`: {pages.INSTALL}")
     from nonobatch.pages.reading import read_file
 
+    seen = read_file(data, document.originals)
+    if seen and document.is_original and not document.by_name:
+        raise PuzzleError("it may be an earlier proof, so it is an original only if it is named by itself")
     return [
         Found(replace(puzzle, metadata={pages.PLACE: place}), label=name)
         if puzzle
         else Found(None, doubt, 0, name, Details(metadata={pages.PLACE: place}))
-        for name, puzzle, doubt, place in read_file(data, document.originals)
+        for name, puzzle, doubt, place in seen
     ]
 
 

@@ -44,6 +44,7 @@ class Reading(NamedTuple):
     ignore: Collection[str] = ()  # globs of the files and folders to skip unread
     excluded: Collection[str] = ()  # real paths that are no part of a folder: the command's earlier output
     originals: Originals | None = None  # that the input is a proof of
+    is_original: bool = False  # the input is what a proof will be held to
 
 
 def read_entries(
@@ -241,7 +242,7 @@ class Reader:
 
     def _founds(self, document: Document, extension: str) -> Iterator[Found]:
         document.named_format = self._format or extension
-        document.originals = self._reading.originals
+        document.originals, document.is_original = self._reading.originals, self._reading.is_original
         if not document.by_name and extension in ("html", "json") and folders.is_own_output(document.head):
             raise OwnOutput("nonobatch wrote the file")
         founds = reader(self._format or sniff(document, extension))(document)

@@ -7,7 +7,7 @@ import numpy as np
 from nonobatch.errors import PuzzleError
 from nonobatch.pages.grids import Survey
 from nonobatch.pages.numerals import Clues, Line
-from nonobatch.pages.originals import MOST_NAMED, listed, spelt
+from nonobatch.pages.originals import MOST_NAMED, beside_blocks
 from nonobatch.pages.perspective import Array
 from nonobatch.puzzle import BLANK, MAX_COLORS, UNKNOWN, Grid, Puzzle, symbols_for
 
@@ -165,9 +165,5 @@ def _with_cells(puzzle: Puzzle, cells: Grid) -> Puzzle:
     shown = Puzzle.from_grid(goal, palette=puzzle.palette)
     lines = zip(puzzle.clues, puzzle.clue_colors, shown.clues, shown.clue_colors, strict=True)
     if wrong := [line for line, parts in enumerate(lines) if parts[:2] != parts[2:]]:
-        faults = listed(
-            f"{puzzle.line_name(line)} is printed {spelt(puzzle, line)} beside blocks of {spelt(shown, line)}"
-            for line in wrong
-        )
-        raise Doubt(f"the clues do not match the filled cells: {faults}")
+        raise Doubt(beside_blocks(puzzle, shown, wrong))
     return replace(puzzle, goal=goal)

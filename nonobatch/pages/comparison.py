@@ -7,7 +7,7 @@ import cv2
 
 from nonobatch.pages.lattice import Lattice, Page
 from nonobatch.pages.numerals import read_clues
-from nonobatch.pages.originals import listed, spelt
+from nonobatch.pages.originals import beside_blocks
 from nonobatch.pages.perspective import Array, rectangle
 from nonobatch.pages.printed import NO_TEXT
 from nonobatch.puzzle import Puzzle
@@ -43,11 +43,7 @@ def compare_with_clues(page: Page, corners: Array, shown: Puzzle) -> Comparison:
         return Comparison(shown, unread=unread + len(wrong))
     lines = tuple(printed.get(index, clue) for index, clue in enumerate(shown.clues))
     puzzle = replace(shown, rows=lines[:height], columns=lines[height:], goal=None)
-    mismatch = listed(
-        f"{shown.line_name(line)} is printed {spelt(puzzle, line)} beside blocks of {spelt(shown, line)}"
-        for line in wrong
-    )
     crossings = tuple(
         (row, line - height) for row in wrong if row < height for line in wrong if line >= height
     )
-    return Comparison(puzzle, mismatch, crossings, unread)
+    return Comparison(puzzle, beside_blocks(puzzle, shown, wrong), crossings, unread)

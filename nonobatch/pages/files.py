@@ -1,10 +1,13 @@
 """The pages of a PDF or an image file, as pixels."""
 
+import base64
 import ctypes
 import io
 import math
+import re
 import threading
 import warnings
+import zlib
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
@@ -14,15 +17,16 @@ import numpy as np
 from PIL import Image
 
 from nonobatch.errors import PuzzleError
+from nonobatch.pages.images import FORMATS, MAX_PIXELS, TOO_LARGE, on_white, upright
 from nonobatch.pages.perspective import Array
 
 MAX_PAGES = 1000
-MAX_PIXELS = 80_000_000  # of an image, alone or in a PDF
 MAX_INCHES = 50  # a side of a PDF's page
 
 _DPI = 300
 _WORKING_PIXELS = 18_000_000  # A3 at 300 dpi; a larger page is read at a lower resolution
-_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF")
+_STREAM = re.compile(rb"(/ASCII85Decode\s*+)?/FlateDecode\b(?:(?!endobj).){0,500}?>>\s*+stream\r?\n", re.S)
+_MOST_UNPACKED = 1 << 25  # bytes of one stream that are checked
 _PDFIUM = threading.Lock()  # it is not safe in threads
 
 
@@ -45,9 +49,7 @@ def _numbers(count: int, only: int | None) -> list[int]:
 
 def _check_pixels(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise PuzzleError(
-            f"an image of {width}x{height} is past the limit of {MAX_PIXELS // 10**6} million pixels"
-        )
+        raise PuzzleError(f"an image of {width}x{height} is {TOO_LARGE}")
 
 
 def _of_pdf(data: bytes, only: int | None) -> Iterator[Sheet]:
@@ -62,6 +64,11 @@ def _of_pdf(data: bytes, only: int | None) -> Iterator[Sheet]:
                 with _PDFIUM, closing(document[number - 1]) as page:
                     sheet = _rendered(page, number)
                 yield sheet
+            with _PDFIUM:
+                is_rebuilt = not pdfium.raw.FPDF_DocumentHasValidCrossReferenceTable(document)
+                is_plain = pdfium.raw.FPDF_GetSecurityHandlerRevision(document) < 0
+            if only is None and (is_rebuilt or (is_plain and not _streams_unpack(data))):
+                raise PuzzleError("the PDF is damaged, so part of it may not show; export it again")
         finally:
             with _PDFIUM:
                 document.close()
@@ -69,6 +76,22 @@ def _of_pdf(data: bytes, only: int | None) -> Iterator[Sheet]:
         if "password" in str(error).lower() or "security" in str(error).lower():
             raise PuzzleError("the PDF is encrypted; save a copy that opens without a password") from None
         raise PuzzleError("the PDF is damaged, and cannot be read") from None
+
+
+def _streams_unpack(data: bytes) -> bool:
+    """Pdfium draws what it can of a damaged page without a word, and that may be nothing."""
+    end = 0
+    while stream := _STREAM.search(data, end):
+        if (end := data.find(b"endstream", stream.end())) < 0:
+            return False
+        packed = data[stream.end() : end].rstrip() if stream[1] else data[stream.end() : end]
+        try:
+            packed = base64.a85decode(packed.removesuffix(b"~>")) if stream[1] else packed
+            if packed.strip():
+                zlib.decompressobj().decompress(packed, _MOST_UNPACKED)
+        except (ValueError, zlib.error):
+            return False
+    return True
 
 
 def _rendered(page: Any, number: int) -> Sheet:
@@ -100,27 +123,19 @@ def _rendered(page: Any, number: int) -> Sheet:
 def _of_image(data: bytes, only: int | None) -> Iterator[Sheet]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(data), formats=_FORMATS)
+            image = Image.open(io.BytesIO(data), formats=FORMATS)
         for number in _numbers(getattr(image, "n_frames", 1) if image.format == "TIFF" else 1, only):
             with warnings.catch_warnings(action="ignore"):
                 image.seek(number - 1)
                 _check_pixels(*image.size)
-                pixels = _on_white(image)
+                pixels = on_white(upright(image))
             yield Sheet(number, _at_working_size(pixels), np.zeros((0, 3)))
     except Image.DecompressionBombError:
-        raise PuzzleError(f"the image is past the limit of {MAX_PIXELS // 10**6} million pixels") from None
+        raise PuzzleError(f"the image is {TOO_LARGE}") from None
     except PuzzleError:
         raise
     except (OSError, ValueError, SyntaxError, EOFError):
         raise PuzzleError("the image is damaged, and cannot be read") from None
-
-
-def _on_white(image: Image.Image) -> Array:
-    if image.mode.startswith("I"):  # 16-bit grey, which `convert` would clip
-        image = Image.fromarray((np.asarray(image) >> 8).astype("u1"))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return np.asarray(image.convert("RGB"))
 
 
 def _at_working_size(pixels: Array) -> Array:

@@ -1,21 +1,23 @@
-"""Open a photograph or a drawing as a viewer shows it, for `scan` and `create`."""
+"""Open a photograph or a drawing as a viewer shows it."""
 
 import io
 import os
 import warnings
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from nonobatch.causes import prefixed
 from nonobatch.errors import InputError
 
 MAX_PIXELS = 80_000_000
+TOO_LARGE = f"past the limit of {MAX_PIXELS // 10**6} million pixels"
 
 ImageSource = str | os.PathLike[str] | bytes
 
 # Pillow knows others, of which some, like PostScript, are programs that it would have Ghostscript run.
-_FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "PPM")
+FORMATS = ("PNG", "JPEG", "TIFF", "WEBP", "BMP", "GIF", "PPM")
 
 
 def about(source: ImageSource, problem: str) -> str:
@@ -25,12 +27,12 @@ def about(source: ImageSource, problem: str) -> str:
 
 def open_upright(source: ImageSource) -> Image.Image:
     """The first frame, turned as its EXIF says: RGBA if it may have transparency, and otherwise RGB."""
-    too_large = f"the image is past the limit of {MAX_PIXELS // 10**6} million pixels"
+    too_large = f"the image is {TOO_LARGE}"
     file = io.BytesIO(source) if isinstance(source, bytes) else os.fspath(source)
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=_FORMATS) as stored:
+        with warnings.catch_warnings(action="ignore"), Image.open(file, formats=FORMATS) as stored:
             if stored.width * stored.height <= MAX_PIXELS:
-                return _upright(stored)
+                return upright(stored)
         problem = too_large
     except Image.DecompressionBombError:
         problem = too_large
@@ -41,13 +43,20 @@ def open_upright(source: ImageSource) -> Image.Image:
     raise InputError(about(source, problem))
 
 
-def _upright(stored: Image.Image) -> Image.Image:
+def upright(stored: Image.Image) -> Image.Image:
     """Pillow writes the EXIF anew and fails on a tag of an unexpected type, so the other tags go first."""
     exif = stored.getexif()
     for tag in set(exif) - {ExifTags.Base.Orientation}:
         del exif[tag]
     ImageOps.exif_transpose(stored, in_place=True)
     return in_eight_bits(stored)
+
+
+def on_white(image: Image.Image) -> NDArray[np.uint8]:
+    """An RGB or RGBA image as RGB, with anything transparent as white."""
+    if image.mode == "RGBA":
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+    return np.asarray(image)
 
 
 def in_eight_bits(image: Image.Image, white: int | None = None) -> Image.Image:

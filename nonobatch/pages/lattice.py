@@ -4,7 +4,7 @@ The lines of a grid are one piece of ink, and its light cells are holes in that 
 numbered outwards from a seed, and a homography is fitted to their centres.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import cv2
@@ -17,21 +17,27 @@ CELL = 40  # pixels to a cell's height in a view
 _SMALLEST_FIGURE = 30  # pixels a side
 _SMALLEST_HOLE = 12  # square pixels
 _FEWEST_HOLES = 6
+_FEWEST_LIGHT_MARKS = 8
 _LINE, _SOLID = 0.88, 0.45  # ink is this much darker than the paper next to it, or than the page
 _CLEAN_LINE = 0.95  # where there is no noise
 _OFF_CENTRE = 0.13  # cells, by which a hole may miss its place
 _MOST_CELLS = 260  # a side, with the clues
 
 
+class Figure(NamedTuple):
+    """One large piece of ink."""
+
+    outline: Array  # (point, 2)
+    holes: list[Array]
+
+
 class Page(NamedTuple):
     pixels: Array  # RGB, evenly lit
     gray: Array  # the darkest channel, in which even yellow is dark
-    ink: Array  # 1 on lines and on filled areas
     noise: float  # in levels of grey; 0 for a page that never was on paper
-
-    @property
-    def is_dark(self) -> bool:
-        return bool(np.median(self.gray[::9, ::9]) < 100)
+    ink: Array  # 1 on lines and on filled areas
+    figures: list[Figure]
+    marks: Array  # the left, top, width and height of each piece of ink that could be a numeral
 
 
 class Lattice(NamedTuple):
@@ -83,13 +89,6 @@ class Lattice(NamedTuple):
         return seen if fine == 1 else cv2.resize(seen, (width, height), interpolation=cv2.INTER_AREA)
 
 
-class Figure(NamedTuple):
-    """One large piece of ink."""
-
-    outline: Array  # (point, 2)
-    holes: list[Array]
-
-
 def prepare(pixels: Array) -> Page:
     red, green, blue = cv2.split(pixels)
     gray = cv2.min(cv2.min(red, green), blue)
@@ -110,7 +109,32 @@ def prepare(pixels: Array) -> Page:
     is_line = smooth < cv2.convertScaleAbs(paper, alpha=_LINE if noise else _CLEAN_LINE)
     if not noise:  # a pale line that runs along a filled cell is an edge, and no valley
         is_line |= gray < cv2.convertScaleAbs(cv2.dilate(gray, np.ones((5, 5), "u1")), alpha=_LINE)
-    return Page(pixels, gray, (is_line | (smooth < 255 * _SOLID)).view("u1"), noise)
+    return _inked(pixels, gray, noise, (is_line | (smooth < 255 * _SOLID)).view("u1"))
+
+
+def dark_panels(page: Page, is_explained: Callable[[Array], bool]) -> Iterator[tuple[Array, Page]]:
+    """The top left corner and the negative of each dark area with light marks on it, which may be clues."""
+    for outline, holes in page.figures:
+        if len(holes) < _FEWEST_LIGHT_MARKS:
+            continue
+        left, top, width, height = cv2.boundingRect(outline)
+        boxes = np.array([cv2.boundingRect(hole) for hole in holes])
+        sides = np.sort(boxes[:, 2:])
+        # Light cells are square, and a numeral is not.
+        boxes = boxes[(sides[:, 1] >= 7) & (sides[:, 1] > 1.2 * sides[:, 0])]
+        if sum(not is_explained(box[:2] + box[2:] / 2) for box in boxes[:500]) < _FEWEST_LIGHT_MARKS:
+            continue
+        inside = cv2.fillPoly(np.zeros((height, width), "u1"), [outline - (left, top)], (1,))
+        window = np.s_[top : top + height, left : left + width]
+        is_dark = page.gray[window][::3, ::3] < 255 * _SOLID
+        if is_dark[inside[::3, ::3] > 0].mean() > 0.5:
+            negative = 255 - page.pixels[window]
+            ground = np.median(negative[::3, ::3][is_dark], axis=0)
+            # Where the ground is as strong in a channel as white is, that channel shows nothing.
+            channels = np.where(ground < 64, ground.argmax(), range(3))
+            negative = cv2.divide(negative[..., channels].copy(), (*ground[channels], 1), scale=255)
+            negative[inside == 0] = 255
+            yield np.array([left, top]), prepare(negative)
 
 
 def _evenly_lit(pixels: Array) -> Array:
@@ -133,11 +157,10 @@ def healed(page: Page, gap: int) -> Page:
     across, down = (
         cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones(shape, "u1")) for shape in ((1, gap | 1), (gap | 1, 1))
     )
-    return page._replace(ink=cv2.max(across, down))
+    return _inked(page.pixels, page.gray, page.noise, cv2.max(across, down))
 
 
-def pieces(ink: Array) -> tuple[list[Figure], Array]:
-    """The large pieces of ink; and the left, top, width and height of each that could be a numeral."""
+def _inked(pixels: Array, gray: Array, noise: float, ink: Array) -> Page:
     contours, family = cv2.findContours(ink, cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
     parents = np.zeros(0, int) if family is None else family[0, :, 3]
     outer = np.flatnonzero(parents < 0)
@@ -146,7 +169,8 @@ def pieces(ink: Array) -> tuple[list[Figure], Array]:
     found = {index: Figure(contours[index][:, 0], []) for index in large}
     for index in np.flatnonzero(np.isin(parents, large)).tolist():
         found[parents[index]].holes.append(contours[index])
-    return list(found.values()), boxes[boxes[:, 2:].max(axis=1) < max(ink.shape) / 12]
+    marks = boxes[boxes[:, 2:].max(axis=1) < max(ink.shape) / 12]
+    return Page(pixels, gray, noise, ink, list(found.values()), marks)
 
 
 def lattices(figure: Figure) -> Iterator[Lattice]:

@@ -299,5 +299,7 @@ def _against_text(walk: _Walk, words: list[_Word], names: dict[int, int | None],
         if not over:
             return f"has a {digit:.0f} in the PDF's text that is covered or off the page"
         meant.setdefault(id(min(over, key=lambda glyph: abs(glyph.x - x))), set()).add(int(digit))
+    if any(len(meant.get(id(glyph), ())) > 1 for glyph in glyphs):
+        return "has two numerals in one place in the PDF's text"
     is_other = any(id(glyph) in meant and names[id(glyph)] not in meant[id(glyph)] for glyph in glyphs)
     return "has a numeral that does not look like the one in the PDF's text" if is_other else ""

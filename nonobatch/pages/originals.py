@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from nonobatch.pages import PLACE
 from nonobatch.puzzle import Grid, Puzzle
 
 MOST_NAMED = 6  # lines or cells in one message
@@ -23,12 +24,14 @@ class Originals:
         self.answered: set[str] = set()  # the ids of those whose printed answer was compared
         self._by_id = {original.puzzle.id: original for original in self.all}
         self._printed: set[str] = set()
+        self._files = {_file_of(original.puzzle) for original in self.all} - {None}
 
     def misprint(self, puzzle: Puzzle) -> str:
         """How the puzzle differs from the closest original. Empty if it equals one."""
         if puzzle.id in self._by_id:
             self._printed.add(puzzle.id)
-            return ""
+            is_circular = _file_of(puzzle) in self._files
+            return "some originals were read from this same file, so they prove nothing" * is_circular
         name, closest, _ = max(self.all, key=lambda original: _likeness(puzzle, original.puzzle))
         if _likeness(puzzle, closest) > 0.5:
             self._printed.add(closest.id)
@@ -48,8 +51,22 @@ def listed(parts: Iterable[str]) -> str:
     return "; ".join(parts[:MOST_NAMED] + [f"and {len(parts) - MOST_NAMED} more"] * (len(parts) > MOST_NAMED))
 
 
-def spelt(puzzle: Puzzle, line: int) -> str:
+def _spelt(puzzle: Puzzle, line: int) -> str:
     return " ".join(map(str, puzzle.clues[line])) or "0"
+
+
+def beside_blocks(printed: Puzzle, shown: Puzzle, lines: Iterable[int]) -> str:
+    """`shown` is the puzzle that the filled cells make, from which these printed lines differ."""
+    return "the clues do not match the filled cells: " + listed(
+        f"{shown.line_name(line)} is printed {_spelt(printed, line)} beside blocks of {_spelt(shown, line)}"
+        for line in lines
+    )
+
+
+def _file_of(puzzle: Puzzle) -> str | None:
+    """The hash of the PDF or picture that it was read from."""
+    place = puzzle.metadata.get(PLACE)
+    return str(place.get("hash")) if isinstance(place, dict) else None
 
 
 def _likeness(one: Puzzle, other: Puzzle) -> float:
@@ -73,10 +90,11 @@ def _differences(printed: Puzzle, original: Puzzle) -> Iterator[str]:
         if own_color not in meant and color not in meant.values():
             meant[own_color] = color
     for line, (own, other) in enumerate(lines):
+        name = printed.line_name(line)
         if printed.clues[line] != original.clues[line]:
-            yield f"{printed.line_name(line)} is printed {spelt(printed, line)}, not {spelt(original, line)}"
+            yield f"{name} is printed {_spelt(printed, line)}, not {_spelt(original, line)}"
         elif tuple(map(meant.get, own)) != other:
-            yield f"{printed.line_name(line)} has a number in another colour"
+            yield f"{name} has a number in another colour"
     symbols = {printed.symbols[own]: original.symbols[color] for own, color in meant.items()}
     given, intended = ("".join(p.givens or "?" * p.width * p.height) for p in (printed, original))
     for place, (cell, other_cell) in enumerate(zip(given, intended, strict=True)):

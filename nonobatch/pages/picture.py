@@ -45,13 +45,6 @@ class Scan(NamedTuple):
     warnings: list[str]
 
 
-def on_white(image: Image.Image) -> Array:
-    """The image as RGB, with anything transparent as white."""
-    if image.mode == "RGBA":
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
-    return np.asarray(image)
-
-
 def scan(
     pixels: Array,
     width: int,
@@ -105,7 +98,7 @@ def scan(
         warnings.append(
             f"the printed clues of {counted(compared.unread, 'line')} could not be read and compared"
         )
-    doubt = compared.mismatch and f"the clues do not match the filled cells: {compared.mismatch}"
+    doubt = compared.mismatch
     if not doubt and compared.unread != 0:
         doubt = unfinished(gray, found, cells.filled, is_colored=cells.is_colored)
     if doubt:

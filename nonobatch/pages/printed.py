@@ -1,5 +1,6 @@
 """The puzzles that are printed on one page. Each is read exactly, or comes with the reason why it was not."""
 
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -8,8 +9,8 @@ import numpy as np
 
 from nonobatch.pages.assembly import Doubt, assemble
 from nonobatch.pages.glyphs import look_beside
-from nonobatch.pages.grids import Survey, best_block, survey
-from nonobatch.pages.lattice import CELL, Figure, Lattice, Page, healed, lattices, pieces, prepare
+from nonobatch.pages.grids import SMALLEST_GRID, Survey, best_block, survey
+from nonobatch.pages.lattice import CELL, Lattice, Page, dark_panels, healed, lattices
 from nonobatch.pages.numerals import Clues, Line, read_clues
 from nonobatch.pages.perspective import Array
 from nonobatch.pages.strays import stray_clues
@@ -18,6 +19,7 @@ from nonobatch.puzzle import Puzzle
 NO_TEXT = np.zeros((0, 3))
 
 _NO_GRID = "there are clues here, but the lines of their grid cannot be made out"
+_DARK = 128
 _MOST_BLOCKS = 6  # that are tried in one piece of ruling
 
 
@@ -41,30 +43,33 @@ class _Side(NamedTuple):
 def read_page(page: Page, typed: Array = NO_TEXT) -> list[Printed]:
     """In the order of reading. `typed` is as for `read_clues`."""
     found = _read(page, typed)
-    if not found and page.is_dark:  # light on dark, as on many screens
-        found = _read(prepare(255 - page.pixels), typed)
+    for origin, negative in dark_panels(page, partial(_is_explained, found)):
+        shift = np.column_stack([np.eye(3, 2), (*origin, 1)])
+        for puzzle, doubt, grid, corners in _read(negative, typed - (*origin, 0)):
+            if not _is_explained(found, corners.mean(axis=0) + origin):
+                grid = grid and grid._replace(to_page=shift @ grid.to_page)
+                found.append(Printed(puzzle, doubt, grid, corners + origin))
     return _in_reading_order(found)
+
+
+def _is_explained(found: list[Printed], point: Array) -> bool:
+    return any(each.covers(point) for each in found)
 
 
 def _read(page: Page, typed: Array) -> list[Printed]:
     found: list[Printed] = []
 
-    def read_ruling(page: Page, figures: list[Figure]) -> None:
-        for figure in figures:
+    def read_ruling(page: Page) -> None:
+        for figure in page.figures:
             for lattice in lattices(figure):
                 found.extend(_puzzles_in(page, lattice, typed, found))
 
-    def is_explained(point: Array) -> bool:
-        return any(each.covers(point) for each in found)
-
-    figures, marks = pieces(page.ink)
-    read_ruling(page, figures)
-    if strays := list(stray_clues(page, marks, is_explained)):
-        page = healed(page, round(0.45 * strays[0].height))
-        read_ruling(page, pieces(page.ink)[0])
-    lost = [stray.corners for stray in strays if not is_explained(stray.corners.mean(axis=0))]
-    found = [each for each in found if not any(_is_patch_of(each, other) for other in found)]
-    return found + [Printed(None, _NO_GRID, None, corners) for corners in lost]
+    read_ruling(page)
+    if strays := list(stray_clues(page, partial(_is_explained, found))):
+        read_ruling(healed(page, round(0.45 * strays[0].height)))
+    lost = [stray.corners for stray in strays if not _is_explained(found, stray.corners.mean(axis=0))]
+    kept = [each for each in found if not any(_is_patch_of(each, other) for other in found)]
+    return kept + [Printed(None, _NO_GRID, None, corners) for corners in lost]
 
 
 def _is_patch_of(inner: Printed, outer: Printed) -> bool:
@@ -121,18 +126,36 @@ def _read_grid(page: Page, block: Lattice, cells: Survey, typed: Array) -> Print
     grid, (left, top) = views[quarters], sides[quarters]
     has_both, has_one = min(left.marks, top.marks) > 0.5, max(left.digits, top.digits) > 0.6
     # A few dark cells, with others beside them but no digits, are part of an answer or some other picture.
-    is_patch = min(grid.rows, grid.columns) < 5 and (cells.colors.min(axis=2) < 128).mean() > 0.3
+    is_patch = min(grid.rows, grid.columns) < 5 and (cells.colors.min(axis=2) < _DARK).mean() > 0.3
     if not (has_both or has_one) or (is_patch and min(left.digits, top.digits) < 0.6):
         return None
     clues = read_clues(page, grid, typed)
     if _are_labels(clues, has_both):
         return None
+    cells = cells.turned(quarters)
+    rows, columns = _extent(clues.rows, cells.colors), _extent(clues.columns, cells.colors.swapaxes(0, 1))
+    grid, cells = grid.part(0, 0, rows, columns), cells.part(0, 0, rows, columns)
+    clues = clues._replace(rows=clues.rows[:rows], columns=clues.columns[:columns])
+    if survey(page, grid.part(-2, -2, 2, 2)).ruled.all():  # as on squared paper, where no line ends the grid
+        for lines in (clues.rows, clues.columns):
+            if not lines[-1].numbers:
+                lines[-1] = Line([], "has no clue, so the grid may end before it")
     reach = [max(1, *(line.reach for line in lines)) + 0.3 for lines in (clues.rows, clues.columns)]
     try:
-        puzzle, doubt = assemble(clues, cells.turned(quarters), page.noise), ""
+        puzzle, doubt = assemble(clues, cells, page.noise), ""
     except Doubt as error:
         puzzle, doubt = None, str(error)
     return Printed(puzzle, doubt, grid, grid.corners(*reach))
+
+
+def _extent(lines: list[Line], colors: Array) -> int:
+    """How many are the grid's own. A dark ground beyond it looks like filled lines that have no clue."""
+    count = len(lines)
+    while (
+        count > SMALLEST_GRID and not lines[count - 1].numbers and colors[count - 1].min(axis=1).max() < _DARK
+    ):
+        count -= 1
+    return count
 
 
 def _side(page: Page, grid: Lattice, is_rows: bool) -> _Side:

@@ -13,7 +13,7 @@ from PIL import Image
 from nonobatch.errors import PuzzleError
 from nonobatch.pages import answers
 from nonobatch.pages.files import Sheet, sheets
-from nonobatch.pages.lattice import pieces, prepare
+from nonobatch.pages.lattice import prepare
 from nonobatch.pages.originals import Originals
 from nonobatch.pages.perspective import Array, rectangle
 from nonobatch.pages.printed import read_page
@@ -31,18 +31,26 @@ class Seen(NamedTuple):
     place: dict[str, Any]  # from which `crop` finds it again
 
 
+# `verify` reads a file again to number its flaws, and a magazine takes a minute.
+_last_read: dict[tuple[bytes, Originals | None], list[Seen]] = {}
+
+
 def read_file(data: bytes, originals: Originals | None = None) -> list[Seen]:
     """In the order of reading. If the file breaks off, the last row says so."""
+    key = hashlib.blake2b(data).digest(), originals
+    if (seen := _last_read.get(key)) is None:
+        _last_read.clear()
+        seen = _last_read[key] = _read(data, originals)
+    return seen
+
+
+def _read(data: bytes, originals: Originals | None) -> list[Seen]:
     seen: list[Seen] = []
     file = {"bytes": len(data), "hash": _digest(data)}
     try:
         for sheet in sheets(data):
             for corners, puzzle, doubt in _on_sheet(sheet, originals):
-                place = {
-                    "page": sheet.number,
-                    "corners": corners.round().astype(int).tolist(),
-                    **file,
-                }
+                place = {"page": sheet.number, "corners": corners.round().astype(int).tolist(), **file}
                 seen.append(Seen(_name(sheet, corners), puzzle, doubt, place))
     except PuzzleError as error:
         if not seen:
@@ -59,7 +67,7 @@ def _on_sheet(sheet: Sheet, originals: Originals | None) -> Iterator[tuple[Array
         solved = [each.grid.corners() for each in found if each.grid and each.puzzle and each.puzzle.goal]
         alone = [
             frame
-            for frame in answers.frames(pieces(page.ink)[0])
+            for frame in answers.frames(page.figures)
             if not any(each.covers(frame.mean(axis=0)) for each in found)
         ]
         for frame in solved + sorted(alone, key=lambda frame: (frame[0, 1] // 50, frame[0, 0])):

@@ -15,8 +15,9 @@ from nonobatch.pages.lattice import Page
 from nonobatch.pages.perspective import Array
 
 _FEWEST_LINES = 4  # in each band
-_FEWEST = 14  # numerals in all
+_FEWEST = 12  # numerals in all
 _MOST = 2500  # glyphs that are looked at
+_LONGEST_WORD = 20  # letters
 _REACH = 5  # digit heights between neighbours in one puzzle
 
 
@@ -25,15 +26,14 @@ class Stray(NamedTuple):
     height: float  # of its digits
 
 
-def stray_clues(page: Page, marks: Array, is_explained: Callable[[Array], bool]) -> Iterator[Stray]:
-    """`marks` has the left, top, width and height of each small piece of ink."""
+def stray_clues(page: Page, is_explained: Callable[[Array], bool]) -> Iterator[Stray]:
+    marks = page.marks
     sizes = marks[:, 2:].max(axis=1)
     marks = marks[(sizes >= 6) & (sizes < 7 * marks[:, 2:].min(axis=1))]
     marks = marks[[not is_explained(centre) for centre in _centres(marks)]] if len(marks) else marks
     if len(marks) < _FEWEST:
         return
-    words = _groups(marks, 0.14, page)
-    marks = marks[np.bincount(words)[words] <= 2][:_MOST]
+    marks = _without_text(marks, page)[:_MOST]
     groups = _groups(marks, _REACH / 2 - 0.5, page)
     for group in np.flatnonzero(np.bincount(groups) >= _FEWEST):
         own = marks[groups == group]
@@ -52,6 +52,16 @@ def stray_clues(page: Page, marks: Array, is_explained: Callable[[Array], bool])
                         np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float), height
                     )
                     break
+
+
+def _without_text(marks: Array, page: Page) -> Array:
+    """Words go, and the numbers among them. Cells that are drawn apart go too, but not their clues."""
+    words = _groups(marks, 0.14, page)
+    lengths = np.bincount(words)[words]
+    marks, is_long = marks[lengths <= _LONGEST_WORD], lengths[lengths <= _LONGEST_WORD] > 2
+    phrases = _groups(marks, 0.35, page)
+    is_prose = np.bincount(phrases, is_long)[phrases] > 0.5 * np.bincount(phrases)[phrases]
+    return np.asarray(marks[~is_long & ~is_prose])
 
 
 def _centres(marks: Array) -> Array:
@@ -88,6 +98,6 @@ def _are_two_bands(centres: Array, height: float) -> bool:
                 > np.percentile(top.imag, 96, method="lower") + height / 2
             ):
                 rows, columns = lines(left.imag), lines(top.real)
-                if min(rows, columns) >= _FEWEST_LINES and lines(top.imag) > 1 and len(left) > 1.2 * rows:
+                if min(rows, columns) >= _FEWEST_LINES and lines(top.imag) > 1 and len(left) > rows:
                     return True
     return False

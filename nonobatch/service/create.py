@@ -27,7 +27,7 @@ from nonobatch.formats.writing import write_puzzles
 from nonobatch.kernels import COMPILING
 from nonobatch.output import OutputFile, is_folder
 from nonobatch.pages import require_opencv
-from nonobatch.pages.images import ImageSource, about, open_upright
+from nonobatch.pages.images import ImageSource, about, on_white, open_upright
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering.png import encode
 from nonobatch.results.flaws import check_require
@@ -220,7 +220,7 @@ def scan(
 
     from nonobatch.pages import picture
 
-    pixels = picture.on_white(open_upright(image))
+    pixels = on_white(open_upright(image))
     files = None if output is None else _with_picture(image, Path(output), ".overlay.png", overwrite)
     found = picture.scan(pixels, *size, corners=corners, level=level)
     scanned = ScannedPuzzle(

@@ -37,3 +37,5 @@ def proofread(entries: Iterable[Entry], originals: Originals, say: OnMessage) ->
             yield entry
     for message in originals.warnings():
         say(warning(message))
+    if not originals.answered:
+        say("No printed answer was recognised, so none was checked.")

@@ -117,7 +117,8 @@ def verify(
     standard = Standard(require, strict, earlier_puzzles(against, reading, execution, output))
     if original:
         own = replace(execution, broker=None, name=None, progress=None)
-        with checking(original, Standard(), Settings(timeout), Reading(None, columns_first), own) as checked:
+        as_originals = Reading(None, columns_first, is_original=True)
+        with checking(original, Standard(), Settings(timeout), as_originals, own) as checked:
             reading = reading._replace(originals=originals_in(checked.collection, execution.say))
     stands_as_it_is = output is None and not (only or original) and settings == Settings(analyze=True)
     with checking(

@@ -71,6 +71,23 @@ def test_a_folder_made_without_originals_does_not_pass_a_misprint_with_them(tmp_
         nonobatch.verify(proof, tmp_path / "out", original=tmp_path / "sent.json", jobs=1)
 
 
+def test_no_proof_vouches_for_itself_or_for_the_next(tmp_path):
+    nonobatch.write([PUZZLE], tmp_path / "sent" / "fox.json")
+    swapped = partial(puzzle_page, puzzle=replace(PUZZLE, rows=((5, 3, 1), *PUZZLE.rows[1:]), goal=None))
+    (first := tmp_path / "sent" / "first.pdf").write_bytes(pdf_of(swapped))
+    (second := tmp_path / "second.pdf").write_bytes(pdf_of(swapped, lambda _: None))
+
+    def flaw(proof, original):
+        said = []
+        (found,) = nonobatch.verify(proof, original=original, jobs=1, on_message=said.append).flaws
+        assert "No printed answer was recognised, so none was checked." in said
+        return found
+
+    assert "row 1 is printed 5 3 1" in flaw(second, tmp_path / "sent").message
+    assert "read from this same file" in flaw(first, first).message
+    assert flaw(second, first).verdict != "invalid"  # a PDF that is named is taken at the user's word
+
+
 @pytest.mark.parametrize(
     ("change", "difference"),
     [

@@ -136,6 +136,11 @@ def test_what_is_covered_or_no_numeral_is_named(read, place, instead, cause):
     assert entry.puzzle is None and cause in entry.message
 
 
+def test_one_numeral_printed_over_another_is_named(read):
+    (entry,) = read(pdf_of(lambda canvas: (puzzle_page(canvas), write(canvas, 0, -3, 1))))
+    assert "row 1 has two numerals in one place" in entry.message
+
+
 def on_a_panel(canvas):
     canvas.setFillColor("#b8d8f0")
     canvas.rect(15, 15, 230, 180, stroke=0, fill=1)
@@ -169,6 +174,40 @@ def with_commas(canvas):
     rule(canvas, 12, 7)
     for row, clue in enumerate(PUZZLE.rows):
         canvas.drawRightString(LEFT - 3, TOP - CELL * row - 9, ", ".join(map(str, clue)))
+
+
+def on_a_dark_panel(canvas, color="#102050", grid=None):
+    canvas.setPageSize((320, 320))
+    canvas.setFillColor(color)
+    canvas.rect(15, 15, 230, 180, stroke=0, fill=1)
+    canvas.setFillColor("white")
+    canvas.setStrokeColor("black" if grid else "white")
+    canvas.rect(LEFT, TOP - 7 * CELL, 12 * CELL, 7 * CELL, stroke=0, fill=bool(grid))
+    puzzle_page(canvas)
+
+
+def on_a_red_panel(canvas):
+    on_a_dark_panel(canvas, "#ff0000")
+
+
+def white_on_a_dark_panel(canvas):
+    on_a_dark_panel(canvas, grid="white")
+
+
+def dotted_among_text(canvas):
+    canvas.setFont("Times-Roman", 8)
+    for y in (5, 15, 25, 175, 185, 195):
+        canvas.drawString(
+            5, y, "It is a fine day to solve 12 of 30 puzzles, or so I thought in 1999, at a pinch"
+        )
+    dotted(canvas)
+
+
+def on_squared_paper(canvas):
+    canvas.setStrokeGray(0.7)
+    canvas.grid(range(8, 260, CELL), range(0, 220, CELL))
+    canvas.setStrokeGray(0)
+    puzzle_page(canvas)
 
 
 def dotted(canvas):
@@ -210,7 +249,7 @@ def scribbled(canvas):
 
 
 @pytest.mark.parametrize(
-    "page", [dotted, faint, tiled, framed_only, clues, mirrored, half_covered, scribbled]
+    "page", [on_squared_paper, faint, tiled, framed_only, clues, mirrored, half_covered, scribbled]
 )
 def test_an_awkward_grid_is_read_or_reported_but_never_skipped(read, page):
     entries = read(pdf_of(page))
@@ -226,6 +265,10 @@ def test_an_awkward_grid_is_read_or_reported_but_never_skipped(read, page):
         with_commas,
         under_a_close_heading,
         dotted,
+        dotted_among_text,
+        on_a_dark_panel,
+        on_a_red_panel,
+        white_on_a_dark_panel,
     ],
 )
 def test_layouts(read, page):
@@ -294,6 +337,22 @@ def test_files_that_cannot_be_read_are_refused(read, monkeypatch):
     monkeypatch.setattr(files, "MAX_PIXELS", 1000)
     assert "2 pages, but the limit is 1" in refusal(pdf_of(puzzle_page, puzzle_page))
     assert "million pixels" in refusal(file.getvalue(), "a.jpg")
+
+
+@pytest.mark.parametrize("filler", [b"", b"!" * 20], ids=["lost", "overwritten"])
+def test_a_damaged_page_does_not_leave_the_others_to_pass(read, filler):
+    data = pdf_of(puzzle_page, puzzle_page)
+    start = data.rindex(b">>\nstream\n") + 20
+    first, *_, last = read(data[:start] + filler + data[start + 20 :])
+    assert first.puzzle.id == PUZZLE.id and "damaged" in last.message
+
+
+def test_a_photograph_is_turned_as_a_viewer_shows_it(tmp_path):
+    exif, sheet = Image.Exif(), Image.new("RGB", (1400, 1300), "white")
+    exif[0x0112] = 3
+    sheet.paste(image_of(puzzle_page))
+    sheet.rotate(180).save(tmp_path / "a.jpg", exif=exif)
+    assert [entry.name for entry in nonobatch.read(tmp_path / "a.jpg")] == ["page 1, top left"]
 
 
 def test_without_the_extra_a_pdf_is_invalid(read, monkeypatch):

@@ -12,8 +12,8 @@ from benchmarks import photographs, screens
 from benchmarks.photographs import photograph, screenshot
 from nonobatch.errors import InputError
 from nonobatch.formats import read_entries, read_one
-from nonobatch.pages.images import open_upright
-from nonobatch.pages.picture import on_white, scan, to_gray
+from nonobatch.pages.images import on_white, open_upright
+from nonobatch.pages.picture import scan, to_gray
 from nonobatch.rendering.png import to_png
 from nonobatch.service import create as service
 from tests.conftest import ROOT
