@@ -15,7 +15,7 @@ from nonobatch.pages.perspective import Array, rectangle
 from nonobatch.text import counted
 
 _SAMPLES = 5  # to a cell's side, of which the middle three count
-_MOST_WRONG = 0.25  # of the filled cells, or of the blank ones if they are fewer
+_MOST_WRONG = 0.25  # of the cells that are not of the commonest shade
 _MARGIN = 25  # levels by which another colour must be nearer than the right one
 
 
@@ -68,9 +68,11 @@ def _wrong_cells(colors: Array, original: Original) -> Array | None:
     shades = np.array([np.median(colors[values == value], axis=0) for value in range(len(used))])
     if np.ptp(shades, axis=0).max() < 2 * _MARGIN:
         return None
-    detail = values.size - np.bincount(values.ravel()).max()  # cells that are not of the commonest value
-    if (np.abs(colors - np.median(colors, axis=(0, 1))).max(axis=2) > _MARGIN / 2).sum() < detail / 2:
-        return None  # nearly all of one colour, as a swatch in a key is
+    # In a swatch or some other picture, most of the solution's colours fall on one shade, and prove nothing.
+    counts = np.bincount(values.ravel())
+    detail = counts[np.abs(shades - shades[counts.argmax()]).max(axis=1) > _MARGIN].sum()
+    if detail < (values.size - counts.max()) / 2:
+        return None
     distances = np.abs(colors[:, :, None] - shades).max(axis=3)
     own = np.take_along_axis(distances, values[..., None], axis=2)[..., 0]
     is_wrong = (own > distances.min(axis=2) + _MARGIN) | (own > 4 * _MARGIN)

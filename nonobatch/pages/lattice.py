@@ -4,7 +4,7 @@ The lines of a grid are one piece of ink, and its light cells are holes in that 
 numbered outwards from a seed, and a homography is fitted to their centres.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -17,7 +17,6 @@ CELL = 40  # pixels to a cell's height in a view
 _SMALLEST_FIGURE = 30  # pixels a side
 _SMALLEST_HOLE = 12  # square pixels
 _FEWEST_HOLES = 6
-_FEWEST_LIGHT_MARKS = 8
 _LINE, _SOLID = 0.88, 0.45  # ink is this much darker than the paper next to it, or than the page
 _CLEAN_LINE = 0.95  # where there is no noise
 _OFF_CENTRE = 0.13  # cells, by which a hole may miss its place
@@ -110,31 +109,6 @@ def prepare(pixels: Array) -> Page:
     if not noise:  # a pale line that runs along a filled cell is an edge, and no valley
         is_line |= gray < cv2.convertScaleAbs(cv2.dilate(gray, np.ones((5, 5), "u1")), alpha=_LINE)
     return _inked(pixels, gray, noise, (is_line | (smooth < 255 * _SOLID)).view("u1"))
-
-
-def dark_panels(page: Page, is_explained: Callable[[Array], bool]) -> Iterator[tuple[Array, Page]]:
-    """The top left corner and the negative of each dark area with light marks on it, which may be clues."""
-    for outline, holes in page.figures:
-        if len(holes) < _FEWEST_LIGHT_MARKS:
-            continue
-        left, top, width, height = cv2.boundingRect(outline)
-        boxes = np.array([cv2.boundingRect(hole) for hole in holes])
-        sides = np.sort(boxes[:, 2:])
-        # Light cells are square, and a numeral is not.
-        boxes = boxes[(sides[:, 1] >= 7) & (sides[:, 1] > 1.2 * sides[:, 0])]
-        if sum(not is_explained(box[:2] + box[2:] / 2) for box in boxes[:500]) < _FEWEST_LIGHT_MARKS:
-            continue
-        inside = cv2.fillPoly(np.zeros((height, width), "u1"), [outline - (left, top)], (1,))
-        window = np.s_[top : top + height, left : left + width]
-        is_dark = page.gray[window][::3, ::3] < 255 * _SOLID
-        if is_dark[inside[::3, ::3] > 0].mean() > 0.5:
-            negative = 255 - page.pixels[window]
-            ground = np.median(negative[::3, ::3][is_dark], axis=0)
-            # Where the ground is as strong in a channel as white is, that channel shows nothing.
-            channels = np.where(ground < 64, ground.argmax(), range(3))
-            negative = cv2.divide(negative[..., channels].copy(), (*ground[channels], 1), scale=255)
-            negative[inside == 0] = 255
-            yield np.array([left, top]), prepare(negative)
 
 
 def _evenly_lit(pixels: Array) -> Array:
@@ -230,8 +204,11 @@ def _fit(boxes: Array) -> tuple[Array | None, Array]:
             if len(terms) >= 12 and np.ptp(whole[fits], axis=0).min() >= 3:
                 fitted = cv2.findHomography(whole[fits], centres[fits])[0]
                 to_page = to_page if fitted is None else fitted
-    is_fitted = fits.sum() >= _FEWEST_HOLES and np.ptp(whole[fits], axis=0).min() >= 1
-    return (to_page @ [[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]] if is_fitted else None), fits
+    if fits.sum() < _FEWEST_HOLES or (span := np.ptp(whole[fits], axis=0) + 1).min() < 2:
+        return None, fits
+    if fits.mean() < 0.3 and fits.sum() < 0.1 * span.prod():  # a few holes of any texture fit by chance
+        return None, fits
+    return to_page @ [[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]], fits
 
 
 def _covering(to_page: Array, outline: Array, centres: Array) -> Lattice | None:

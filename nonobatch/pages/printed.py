@@ -10,10 +10,10 @@ import numpy as np
 from nonobatch.pages.assembly import Doubt, assemble
 from nonobatch.pages.glyphs import look_beside
 from nonobatch.pages.grids import SMALLEST_GRID, Survey, best_block, survey
-from nonobatch.pages.lattice import CELL, Lattice, Page, dark_panels, healed, lattices
+from nonobatch.pages.lattice import CELL, Lattice, Page, healed, lattices
 from nonobatch.pages.numerals import Clues, Line, read_clues
 from nonobatch.pages.perspective import Array
-from nonobatch.pages.strays import stray_clues
+from nonobatch.pages.strays import dark_panels, stray_clues
 from nonobatch.puzzle import Puzzle
 
 NO_TEXT = np.zeros((0, 3))
@@ -125,9 +125,10 @@ def _read_grid(page: Page, block: Lattice, cells: Survey, typed: Array) -> Print
     quarters = max(range(len(sides)), key=lambda n: sum(s.digits + 0.5 * s.marks for s in sides[n]))
     grid, (left, top) = views[quarters], sides[quarters]
     has_both, has_one = min(left.marks, top.marks) > 0.5, max(left.digits, top.digits) > 0.6
-    # A few dark cells, with others beside them but no digits, are part of an answer or some other picture.
-    is_patch = min(grid.rows, grid.columns) < 5 and (cells.colors.min(axis=2) < _DARK).mean() > 0.3
-    if not (has_both or has_one) or (is_patch and min(left.digits, top.digits) < 0.6):
+    # Dark cells, with others beside them but no digits, are part of an answer or some other picture.
+    is_dark, is_small = (cells.colors.min(axis=2) < _DARK).mean() > 0.3, min(grid.rows, grid.columns) < 5
+    lacks_digits = min(left.digits, top.digits) < 0.6 if is_small else not (left.digits or top.digits)
+    if not (has_both or has_one) or (is_dark and lacks_digits):
         return None
     clues = read_clues(page, grid, typed)
     if _are_labels(clues, has_both):

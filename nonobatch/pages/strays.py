@@ -11,11 +11,13 @@ import cv2
 import numpy as np
 
 from nonobatch.pages.digits import OTHER, probabilities, tile_of
-from nonobatch.pages.lattice import Page
+from nonobatch.pages.lattice import Page, prepare
 from nonobatch.pages.perspective import Array
 
 _FEWEST_LINES = 4  # in each band
 _FEWEST = 12  # numerals in all
+_FEWEST_LIGHT = 8  # numerals on a dark panel
+_DARK = 115
 _MOST = 2500  # glyphs that are looked at
 _LONGEST_WORD = 20  # letters
 _REACH = 5  # digit heights between neighbours in one puzzle
@@ -27,20 +29,13 @@ class Stray(NamedTuple):
 
 
 def stray_clues(page: Page, is_explained: Callable[[Array], bool]) -> Iterator[Stray]:
-    marks = page.marks
-    sizes = marks[:, 2:].max(axis=1)
-    marks = marks[(sizes >= 6) & (sizes < 7 * marks[:, 2:].min(axis=1))]
-    marks = marks[[not is_explained(centre) for centre in _centres(marks)]] if len(marks) else marks
-    if len(marks) < _FEWEST:
+    if len(marks := _unexplained(page.marks, is_explained)) < _FEWEST:
         return
     marks = _without_text(marks, page)[:_MOST]
     groups = _groups(marks, _REACH / 2 - 0.5, page)
     for group in np.flatnonzero(np.bincount(groups) >= _FEWEST):
         own = marks[groups == group]
-        inks = [255 - page.gray[y : y + height, x : x + width].astype("f4") for x, y, width, height in own]
-        for quarters in range(4):
-            tiles = [tile_of(np.ascontiguousarray(np.rot90(ink - ink.min(), quarters))) for ink in inks]
-            digits = own[probabilities(tiles)[:, :OTHER].max(axis=1) > 0.7]
+        for digits in _digits_each_way_up(own, page, is_light=False):
             if len(digits) >= max(_FEWEST, 0.3 * len(own)):
                 height = float(np.median(digits[:, 2:].max(axis=1)))
                 if _are_two_bands(_centres(digits), height):
@@ -52,6 +47,44 @@ def stray_clues(page: Page, is_explained: Callable[[Array], bool]) -> Iterator[S
                         np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float), height
                     )
                     break
+
+
+def dark_panels(page: Page, is_explained: Callable[[Array], bool]) -> Iterator[tuple[Array, Page]]:
+    """The top left corner and the negative of each dark area that has light numerals on it."""
+    for outline, holes in page.figures:
+        if len(holes) < _FEWEST_LIGHT:
+            continue
+        left, top, width, height = cv2.boundingRect(outline)
+        inside = cv2.fillPoly(np.zeros((height, width), "u1"), [outline - (left, top)], (1,))
+        window = np.s_[top : top + height, left : left + width]
+        is_dark = page.gray[window][::3, ::3] < _DARK
+        if is_dark.sum() <= 0.5 * inside[::3, ::3].sum():
+            continue
+        marks = _unexplained(np.array([cv2.boundingRect(hole) for hole in holes]), is_explained)
+        some = marks[:: 1 + len(marks) // 200]
+        if any(len(digits) >= _FEWEST_LIGHT for digits in _digits_each_way_up(some, page, is_light=True)):
+            negative = 255 - page.pixels[window]
+            ground = np.median(negative[::3, ::3][is_dark], axis=0)
+            # A channel in which the panel is as bright as white shows nothing, so another stands in.
+            channels = np.where(ground < 64, ground.argmax(), range(3))
+            negative = (negative[..., channels] * (255 / ground[channels]).astype("f4")).clip(0, 255).round()
+            negative[inside == 0] = 255
+            yield np.array([left, top]), prepare(negative.astype("u1", order="C"))
+
+
+def _unexplained(marks: Array, is_explained: Callable[[Array], bool]) -> Array:
+    """Those of a numeral's proportions that belong to no puzzle yet."""
+    sizes = marks[:, 2:].max(axis=1)
+    marks = marks[(sizes >= 6) & (sizes < 7 * marks[:, 2:].min(axis=1))]
+    return marks.compress([not is_explained(centre) for centre in _centres(marks)], axis=0)
+
+
+def _digits_each_way_up(marks: Array, page: Page, *, is_light: bool) -> Iterator[Array]:
+    tones = [page.gray[y : y + height, x : x + width].astype("f4") for x, y, width, height in marks]
+    inks = [each - each.min() if is_light else each.max() - each for each in tones]
+    for quarters in range(4):
+        tiles = [tile_of(np.ascontiguousarray(np.rot90(ink, quarters))) for ink in inks]
+        yield marks[probabilities(tiles)[:, :OTHER].max(axis=1) > 0.7]
 
 
 def _without_text(marks: Array, page: Page) -> Array:

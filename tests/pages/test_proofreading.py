@@ -6,8 +6,11 @@ import pytest
 import nonobatch
 from nonobatch import Puzzle
 from nonobatch.pages.originals import Original, Originals
+from nonobatch.pages.reading import read_file
 from nonobatch.rendering.book.plan import PAPERS
+from tests.conftest import ROOT
 from tests.pages.support import PICTURE, PUZZLE, paint, pdf_of, puzzle_page, rule
+from tests.pictures.test_book_in_print import typeset
 
 COLORED = Puzzle.from_grid(
     ["aabbc", "a.bcc", "ccab.", "bbbbb", "aa.cc"],
@@ -102,6 +105,17 @@ def test_no_proof_vouches_for_itself_or_for_the_next(tmp_path):
 def test_each_kind_of_difference_is_named(change, difference):
     originals = Originals([Original("fox", PUZZLE, None), Original("flag", COLORED, None)])
     assert f"the closest is flag: {difference}" in originals.misprint(replace(COLORED, goal=None, **change))
+
+
+def test_no_swatch_of_a_key_is_taken_for_an_answer():
+    (cottage,) = (entry.puzzle for entry in nonobatch.read(ROOT / "datasets" / "colour" / "cottage.non"))
+    book = typeset([cottage], PAPERS["a5"])
+    originals = Originals([Original("cottage", cottage, cottage.goal)])
+    assert [each.doubt for each in read_file(book.data, originals)] == [""] and originals.answered
+
+
+def test_a_dark_answer_is_no_puzzle():
+    assert read_file((ROOT / "tests" / "pages" / "cases" / "dark-answer.png").read_bytes()) == []
 
 
 @pytest.mark.parametrize("paper", PAPERS)

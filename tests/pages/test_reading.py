@@ -323,6 +323,11 @@ def test_other_grids_make_no_row(read):
     assert [(entry.name, entry.message) for entry in read(pdf_of(*drawn))] == []
 
 
+def test_a_texture_makes_no_row(read):
+    grain = np.random.default_rng(0).integers(0, 255, (300, 300), "u1")
+    assert read(Image.fromarray(grain), "a.jpg") == []
+
+
 def test_files_that_cannot_be_read_are_refused(read, monkeypatch):
     def refusal(content, name="page.pdf"):
         (entry,) = read(content, name)

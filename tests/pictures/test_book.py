@@ -284,9 +284,9 @@ def test_bad_request_is_named_and_writes_nothing(tmp_path, name, options, cause)
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"taken.pdf": "mine"}
 
 
-def test_four_commands_lead_from_drawings_and_submissions_to_a_book(cli, tmp_path):
+def test_four_commands_lead_from_drawings_and_submissions_to_a_book(command, tmp_path):
     def run(*words, status=0):
-        done = cli(*words, cwd=tmp_path)
+        done = command(*words, cwd=tmp_path)
         assert done.returncode == status, done.stderr
         return done
 

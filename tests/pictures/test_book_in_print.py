@@ -194,6 +194,8 @@ def test_narrow_numbers_marks_and_givens_read_back_from_the_smallest_cells(tmp_p
     ]
     givens = ["".join(cell if random.random() < 0.1 else "?" for cell in row) for row in grid]
     puzzle = Puzzle.from_grid(grid, palette=palette, givens=givens)
-    (tmp_path / "a.pdf").write_bytes(typeset([puzzle], plan.PAPERS["a5"]).data)
+    book, page = typeset([puzzle], plan.PAPERS["a5"]), pypdfium2.PdfDocument.new()
+    page.import_pages(pypdfium2.PdfDocument(book.data), [book.puzzle_pages[1] - 1])
+    page.save(tmp_path / "a.pdf")
     (entry,) = nonobatch.read(tmp_path / "a.pdf")
     assert entry.puzzle and entry.puzzle.id == puzzle.id, entry.message
