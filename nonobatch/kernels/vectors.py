@@ -11,10 +11,11 @@ import operator
 from array import array
 from collections.abc import Callable, Iterable
 from itertools import repeat
+from typing import Any
 
 from nonobatch.kernels.structs import Singles
 
-LANES = 8
+LANES = 16  # one register of AVX-512, and two or four elsewhere
 
 
 def _by_lane(operation: Callable[[float, float], float]) -> Callable[[Vector, Vector | float], Vector]:
@@ -37,17 +38,22 @@ class Vector:
     __rtruediv__ = _by_lane(lambda right, left: left / right)
 
 
+def _lanes_at(buffer: Singles, at: int) -> Any:
+    if not 0 <= at <= len(buffer) - LANES:
+        raise IndexError(f"there is no vector at {at} in {len(buffer)} floats")
+    return memoryview(buffer)[at : at + LANES]
+
+
 def splat(value: float) -> Vector:
     return Vector(repeat(value, LANES))
 
 
 def load(buffer: Singles, at: int) -> Vector:
-    return Vector([buffer[at + lane] for lane in range(LANES)])
+    return Vector(_lanes_at(buffer, at).tolist())
 
 
 def store(buffer: Singles, at: int, vector: Vector) -> None:
-    for lane, value in enumerate(vector.lanes):
-        buffer[at + lane] = value
+    _lanes_at(buffer, at)[:] = vector.lanes
 
 
 def clip(vector: Vector, bound: float) -> Vector:
@@ -69,5 +75,5 @@ def rough_log2(vector: Vector) -> Vector:
 def transpose(buffer: Singles, source: int, target: int, stride: int) -> None:
     """Copy a square of `LANES` by `LANES` floats, whose rows lie `stride` apart, with its sides swapped."""
     for row in range(LANES):
-        for column in range(LANES):
-            buffer[target + column * stride + row] = buffer[source + row * stride + column]
+        for column, value in enumerate(_lanes_at(buffer, source + row * stride)):
+            buffer[target + column * stride + row] = value
