@@ -17,6 +17,7 @@ from nonobatch.errors import BrokerError
 from nonobatch.results.reader import read_table
 from tests.cluster.puzzles import dom, jobs_of, noise, titled, write_pack
 from tests.cluster.rig import SHORT_LEASE, Gate, Link, journal_of, restart_forgetting, rows_in, verdicts_of
+from tests.cluster.test_full_redis import fill
 from tests.hard_puzzles import endless
 
 
@@ -181,8 +182,7 @@ def test_a_full_redis_refuses_new_runs_but_drains_even_for_a_new_worker(rig, eas
 
 
 def test_submit_waits_at_the_watermark_until_there_is_room(rig, easy):
-    rig.redis.ask("CONFIG", "SET", "maxmemory", "20mb")
-    rig.redis.ask("SETRANGE", "ballast", 13_000_000, "x")
+    fill(rig)
     command = rig.spawn("submit", write_pack(rig.folder / "easy.nonpack", easy))
     wait_for(lambda: "nearly full" in command.output(), "submit to wait")
     rig.redis.ask("DEL", "ballast")
@@ -191,9 +191,11 @@ def test_submit_waits_at_the_watermark_until_there_is_room(rig, easy):
 
 
 def test_a_killed_submit_leaves_a_run_that_never_shows_as_finished(rig):
-    command = rig.spawn("submit", write_pack(rig.folder / "many.nonpack", [titled("same")] * 100_000))
+    fill(rig)  # so that it cannot finish before the kill
+    command = rig.spawn("submit", write_pack(rig.folder / "many.nonpack", [titled("same")] * 1000))
     run = wait_for(lambda: [s.run for s in rig.ledger.runs() if s.count("submitted")], "the first chunk")[0]
     command.kill()
+    rig.redis.ask("DEL", "ballast")
     rig.start_workers()
     rig.redis.ask("HSET", f"nonobatch:run:{run}", "fed_at", 0)  # as after the wait for a silent submitter
     assert "is incomplete" in rig.command("collect", run, "-o", rig.out, "--wait", status=2).stderr

@@ -137,7 +137,8 @@ def test_a_store_that_limits_the_writes_to_a_key_gets_one_to_the_lease_for_a_par
     proxy.fault = throttle
     with ResultsFolder(url, SETTINGS) as folder:
         folder.write_part(*part(0))
-        folder.storage._lease._seconds = 1000  # no renewal comes between, however busy the machine
+        with folder.storage._lease._turn:  # no renewal comes between, however busy the machine
+            folder.storage._lease._seconds = 1000
         proxy.writes.clear()
         for position in range(1, 5):
             folder.write_part(*part(position))

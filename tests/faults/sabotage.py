@@ -136,8 +136,10 @@ if __name__ == "__main__":
     analysis.suggest_fix = sabotaged_suggest_fix
     chunks.finish_table = sabotaged_finish_table
     CrossCheck.__init__, CrossCheck.advance = sabotaged_begin_check, sabotaged_advance_check
-    if os.environ.get("IMPATIENT"):
-        execute.GRACE, execute.HUNG_AFTER = 0.5, 0.0
+    if fault := os.environ.get("IMPATIENT_WITH"):
+        execute.GRACE = 0.5
+        if fault == "sleep":  # only then, since a process on a busy machine seems to sleep too
+            execute.HUNG_AFTER = 0.0
     if os.environ.get("IMPATIENT_WHEN_IDLE"):
         memory.IDLE_SECONDS = 1.0
     if file := os.environ.get("CLOCK_AHEAD"):

@@ -22,8 +22,8 @@ def run(request):
     With `deadline_after`, the run's deadline comes a second after its progress has shown that text.
     """
 
-    def run(puzzles, *options, impatient=False, deadline_after=None):
-        environment, deadline = {"IMPATIENT": "1" * impatient}, datetime.now(UTC) + timedelta(hours=1)
+    def run(puzzles, *options, impatient_with="", deadline_after=None):
+        environment, deadline = {"IMPATIENT_WITH": impatient_with}, datetime.now(UTC) + timedelta(hours=1)
         where = ["--jobs", "1"]
         if request.param == "cluster":
             rig.start_redis().start_workers(sabotaged=True, lease=600, **environment)
@@ -66,20 +66,20 @@ def test_a_branch_that_always_crashes_costs_only_its_own_row(run):
 
 
 def test_a_solver_that_never_returns_is_stopped_with_a_timeout(run):
-    rows = run([*FINE, titled("burn:600"), *FINE], "--timeout", 0.5, impatient=True)
+    rows = run([*FINE, titled("burn:600"), *FINE], "--timeout", 0.5, impatient_with="work")
     assert verdicts_of(rows) == ["unique"] * 4 + ["timeout"] + ["unique"] * 4
     assert "stopped by force" in rows[4]["message"]
 
 
 def test_a_solver_that_hangs_without_working_does_not_hold_up_the_run(run):
-    (row,) = run([titled("hold the GIL:600")], "--timeout", 0.01, impatient=True)
+    (row,) = run([titled("hold the GIL:600")], "--timeout", 0.01, impatient_with="sleep")
     assert row["verdict"] == "error" and "hung" in row["message"]
 
 
 def test_a_faulty_analysis_leaves_the_verdict_and_the_cross_check_alone(run):
     tricks = ["analysis crash", "analysis raise", "analysis burn:600", "analysis endless"]
     options = ("--analyze", "--cross-check", "--analysis-timeout", 0.5)
-    rows = run([*map(titled, tricks), *FINE], *options, impatient=True)
+    rows = run([*map(titled, tricks), *FINE], *options, impatient_with="work")
     assert {(row["verdict"], row["cross_check"]) for row in rows} == {("unique", "confirmed")}
     assert [row["analysis_complete"] for row in rows] == [False] * 4 + [True] * 4
     for row, cause in zip(rows, ["signal 6", "ZeroDivision", "by force", "ran out of time"], strict=False):
@@ -105,6 +105,6 @@ def test_every_verdict_comes_before_a_long_review_which_a_deadline_then_stops(ru
 
 
 def test_a_deadline_gives_every_puzzle_a_row_even_one_that_hangs(run):
-    rows = run([dom(60), titled("burn:600"), *FINE * 50], *SLOW, "--deadline", "2s")
+    rows = run([dom(60), titled("hold the GIL:600"), *FINE * 50], *SLOW, "--deadline", "2s")
     assert verdicts_of(rows[:2]) == ["timeout"] * 2 and set(verdicts_of(rows)) <= {"timeout", "unique"}
     assert all("deadline" in row["message"] for row in rows if row["verdict"] == "timeout")
