@@ -56,7 +56,11 @@ class LiveServer(Service):
             raise
         if sys.platform != "linux" and (file := self.data / ".nonobatch.token").exists():
             self._headers = {"Authorization": f"Bearer {file.read_text().strip()}"}
-        self.http = httpx.Client(base_url=self.url, headers=self._headers, timeout=120, trust_env=False)
+        # It forgets an idle connection well before the server closes it, so that the two never race.
+        pool = httpx.Limits(keepalive_expiry=0.5)
+        self.http = httpx.Client(
+            base_url=self.url, headers=self._headers, timeout=120, limits=pool, trust_env=False
+        )
 
     def stop(self):
         self.http.close()

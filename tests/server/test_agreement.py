@@ -107,7 +107,7 @@ def test_a_cancelled_run_is_carried_on(any_server):
     server.http.post(f"/v1/runs/{run}/cancel").raise_for_status()
     assert server.wait(run)["state"] == "cancelled"
     assert "no row" in error_of(server.http.post(f"/v1/runs/{run}/retry?position=1"), 404)
-    server.http.post(f"/v1/runs/{run}/retry", params={"timeout": 0.6}).raise_for_status()
+    server.http.post(f"/v1/runs/{run}/retry", params={"timeout": 0.25}).raise_for_status()
     status = server.wait(run)
     assert (status["state"], status["counts"], status["passed"]) == ("finished", {"multiple": 1}, False)
     rows = [rows_of(server.http.get(f"/v1/runs/{run}/results?current={now}")) for now in (False, True)]

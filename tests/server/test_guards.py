@@ -49,11 +49,9 @@ def test_on_loopback_only_its_own_host_and_origin_are_answered(server, headers, 
     assert server.http.post("/v1/solve", content=UNIQUE, headers=headers).status_code == status
 
 
-def test_a_token_guards_every_route_but_the_probe(tmp_path):
-    with (
-        LiveServer(tmp_path, token="sesame") as server,
-        httpx.Client(base_url=server.url, trust_env=False) as stranger,
-    ):
+def test_a_token_guards_every_route_but_the_probe(small_server):
+    server = small_server
+    with httpx.Client(base_url=server.url, trust_env=False) as stranger:
         paths = server.http.get("/openapi.json").json()["paths"] | {"/openapi.json": ["get"]}
         let_in = [
             path
@@ -79,8 +77,9 @@ def test_off_loopback_the_token_alone_decides():
     assert (asyncio.run(status()), asyncio.run(status(Authorization="Bearer sesame"))) == (401, 200)
 
 
-def test_it_refuses_to_start_unguarded_or_in_anothers_place(server, cli, tmp_path, monkeypatch):
+def test_it_refuses_to_start_unguarded_or_in_anothers_place(server, command, tmp_path, monkeypatch):
     monkeypatch.delenv("NONOBATCH_TOKEN", raising=False)
+    monkeypatch.setattr("nonobatch.cli.commands.serve.start_logging", lambda _: None)
     with socket.create_server(("127.0.0.1", 0)) as taken:  # so that none of these could listen anyway
         port = str(taken.getsockname()[1])
         for options, cause in [
@@ -88,7 +87,7 @@ def test_it_refuses_to_start_unguarded_or_in_anothers_place(server, cli, tmp_pat
             (("--data", tmp_path, "--port", port), f"cannot listen on port {port} of 127.0.0.1"),
             (("--data", server.data, "--port", "0"), "is in use"),
         ]:
-            done = cli("serve", *map(str, options), timeout=60)
+            done = command("serve", *options)
             assert done.returncode == 2 and cause in done.stderr, done.stderr
 
 
@@ -150,24 +149,24 @@ def test_a_full_queue_is_refused_at_once_and_empties_again(server):
         assert server.http.post(f"/v1/{route}", content=UNIQUE).is_success
 
 
-def test_runs_queue_up_to_a_limit_and_hold_up_no_single_puzzle(tmp_path):
-    with LiveServer(tmp_path, "--jobs", "1", limits={"ACTIVE_RUNS": 2, "UNFINISHED_RUNS": 4}) as server:
+def test_runs_queue_up_to_a_limit_and_hold_up_no_single_puzzle(small_server):
+    server = small_server
 
-        def submit(key):
-            headers = {"Idempotency-Key": str(key)}
-            return server.http.post("/v1/runs", content=ENDLESS, params=ENDLESSLY, headers=headers)
+    def submit(key):
+        headers = {"Idempotency-Key": str(key)}
+        return server.http.post("/v1/runs", content=ENDLESS, params=ENDLESSLY, headers=headers)
 
-        runs = [submit(key).json()["run_id"] for key in range(4)]
-        assert "unfinished runs" in error_of(submit("one more"), 429)
-        assert submit(0).json()["run_id"] == runs[0]
-        wait_for(lambda: metrics_of(server)["nonobatch_runs:running"] == 2, "two runs to start")
-        assert server.http.post("/v1/solve", content=UNIQUE).json()["verdict"] == "unique"
-        assert server.status(runs[-1])["state"] == "queued"
-        assert server.http.get(f"/v1/runs/{runs[-1]}/results").content == b""
-        server.http.post(f"/v1/runs/{runs[-1]}/cancel").raise_for_status()
-        assert len(server.rows(runs[-1])) == 1
-        assert server.wait(server.submit(ENDLESS, deadline=1, **ENDLESSLY))["counts"] == {"timeout": 1}
-        assert submit("one more").status_code == 202
+    runs = [submit(key).json()["run_id"] for key in range(4)]
+    assert "unfinished runs" in error_of(submit("one more"), 429)
+    assert submit(0).json()["run_id"] == runs[0]
+    wait_for(lambda: metrics_of(server)["nonobatch_runs:running"] == 2, "two runs to start")
+    assert server.http.post("/v1/solve", content=UNIQUE).json()["verdict"] == "unique"
+    assert server.status(runs[-1])["state"] == "queued"
+    assert server.http.get(f"/v1/runs/{runs[-1]}/results").content == b""
+    server.http.post(f"/v1/runs/{runs[-1]}/cancel").raise_for_status()
+    assert len(server.rows(runs[-1])) == 1
+    assert server.wait(server.submit(ENDLESS, deadline=0.3, **ENDLESSLY))["counts"] == {"timeout": 1}
+    assert submit("one more").status_code == 202
 
 
 def test_a_request_has_a_memory_limit_and_a_users_files_stay(tmp_path, monkeypatch):

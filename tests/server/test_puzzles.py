@@ -1,7 +1,6 @@
 import base64
 import io
 import json
-import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -10,7 +9,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 import nonobatch
-from deploy.local_cluster import NONOBATCH, ROOT, wait_for
+from deploy.local_cluster import ROOT, wait_for
 from nonobatch.server import limits, schemas
 from tests.server.support import (
     ENDLESS,
@@ -18,7 +17,6 @@ from tests.server.support import (
     MULTIPLE,
     UNIQUE,
     UNSOLVABLE,
-    LiveServer,
     error_of,
     is_alive,
 )
@@ -43,8 +41,8 @@ def busy_child(server):
     )
 
 
-def test_solve_gives_the_row_that_the_command_prints(server):
-    printed = subprocess.check_output([*NONOBATCH, "solve", "cat.non", "--json", "--analyze"], cwd=CAT.parent)
+def test_solve_gives_the_row_that_the_command_prints(server, command):
+    printed = command("solve", "cat.non", "--json", "--analyze", cwd=CAT.parent).stdout
     row = post(server, "solve", CAT.read_bytes(), analyze=True, filename="cat.non").json()
     assert row["verdict"] == "unique"
     assert row | {"cpu_seconds": 0} == json.loads(printed) | {"cpu_seconds": 0}
@@ -151,8 +149,9 @@ def test_clients_that_leave_free_their_processes(server):
     wait_for(lambda: all(child.status() != psutil.STATUS_RUNNING for child in server.children()), "quiet", 20)
 
 
-def test_a_process_that_dies_or_hangs_costs_only_its_request(tmp_path):
-    with LiveServer(tmp_path, limits={"STOP_GRACE": 0.5}) as server, ThreadPoolExecutor() as threads:
+def test_a_process_that_dies_or_hangs_costs_only_its_request(small_server):
+    server = small_server
+    with ThreadPoolExecutor() as threads:
         answer = threads.submit(post, server, "solve", ENDLESS, **ENDLESSLY)
         busy_child(server).kill()
         assert "died" in error_of(answer.result(), 503)

@@ -103,7 +103,7 @@ def test_cancel_gives_every_puzzle_a_row_and_the_cursor_skips_none(any_server):
 
 
 def test_a_deadline_ends_the_run(server):
-    status = server.wait(server.submit(ENDLESS, deadline=1, **ENDLESSLY))
+    status = server.wait(server.submit(ENDLESS, deadline=0.7, **ENDLESSLY))
     assert (status["state"], status["done"]) == ("finished", 1)
 
 

@@ -18,7 +18,7 @@ from nonobatch.service.serve.folder import Download
 from tests.server.support import UNIQUE, LiveServer, metrics_of
 
 DESCRIPTORS = 256
-HEAD_SECONDS = 4.0
+HEAD_SECONDS = 2.0
 LOWERED = {"HEAD_SECONDS": HEAD_SECONDS, "BODY_GRACE": 1.0, "BODY_SILENCE": 2.0, "PUZZLE_REQUESTS": 4}
 
 
@@ -35,7 +35,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture
 def connect(server):
-    def connect(first=b""):
+    def connect(first=b"", server=server):
         client = stack.enter_context(socket.create_connection(("127.0.0.1", server.command[-1]), timeout=20))
         with suppress(ConnectionError):
             client.sendall(first)
@@ -61,10 +61,14 @@ def test_silent_connections_keep_nobody_out_and_are_closed(server, connect):
     wait_for(lambda: not still_open(clients), "the rest to be closed", 20)
 
 
-def test_few_large_heads_are_held_and_a_whole_one_is_answered(connect):
+def test_few_large_heads_are_held_and_a_whole_one_is_answered(connect, shared_server):
+    """On a server whose time for a head is not lowered, so that time is not what closes them."""
+    connect = partial(connect, server=shared_server)
     head = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nPadding: " + b"x" * (4 * limits.USUAL_HEAD)
     clients = [connect(head) for _ in range(3 * limits.LARGE_HEADS)]
-    wait_for(lambda: still_open(clients) <= limits.LARGE_HEADS, "the oldest to be closed", HEAD_SECONDS - 1)
+    wait_for(
+        lambda: still_open(clients) <= limits.LARGE_HEADS, "the oldest to be closed", limits.HEAD_SECONDS - 2
+    )
     assert connect(head + b"x" * (1 << 20) + b"\r\n\r\n").recv(12) == b"HTTP/1.1 200"
     assert connect(b"not HTTP\r\n\r\n").recv(12) == b"HTTP/1.1 400"
 

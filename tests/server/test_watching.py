@@ -61,26 +61,31 @@ def test_the_metrics_follow_a_cluster_through_its_faults():
         assert [row["verdict"] for row in server.rows(run)] == ["unique"]
 
 
-def test_a_local_run_outlives_its_processes_and_their_deaths_are_counted(tmp_path):
-    with LiveServer(tmp_path, "--jobs", "1") as server:
-        server.rows(server.submit(b"====\n".join([UNIQUE, MULTIPLE, UNIQUE])))
-        wait_for_metrics(server, {"puzzles_total:unique": 2, "puzzles_total:multiple": 1, "workers": 1})
+def test_a_local_run_outlives_its_processes_and_their_deaths_are_counted(small_server):
+    server = small_server
+    before = metrics_of(server)
 
-        def processes_of_the_run():
-            """Its own, and its solver's. Only they have a low priority."""
-            own = psutil.Process(server.process.pid).nice()
-            found = [child for child in server.children() if child.nice() > own]
-            return len(found) == 2 and found
+    def grown(counters):
+        return {name: before[f"nonobatch_{name}"] + more for name, more in counters.items()}
 
-        run = server.submit(ENDLESS, **ENDLESSLY)
-        server.wait(run, lambda status: status["hard"])
-        wait_for_metrics(server, {"backlog_puzzles": 1, "hard_puzzles": 1, "busy_processes": 1})
-        for crashes in (1, 2):
-            wait_for(processes_of_the_run, "the run's processes")[-crashes].kill()
-            wait_for_metrics(server, {"crashes_total": crashes})
-        server.wait(run, lambda status: status["state"] == "running" and not status["message"])
-        server.http.post(f"/v1/runs/{run}/cancel").raise_for_status()
-        assert len(server.rows(run)) == 1
+    server.rows(server.submit(b"====\n".join([UNIQUE, MULTIPLE, UNIQUE])))
+    wait_for_metrics(server, grown({"puzzles_total:unique": 2, "puzzles_total:multiple": 1}) | {"workers": 1})
+
+    def processes_of_the_run():
+        """Its own, and its solver's. Only they have a low priority."""
+        own = psutil.Process(server.process.pid).nice()
+        found = [child for child in server.children() if child.nice() > own]
+        return len(found) == 2 and found
+
+    run = server.submit(ENDLESS, **ENDLESSLY)
+    server.wait(run, lambda status: status["hard"])
+    wait_for_metrics(server, {"backlog_puzzles": 1, "hard_puzzles": 1, "busy_processes": 1})
+    for crashes in (1, 2):
+        wait_for(processes_of_the_run, "the run's processes")[-crashes].kill()
+        wait_for_metrics(server, grown({"crashes_total": crashes}))
+    server.wait(run, lambda status: status["state"] == "running" and not status["message"])
+    server.http.post(f"/v1/runs/{run}/cancel").raise_for_status()
+    assert len(server.rows(run)) == 1
 
 
 def test_a_run_that_waits_for_room_says_so_and_can_be_cancelled():

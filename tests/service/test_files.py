@@ -13,10 +13,10 @@ DIAGONAL = Puzzle.from_grid(["#.", ".#"], title="Diagonal")
 TORN = Entry("a.non", "a", None, "a.non: torn")
 
 
-def test_generate_gives_the_commands_puzzles(cli):
-    printed = cli("generate", "--count", 3, "--size", "7x5", "--density", "0.6-0.4", "--seed", 9, text=False)
+def test_generate_gives_the_commands_puzzles(command):
+    printed = command("generate", "--count", 3, "--size", "7x5", "--density", "0.6-0.4", "--seed", 9)
     puzzles = nonobatch.generate(3, size=(7, 5), density=(0.6, 0.4), seed=9)
-    assert nonobatch.write(puzzles) == printed.stdout
+    assert nonobatch.write(puzzles) == printed.stdout.encode()
     assert [each.title for each in nonobatch.generate(domino=(2, 3))] == ["2-Dom", "3-Dom"]
     assert [(each.width, each.height) for each in nonobatch.generate(size=4)] == [(4, 4)]
 
@@ -103,10 +103,10 @@ def night(tmp_path):
     return nonobatch.run([HOOK, DIAGONAL], tmp_path / "night", jobs=1).folder
 
 
-def test_query_gives_the_commands_rows_as_a_table(night, cli):
+def test_query_gives_the_commands_rows_as_a_table(night, command):
     flawed = nonobatch.query(night, "flawed").to_pylist()
     assert [row["name"] for row in flawed] == ["Diagonal"]
-    assert flawed == json.loads(cli("query", night, "flawed", "--json").stdout)
+    assert flawed == json.loads(command("query", night, "flawed", "--json").stdout)
     twice = "CREATE TABLE t AS FROM results; INSERT INTO t FROM results; SELECT count(*) AS n FROM t"
     assert nonobatch.query(night, twice).to_pylist() == [{"n": 4}]
     assert nonobatch.query(night, "SELECT name FROM results WHERE false").column_names == ["name"]

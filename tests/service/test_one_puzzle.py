@@ -46,8 +46,8 @@ def test_a_repairs_cells_index_its_grids():
 
 
 @pytest.mark.parametrize("function", FUNCTIONS)
-def test_a_puzzle_an_entry_and_a_path_give_what_the_command_prints(function, pack, cli):
-    printed = cli(function.__name__, pack, "--puzzle", 2, "--json").stdout.splitlines()
+def test_a_puzzle_an_entry_and_a_path_give_what_the_command_prints(function, pack, command):
+    printed = command(function.__name__, pack, "--puzzle", 2, "--json").stdout.splitlines()
     objects = list(map(json.loads, printed))
     expected = objects if function is nonobatch.explain else objects[0]
     assert function(pack, number=2).as_json() == expected

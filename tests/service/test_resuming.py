@@ -11,27 +11,24 @@ from nonobatch.service import prove
 from tests.collection.puzzles import HOOK, RING, SWITCH
 
 DIAGONAL = Puzzle.from_grid(["#.", ".#"], author="Ann \udc80")
+EDITS = [
+    {"goal": (".#", "#.")},
+    {"goal": None},
+    {"palette": ("#ff0000",)},
+    {"background": "#ffffcc"},
+    {"author": "Bob"},
+    {"copyright": "CC0"},
+]
 
 
 @pytest.mark.parametrize("names", [(), ("ink",)], ids=["packed", "not packed"])
-@pytest.mark.parametrize(
-    "edit",
-    [
-        {"goal": (".#", "#.")},
-        {"goal": None},
-        {"palette": ("#ff0000",)},
-        {"background": "#ffffcc"},
-        {"author": "Bob"},
-        {"copyright": "CC0"},
-    ],
-    ids=str,
-)
-def test_a_folder_does_not_resume_with_an_edit_that_leaves_the_clues_alone(tmp_path, names, edit):
+def test_a_folder_does_not_resume_with_an_edit_that_leaves_the_clues_alone(tmp_path, names):
     puzzle = replace(DIAGONAL, color_names=names)
     nonobatch.run([puzzle], tmp_path, jobs=1)
     assert nonobatch.run([replace(puzzle, title="New")], tmp_path, jobs=1).resumed == 1
-    with pytest.raises(ResultsError, match="has changed"):
-        nonobatch.run([replace(puzzle, **edit)], tmp_path, jobs=1)
+    for edit in EDITS:
+        with pytest.raises(ResultsError, match="has changed"):
+            nonobatch.run([replace(puzzle, **edit)], tmp_path, jobs=1)
 
 
 def test_an_interrupted_prove_keeps_its_certificates_for_the_same_puzzles(tmp_path, monkeypatch):
