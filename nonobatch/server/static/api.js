@@ -4,7 +4,7 @@
 //   await json("/v1/solve", { query: { analyze: true }, body })   a body makes it a POST, unless `method` says
 //   await request(path, options)                                  the Response, for its headers or its blob
 //   for await (const row of lines(response)) …                    JSON lines, as they arrive
-//   await download(path, "june.csv", options)                     saves the answer as a file
+//   await download(path, "june.csv", options)                     saves the answer as a file; gives { headers, file }
 //   whenBack(callback)                                            when the server is back; returns a function to stop
 //
 // Options: method, query (null and undefined are left out), body (a Blob, FormData or string as it is, else
@@ -75,14 +75,11 @@ export async function* lines(response) {
 
 export async function download(path, name, options) {
   const response = await request(path, options);
-  saveFile(await connected(response.blob()), name);
-  return response;
-}
-
-function saveFile(blob, name) {
-  const address = URL.createObjectURL(blob);
+  const file = await connected(response.blob());
+  const address = URL.createObjectURL(file);
   h("a", { href: address, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(address), BLOB_MILLISECONDS);
+  return { headers: response.headers, file };
 }
 
 export function whenBack(callback) {

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from nonobatch.causes import Cause, prefixed, with_parameter_names
 from nonobatch.collection.numbers import UploadNumbers
-from nonobatch.collection.verification import json_pieces, verification_of
+from nonobatch.collection.verification import json_pieces, label, verification_of
 from nonobatch.collection.view import Collection, kept_collection
 from nonobatch.errors import InputError, ResultsError
 from nonobatch.formats import Entry
@@ -135,7 +135,10 @@ class ServedFolder:
         omitted = sorted(made.left_out, key=lambda each: each.reason in ("invalid", "flawed"))
         notes = {
             "warnings": _for_header(made.warnings),
-            "omissions": _for_header(prefixed(f"{each.name[:60]}: ", each.message) for each in omitted),
+            "omissions": _for_header(
+                prefixed(f"{label(each.source[-60:], each.name[:60], None)}: ", each.message)
+                for each in omitted
+            ),
         }
         return Download(made.data, {"book": counts | notes})
 

@@ -15,8 +15,13 @@ const section = (title, items, ifNone, ...more) =>
     items.length ? h("ul", {}, items) : h("p", { class: "quiet" }, ifNone),
     more);
 
-/** The server's own runs leave Redis when they end, so those come from `served`. */
-export function runList(inRedis, served, refresh) {
+const keyOf = (run) => run.served_as ?? run.run_id;
+
+/**
+ * The server's own runs leave Redis when they end, so those come from `served`. `watched` gathers the runs that were
+ * listed while they went on. Each stays listed when it ends, however many newer ones have ended.
+ */
+export function runList(inRedis, served, watched, refresh) {
   async function cancel(run) {
     if (!(await confirmCancel(run.name ?? run.run_id))) return;
     const path = run.served_as ? pathOf(run.served_as) : `/v1/cluster/runs/${encodeURIComponent(run.run_id)}`;
@@ -24,8 +29,8 @@ export function runList(inRedis, served, refresh) {
     refresh();
   }
   function item(run) {
-    const name = run.name ?? run.served_as ?? run.run_id;
-    return h("li", { "data-key": run.served_as ?? run.run_id },
+    const name = run.name ?? keyOf(run);
+    return h("li", { "data-key": keyOf(run) },
       h("div", { class: "row" },
         h("b", { class: "name" }, run.served_as ? h("a", { href: href("collections", { run: run.served_as }) }, name) : name),
         badge(run.state, run.state === "incomplete" && run.submitting ? "Being submitted" : capital(run.state)),
@@ -37,8 +42,10 @@ export function runList(inRedis, served, refresh) {
       run.message && h("p", { class: "note" }, run.message));
   }
   const own = served.filter(({ run_id: id }) => !inRedis.some((run) => run.served_as === id)).map((run) => ({ ...run, served_as: run.run_id }));
-  const lastEnded = (runs) => runs.filter((run) => run.ended).reverse().slice(0, MOST_ENDED);
-  const listed = [...[...inRedis, ...own].filter((run) => !run.ended), ...lastEnded(inRedis), ...lastEnded(own)];
+  const live = [...inRedis, ...own].filter((run) => !run.ended);
+  for (const run of live) watched.add(keyOf(run));
+  const lastEnded = (runs) => runs.filter((run) => run.ended).reverse().filter((run, at) => at < MOST_ENDED || watched.has(keyOf(run)));
+  const listed = [...live, ...lastEnded(inRedis), ...lastEnded(own)];
   const older = inRedis.length + own.length - listed.length;
   return section("Runs", listed.map(item), "The cluster has nothing to do.",
     older > 0 && h("p", { class: "quiet" }, `${plural(older, "older run is", "older runs are")} not listed.`));

@@ -17,7 +17,7 @@ export function mount(container, params) {
   fill(container, h("h1", {}, "Cluster"), body);
   const refresh = poll(load, (error) => update(body, failure(error, refresh)), leaving.signal);
   addEventListener("drop", () => toast("To check files, drop them on Collections."), { signal: leaving.signal });
-  const trend = [];
+  const [trend, watched] = [[], new Set()];
   let chosen = params.run && /^\d{1,12}$/.test(params.position) ? { run: params.run, position: Number(params.position) } : null;
 
   async function choose(puzzle) {
@@ -49,7 +49,7 @@ export function mount(container, params) {
       !view.workers.length && noWorker(),
       figures(view, trend),
       h("div", { class: "columns", "data-key": "columns" },
-        h("div", {}, runList(view.runs, served, refresh), chosen && tree(branches)),
+        h("div", {}, runList(view.runs, served, watched, refresh), chosen && tree(branches)),
         h("div", {}, slowest(hard, chosen, choose), workerList(view.workers))));
     return PAUSE;
   }

@@ -125,7 +125,7 @@ export function changeButton(listed, action, context, attributes, label) {
 function cardOf(listed, run, context) {
   const { position, fix, flawed, change } = listed;
   const [figures, destroyFigures] = figuresOf(listed);
-  if (listed.printed) figures.push(asPrinted(`/v1/runs/${run.run_id}/puzzles/${position}/printed`, context.signal));
+  if (listed.printed) figures.push(asPrinted(`${context.path}/puzzles/${position}/printed`, context.signal));
   const element = h("article", { class: `panel card ${flawed ? "" : "mended"}`, tabindex: -1, "data-position": position, "aria-label": listed.name },
     h("div", { class: "words" },
       h("div", { class: "row" }, h("h3", {}, listed.name), flawed ? verdictBadge(listed) : badge("passed", "Mended")),

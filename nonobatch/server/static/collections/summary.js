@@ -82,5 +82,5 @@ function unsaved(run, draft, refresh) {
 const unchecked = (names, count) =>
   h("details", { class: "note unchecked" },
     h("summary", {}, `${plural(count, "other file was", "other files were")} not checked`),
-    h("p", {}, "They were not recognised as puzzles."),
+    h("p", {}, "They were not recognised as puzzles, or nonobatch made them. To check a book that it made, drop that file alone."),
     h("ul", {}, names.map((name) => h("li", {}, name)), count > names.length && h("li", {}, `and ${number(count - names.length)} more`)));

@@ -18,7 +18,7 @@ const PICTURES = {
 
 export const stemOf = (file) => file.name.replace(/\.[^.]*$/, "");
 
-const warningsOf = (response) => JSON.parse(response.headers.get("Nonobatch-Warnings") ?? "[]");
+const warningsOf = ({ headers }) => JSON.parse(headers.get("Nonobatch-Warnings") ?? "[]");
 
 /** A dialog with a form. It stays open if `submit` gives false, or throws, and then says why. `signal` closes it. */
 export function formDialog({ title, action, signal, submit }, ...children) {
@@ -80,6 +80,9 @@ export async function openFile(session, file, signal, onOpened, reading = {}) {
     warnings.map((warning) => h("p", { class: "note" }, sentence(warning))));
 }
 
+const holdsPicture = async (file, { name }, signal) =>
+  Boolean((await json("/v1/convert", { body: file, query: { format: name, to: "json" }, signal })).goal);
+
 /** `onSaved` gets the design once a puzzle file, not just a picture, holds all of it. */
 export async function saveAs(session, signal, onSaved) {
   if (session.typo) throw new Error(`Not saved. ${session.typo}`);
@@ -99,8 +102,12 @@ export async function saveAs(session, signal, onSaved) {
     const format = writable.find((each) => each.name === chosen.value);
     const query = format ? { to: format.name } : PICTURES[chosen.value];
     const options = { body: toPuzzle(design), query: { ...query, filename: name.value }, signal };
-    const response = await download(format ? "/v1/convert" : "/v1/render", `${name.value}.${format?.extension ?? query.to}`, options);
-    const warnings = warningsOf(response);
+    const needsPicture = format && design.isPainted && session.findings?.verdict !== "unique"; // else the clues give it back
+    const saved = await download(format ? "/v1/convert" : "/v1/render", `${name.value}.${format?.extension ?? query.to}`, options);
+    const warnings = warningsOf(saved);
+    if (needsPicture && !(await holdsPicture(saved.file, format, signal))) {
+      warnings.push("this format has no place for the picture, and the clues alone may not give it back");
+    }
     if (warnings.length) toast(new Error(`${format ? "Saved only in part" : "Saved, with a warning"}: ${warnings.map(sentence).join(" ")}`));
     else if (format) onSaved(design);
   }

@@ -7,7 +7,7 @@ import { fill, h, plural } from "../dom.js";
 import { sentence, toast } from "../states.js";
 import { fits, readGrid, toPuzzle, withCells, writeGrid } from "./model.js";
 import { whenChanged } from "./session.js";
-import { adviceOf, shownGrid } from "./strokes.js";
+import { adviceOf, isHeldByTypo, shownGrid } from "./strokes.js";
 
 const MOST_MESSAGES = 4;
 
@@ -23,8 +23,7 @@ export function solvingPanel(session, signal) {
   /** The server's answer, or null if it failed or the grid changed meanwhile. */
   async function ask(route, query) {
     const { design, marks } = session;
-    if (session.typo) toast(`Correct this under Type clues first. ${session.typo}`);
-    if (isBusy || session.typo) return null;
+    if (isBusy || isHeldByTypo(session)) return null;
     panel.ariaBusy = isBusy = true;
     try {
       const answer = await json(`/v1/${route}`, { body: toPuzzle(design), query, signal });
@@ -106,11 +105,12 @@ export function solvingPanel(session, signal) {
     if (panel.hidden) return;
     const [grid, advice] = [shownGrid(session), adviceOf(session)];
     const open = grid.flat().filter((value) => value === UNKNOWN).length;
-    const isSolved = fits(session.design, grid);
-    progress.className = `verdict ${isSolved ? "passed" : "waiting"}`;
-    fill(progress,
-      h("h2", {}, isSolved ? "Solved" : open ? `${plural(open, "cell")} open` : "Not solved"),
-      h("p", {}, isSolved ? "This grid meets every clue." : open ? "Fill and cross cells as a reader would." : "The grid is full, but breaks a clue."));
+    const [tone, heading, words] = session.typo ? ["waiting", "A clue cannot be read", session.typo]
+      : fits(session.design, grid) ? ["passed", "Solved", "This grid meets every clue."]
+      : open ? ["waiting", `${plural(open, "cell")} open`, "Fill and cross cells as a reader would."]
+      : ["waiting", "Not solved", "The grid is full, but breaks a clue."];
+    progress.className = `verdict ${tone}`;
+    fill(progress, h("h2", {}, heading), h("p", {}, words));
     restart.disabled = !session.marks;
     const isStepping = advice?.step !== undefined;
     fill(hintWords, !isStepping && advice?.words);

@@ -15,6 +15,12 @@ export function shownGrid(session) {
   return findings?.solution ?? findings?.stall?.grid ?? design.givens;
 }
 
+/** Whether a clue cannot be read. If so, it tells the user. */
+export function isHeldByTypo({ typo }) {
+  if (typo) toast(`Correct this under Type clues first. ${typo}`);
+  return Boolean(typo);
+}
+
 export class Stroke {
   #session; #change; #start; #cells; #isRectangle;
 
@@ -54,10 +60,7 @@ export class Stroke {
 
 function painting(session, [row, column], tool, isSecondary) {
   const solution = session.findings?.solution;
-  if (session.typo) {
-    toast(`Correct this under Type clues first. ${session.typo}`);
-    return null;
-  }
+  if (isHeldByTypo(session)) return null;
   if (!session.design.isPainted && !solution) {
     toast("These clues have no picture to paint on yet. Mend them, or replace them under Paint.");
     return null;
