@@ -20,7 +20,8 @@ from pathlib import Path
 
 import nonobatch
 from nonobatch import Puzzle
-from tests.browser.support import LAPTOP, PATIENCE, Editor, chromium
+from tests.browser.chromium import LAPTOP, chromium
+from tests.browser.support import PATIENCE, Editor
 from tests.server.support import LiveServer
 
 TURNS = 20

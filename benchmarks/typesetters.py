@@ -16,7 +16,7 @@ from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 from openpyxl.utils import get_column_letter
 from PIL import Image
 
-from tests.report.conftest import QUIET_FLAGS
+from tests.browser.chromium import QUIET_FLAGS
 
 INKS = ("000000", "d62828", "1d6fd1", "f4c20d", "2a9d4b")
 

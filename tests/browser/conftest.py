@@ -1,27 +1,34 @@
 from contextlib import ExitStack
+from dataclasses import replace
 
 import pytest
-from playwright.sync_api import sync_playwright
 
-from tests.browser.support import LAPTOP, PATIENCE, PHONE, launch_chromium, watch
+from tests.browser.chromium import DEVICES, chromium
+from tests.browser.support import ANCHOR, PATIENCE, watch
+from tests.cluster.puzzles import noise
 from tests.server.conftest import cluster_server, server, shared_server  # noqa: F401
 
 
 # Not for the whole session, since no other event loop can run in this thread while Playwright's does.
 @pytest.fixture(scope="package")
-def driver():
-    with sync_playwright() as playwright:
-        yield playwright
+def contexts():
+    """One for each device. A new one would add a third to the cost of a short test."""
+    with chromium() as browser:
+        # A turning spinner would keep a core busy while a test waits.
+        yield {name: browser.new_context(**each, reduced_motion="reduce") for name, each in DEVICES.items()}
 
 
 @pytest.fixture(scope="package")
-def contexts(driver):
-    """One for each device. A new one would add a third to the cost of a short test."""
-    browser = launch_chromium(driver)
-    return {"laptop": browser.new_context(**LAPTOP), "phone": browser.new_context(**PHONE)}
+def long_run(shared_server):  # noqa: F811
+    """Two pages of puzzles, for tests that change none of them."""
+    if not shared_server.is_running:
+        shared_server.start()
+    puzzles = [*noise(60, side=4), replace(ANCHOR, author="Ann Ames")]
+    shared_server.wait(run := shared_server.submit(puzzles, require="line", filename="june.nonpack"))
+    return run
 
 
-@pytest.fixture(params=["laptop", "phone"])
+@pytest.fixture(params=DEVICES)
 def device(request):
     return request.param
 

@@ -1,20 +1,16 @@
-"""Headless Chromium, for tests and benchmarks."""
+"""Working the page as a user does, for tests and benchmarks."""
 
-import os
+import io
 import re
-import shutil
-from contextlib import contextmanager
 
-from playwright.sync_api import expect, sync_playwright
+from PIL import Image, ImageDraw
+from playwright.sync_api import expect
 
-from nonobatch import verify, write
+from nonobatch import Puzzle, verify, write
 from nonobatch.formats import read_one
 from nonobatch.puzzle import COLOR_SYMBOLS
 from tests.conftest import ROOT
-from tests.report.conftest import QUIET_FLAGS
 
-LAPTOP = {"viewport": {"width": 1366, "height": 800}}
-PHONE = {"viewport": {"width": 360, "height": 800}, "has_touch": True, "is_mobile": True}
 PATIENCE = 60_000  # milliseconds
 
 # The browser itself logs each request that fails. A test that causes one allows it with these.
@@ -26,20 +22,10 @@ DATASETS = ROOT / "datasets"
 HOUSE, SUN, TEAPOT, ANCHOR = (
     read_one(DATASETS / "magazine" / f"{name}.non").puzzle for name in ("house", "sun", "teapot", "anchor")
 )
+CORNER = Puzzle.from_grid(["##.", "#..", "..."], title="Corner")
+PAIR = Puzzle.from_grid(["#.", ".#"], title="Pair", author="Anon")  # it has two solutions
 
 expect.set_options(timeout=PATIENCE)
-
-
-@contextmanager
-def chromium():
-    with sync_playwright() as playwright:
-        yield launch_chromium(playwright)
-
-
-def launch_chromium(playwright):
-    executable = os.environ.get("NONOBATCH_CHROMIUM") or shutil.which("chromium")
-    assert executable, "no browser: put chromium on PATH, or its path in NONOBATCH_CHROMIUM"
-    return playwright.chromium.launch(executable_path=executable, args=QUIET_FLAGS, timeout=300_000)
 
 
 def watch(page, origin, problems, allow=()):
@@ -63,6 +49,21 @@ def watch(page, origin, problems, allow=()):
 
 def button(page, name):
     return page.get_by_role("button", name=name)
+
+
+def scrolls_sideways(page):
+    return page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]
+
+
+def ruled_grid(rows=HOUSE.goal):
+    """A PNG of a solved 10x10 with no clues. Its corners are where From scan puts its handles at first."""
+    pen = ImageDraw.Draw(image := Image.new("L", (200, 200), "white"))
+    for row, line in enumerate(rows):
+        for column, cell in enumerate(line):
+            x, y = 20 + 16 * column, 20 + 16 * row
+            pen.rectangle((x, y, x + 16, y + 16), "black" if cell == "#" else "white", "gray")
+    image.save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
 
 
 def drop(page, *paths):

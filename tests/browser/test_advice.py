@@ -1,17 +1,15 @@
 """Where a command would advise a flag, the page has a button."""
 
-import io
 import re
 
 from playwright.sync_api import expect
 
 import nonobatch
-from benchmarks.photographs import screenshot
 from nonobatch import Puzzle
-from tests.browser.support import ANCHOR, REFUSED, TEAPOT, Editor, button
+from tests.browser.support import ANCHOR, REFUSED, TEAPOT, Editor, button, drop, ruled_grid
 from tests.cluster.puzzles import titled
 
-COMMAND_WORDS = re.compile(r"--\w|`|\w_timeout|format=|curl|/v1/")
+COMMAND_WORDS = re.compile(r"--\w|`|\w_\w|\w=\w|curl|/v1/")
 
 
 def test_a_run_that_was_stopped_or_short_of_time_is_taken_up_again(server, visit, device):
@@ -37,8 +35,7 @@ def test_refusals_name_no_command_and_lead_on(server, visit, device):
     page.goto(f"{server.url}/#/editor")
     editor.choose("Open", ("empty.non", b""))
     expect(page.locator(".toast-error")).to_have_text("The file is empty.")
-    screenshot(17).image.save(file := io.BytesIO(), "PNG")
-    editor.choose("Open", ("grid.png", file.getvalue()))
+    editor.choose("Open", ("grid.png", ruled_grid()))
     expect(page.locator("dialog")).to_contain_text("not pixel art")
     expect(page.locator("dialog")).not_to_contain_text(COMMAND_WORDS)
     button(page.locator("dialog"), "From scan").click()
@@ -56,6 +53,21 @@ def test_refusals_name_no_command_and_lead_on(server, visit, device):
     expect(page.locator(".solving")).to_contain_text("so there is no hint.")
     editor.press("See the verdict and its fix")
     editor.await_verdict("unsolvable")
+
+
+def test_the_cards_of_unreadable_files_name_no_flag(server, visit, tmp_path):
+    files = {
+        "grid.png": ruled_grid(),
+        "wide.nin": b"1 3\n3\n1\n1\n1\n",
+        "tall.cwd": b"3\n1\n3\n\n1\n1\n1\n",
+    }
+    for name, content in files.items():
+        (tmp_path / name).write_bytes(content)
+        (entry,) = nonobatch.read(tmp_path / name)
+        assert "--" in entry.message
+    drop(page := visit(server), *(tmp_path / name for name in files))
+    expect(page.locator(".card .badge")).to_have_text(["Unreadable"] * len(files))
+    assert not COMMAND_WORDS.findall(page.locator("main").inner_text())
 
 
 def test_a_fix_of_a_typo_that_also_gives_a_cell_can_be_taken_three_ways(server, visit):

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.support import MARKUP, PHONE, REFUSED, Editor, button, pick, verified
+from tests.browser.support import MARKUP, REFUSED, Editor, button, pick, scrolls_sideways, verified
 from tests.cluster.puzzles import dom
 from tests.server.support import MULTIPLE, error_of
 
@@ -48,12 +48,22 @@ def test_the_servers_own_run_is_cancelled_and_an_absent_redis_is_named_on_a_phon
     server = cluster_server
     run = server.submit([dom(30)], engine="sat", name="Night")
     page = visit(server, "#/cluster", device="phone", allow=[REFUSED])
+
+    def with_newer_runs_that_have_ended(route):
+        listed = server.http.get("/v1/runs").json()
+        ended = listed["runs"][-1] | {"name": "Newer", "ended": True, "state": "finished"}
+        route.fulfill(json={"runs": listed["runs"] + [ended | {"run_id": str(n)} for n in range(3)]})
+
+    page.route("**/v1/runs", with_newer_runs_that_have_ended)
     button(page, "Cancel Night").tap()
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+    assert not scrolls_sideways(page)
     button(page, "Cancel the run").tap()
     assert server.wait(run)["state"] == "cancelled"
+    row = page.locator(f"[data-key=Runs] [data-key='{run}']")
+    expect(row).to_contain_text("Cancelled")
+    page.unroute_all(behavior="wait")
     page.reload()
-    expect(page.locator("[data-key=Runs] li", has_text="Night")).to_contain_text("Cancelled")
+    expect(row).to_contain_text("Cancelled")
     server.rig.redis.kill()
     expect(page.get_by_role("alert").filter(has_text="Redis is away")).to_contain_text("reach Redis")
     server.rig.redis.start()

@@ -7,7 +7,18 @@ import zipfile
 from playwright.sync_api import expect
 
 import nonobatch
-from tests.browser.support import MARKUP, PHONE, REFUSED, button, drop, pick, saved, verified
+from tests.browser.support import (
+    ANCHOR,
+    HOUSE,
+    MARKUP,
+    REFUSED,
+    button,
+    drop,
+    pick,
+    saved,
+    scrolls_sideways,
+    verified,
+)
 from tests.cluster.puzzles import dom, noise, titled
 from tests.conftest import ROOT
 from tests.server.support import ENDLESS, ENDLESSLY, MULTIPLE, UNIQUE, UNSOLVABLE
@@ -47,13 +58,13 @@ def test_a_dropped_folder_is_mended_and_downloaded(server, visit, tmp_path):
     button(page, "Book").click()
     assert saved(page, "Make the book").startswith(b"%PDF")
     expect(page.locator(".toast")).to_contain_text("The book has")
-    expect(page.locator(".book-notes", has_text="leaves out")).to_contain_text("good 1")
+    expect(page.locator(".book-notes", has_text="leaves out")).to_contain_text("good 1.non (Corner): repeats")
     button(page, "Undo all fixes").click()
     button(page, "Undo them").click()
     expect(outcome).to_have_text("2 of 103 puzzles do not pass")
 
     page.get_by_role("link", name="All collections").click()
-    expect(page.locator(".runs li", has_text="June")).to_contain_text("Did not pass")
+    expect(page.locator(".runs li", has_text="June")).to_contain_text("Does not pass")
 
 
 def test_the_address_holds_the_page_the_order_and_the_filter(server, visit):
@@ -108,7 +119,7 @@ def test_an_unchecked_file_is_never_hidden_and_names_stay_text_on_a_phone(server
         expect(page.locator(".unchecked li")).to_contain_text(MARKUP)
     expect(page.locator("tbody .name")).to_contain_text(MARKUP)
     expect(page.locator("h1")).to_have_text("<b>.zip")
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+    assert not scrolls_sideways(page)
 
 
 def test_verdicts_arrive_and_a_run_is_cancelled_and_deleted(server, visit):
@@ -122,6 +133,8 @@ def test_verdicts_arrive_and_a_run_is_cancelled_and_deleted(server, visit):
     expect(page.locator(".verdict-bar i")).to_have_class("unjudged")  # not yet green
     expect(page.locator("tbody tr")).to_have_count(1)
     expect(button(page, "Mended collection")).to_be_disabled()
+    server.http.put(f"/v1/runs/{run}/puzzles/0?version=0", content=MULTIPLE).raise_for_status()
+    expect(page.locator(".legend li")).to_have_text(["1 several solutions"])  # as it now stands
     button(page, "Cancel").press("Enter")
     button(page, "Cancel the run").press("Enter")
     expect(page.locator(".outcome")).to_contain_text("1 of 2 puzzles got no verdict")
@@ -148,9 +161,16 @@ def test_a_cancelled_run_says_so_though_every_puzzle_has_a_verdict(server, visit
     expect(page.locator(".outcome")).to_contain_text("does not passThe run was cancelled")
 
 
-def test_a_dropped_proof_shows_its_flaw_as_printed(server, visit):
-    page = visit(server)
+def test_a_dropped_book_and_a_proof_show_their_flaws_as_printed(server, visit, tmp_path):
+    nonobatch.book([HOUSE, ANCHOR], book := tmp_path / "book.pdf")
+    page = visit(server, "#/collections?require=line")
+    drop(page, book)
+    expect(page.locator(".outcome h2")).to_have_text("1 of 2 puzzles does not pass")
+    expect(page.locator(".card")).to_contain_text("Needs lookahead")
+    expect(page.locator(".card").get_by_alt_text("The puzzle on its page")).to_be_visible()
+
     drop(page, ROOT / "tests" / "pages" / "cases" / "covered.pdf")
+    button(page, "Check it").click()
     card = page.get_by_role("article", name="page 1, top")
     expect(card).to_contain_text("Row 1 has a gap")
     expect(card.get_by_alt_text("The puzzle on its page")).to_be_visible()

@@ -15,10 +15,33 @@ from nonobatch import Puzzle
 from nonobatch.formats import read_one
 from nonobatch.formats.reading import Reading
 from nonobatch.formats.writing import WRITERS
-from tests.browser.support import ANCHOR, DATASETS, HOUSE, PHONE, REFUSED, SUN, TEAPOT, Editor, drop
+from tests.browser.support import (
+    ANCHOR,
+    CORNER,
+    DATASETS,
+    HOUSE,
+    REFUSED,
+    SUN,
+    TEAPOT,
+    Editor,
+    drop,
+    scrolls_sideways,
+)
 
-CORNER = Puzzle.from_grid(["##.", "#..", "..."], title="Corner")
 HOSTILE = "</title><img src=x onerror=alert(1)><script>alert(2)</script> \"'&amp; ../${x}"
+
+# Each answer waits until its function in `held` is called, even if the page aborts the request. That function
+# gives the answer's verdict once the page has dealt with it: promises run before the next task does.
+HOLD_ANSWERS = """() => {
+  const { fetch } = window;
+  window.held = [];
+  window.fetch = (url, options) => new Promise((answer) => held.push(async () => {
+    const text = await (await fetch(url, { ...options, signal: null })).text();
+    answer({ ok: true, text: async () => text });
+    await new Promise((nextTask) => setTimeout(nextTask));
+    return JSON.parse(text).verdict;
+  }));
+}"""
 
 
 @pytest.fixture
@@ -200,24 +223,19 @@ def test_a_stall_and_a_mistyped_clue_are_shown_with_their_fixes(editor):
 
 
 def test_a_late_answer_is_never_shown_beside_a_newer_grid(editor):
-    page, held = editor.page, []
+    page = editor.page
     editor.open(Puzzle.from_grid(["#.", ".."]))
     editor.await_verdict("unique")
-    page.evaluate("() => { AbortController.prototype.abort = () => {}; }")  # so the old answer does arrive
-    page.route("**/v1/assess?*", lambda route: held.append(route))
+    page.evaluate(HOLD_ANSWERS)
 
     editor.drag((1, 1), release=False)  # two solutions
     assert editor.panel.locator(".verdict").get_attribute("data-state") == "checking"
     page.mouse.up()
     editor.drag((0, 1))  # one again
-    while len(held) < 2:
-        page.wait_for_timeout(10)
-    with page.expect_request_finished():
-        held[0].continue_()
-    page.wait_for_timeout(100)
+    assert page.evaluate("held[0]()") == "multiple"
     assert editor.panel.locator(".verdict").get_attribute("data-state") == "checking"
     assert not editor.ambiguous()
-    held[1].continue_()
+    page.evaluate("held[1]()")
     editor.await_verdict("unique")
 
 
@@ -392,7 +410,7 @@ def test_one_finger_paints_on_a_phone_and_two_do_not(server, visit):
     editor.press("Scroll")
     page.touchscreen.tap(*editor.places((12, 12))[0])
     assert painted(editor) == {(row, 1) for row in range(1, 6)}
-    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+    assert not scrolls_sideways(page)
 
 
 def test_a_hostile_title_stays_text(editor):

@@ -1,27 +1,15 @@
 """The user keeps their place in a long run, and can find a puzzle in it."""
 
-from dataclasses import replace
-
-import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import ANCHOR, button
-from tests.cluster.puzzles import noise
+from tests.browser.support import CORNER, PAIR, Editor, button
 
 
-@pytest.fixture(scope="module")
-def run(shared_server):
-    if not shared_server.is_running:
-        shared_server.start()
-    puzzles = [*noise(60, side=4), replace(ANCHOR, author="Ann Ames")]
-    shared_server.wait(run := shared_server.submit(puzzles, require="line", filename="june.nonpack"))
-    return run
-
-
-def test_reload_back_and_the_editors_link_return_to_the_same_row(server, run, visit, device):
-    page = visit(server, f"#/collections?run={run}&sort=name", device=device)
+def test_reload_back_and_the_editors_link_return_to_the_same_row(server, long_run, visit, device):
+    page = visit(server, f"#/collections?run={long_run}&sort=name", device=device)
     link = page.get_by_role("link", name="Edit noise 30")
     link.scroll_into_view_if_needed()
+    expect(link).to_be_in_viewport()
     page.reload()
     expect(link).to_be_in_viewport()
     for come_back in (page.go_back, page.get_by_role("link", name="← Collection").click):
@@ -32,8 +20,24 @@ def test_reload_back_and_the_editors_link_return_to_the_same_row(server, run, vi
     expect(page.locator("tbody .name").nth(3)).to_have_text("noise 2")  # after Anchor, and not noise 10
 
 
-def test_find_the_filters_and_a_rows_link_lead_to_a_flaw(server, run, visit, device):
-    page = visit(server, f"#/collections?run={run}&sort=name", device=device)
+def test_a_row_keeps_its_place_though_the_flaws_above_it_have_changed(server, visit):
+    server.wait(run := server.submit([PAIR, *[CORNER] * 20], analyze=True))
+    editor = Editor(page := visit(server, f"#/collections?run={run}", device="phone"))
+    link = page.get_by_role("link", name="Edit Pair")
+    link.scroll_into_view_if_needed()
+    before = link.bounding_box()["y"], page.locator(".card").bounding_box()["height"]
+    link.click()
+    editor.press("Apply: Change the picture")
+    editor.press("Save to collection")
+    expect(editor.unsaved).to_be_hidden()
+    page.go_back()
+    expect(link).to_be_in_viewport()
+    assert page.locator(".card").bounding_box()["height"] < before[1] - 100
+    assert abs(link.bounding_box()["y"] - before[0]) < 20
+
+
+def test_find_the_filters_and_a_rows_link_lead_to_a_flaw(server, long_run, visit, device):
+    page = visit(server, f"#/collections?run={long_run}&sort=name", device=device)
     names, cards = page.locator("tbody .name"), page.locator(".card h3")
     button(page, "Reverse").click()
     expect(names.first).to_have_text("noise 59")

@@ -2,12 +2,8 @@
 
 from playwright.sync_api import expect
 
-from nonobatch import Puzzle
-from tests.browser.support import DATASETS, HOUSE, Editor, button, drop
+from tests.browser.support import CORNER, DATASETS, HOUSE, PAIR, Editor, button, drop
 from tests.cluster.puzzles import titled
-
-CORNER = Puzzle.from_grid(["##.", "#..", "..."], title="Corner")
-PAIR = Puzzle.from_grid(["#.", ".#"], title="Pair")  # it has two solutions
 
 
 def test_a_mistyped_clue_stays_until_it_is_corrected(server, visit, device):
@@ -25,6 +21,9 @@ def test_a_mistyped_clue_stays_until_it_is_corrected(server, visit, device):
     editor.press("Save as")
     expect(page.locator(".toast-error")).to_contain_text("Not saved. Row 1")
     expect(editor.unsaved).to_be_visible()
+    editor.press("Test-solve")
+    expect(page.locator(".solving h2")).to_have_text("A clue cannot be read")
+    editor.press("Type clues")
     first.fill("2")
     editor.await_verdict("unique")
 
@@ -63,6 +62,20 @@ def test_unsaved_work_is_replaced_only_by_consent_and_test_solving_survives_a_re
     page.reload()
     expect(page.get_by_role("region", name="Test-solve")).to_be_visible()
     assert not editor.drawn(".board-painted")
+
+
+def test_a_picture_is_not_called_saved_if_the_file_cannot_give_it_back(server, visit):
+    editor = Editor(page := visit(server, "#/editor"))
+    editor.drag((0, 0))
+    editor.await_verdict("unique")
+    editor.save("nin")
+    expect(editor.unsaved).to_be_hidden()
+    editor.drag((1, 1))  # the clues now fit the other diagonal too
+    editor.save("nin")
+    expect(page.locator(".toast-error")).to_contain_text("no place for the picture")
+    expect(editor.unsaved).to_be_visible()
+    editor.save("non")
+    expect(editor.unsaved).to_be_hidden()
 
 
 def test_a_double_click_presses_one_button_and_a_drop_on_a_run_is_offered_its_own(server, visit):

@@ -5,12 +5,9 @@ from dataclasses import replace
 from playwright.sync_api import expect
 
 import nonobatch
-from nonobatch import Puzzle
-from tests.browser.support import ANCHOR, AWAY, REFUSED, TEAPOT, Editor, button, verified
+from tests.browser.support import ANCHOR, AWAY, PAIR, REFUSED, TEAPOT, Editor, button, verified
 from tests.cluster.puzzles import titled
 from tests.server.support import MULTIPLE, LiveServer
-
-PAIR = Puzzle.from_grid(["#.", ".#"], title="Pair", author="Anon")  # it has two solutions
 
 
 def stored(server, run, position=0):
@@ -165,17 +162,16 @@ def test_with_a_token_and_a_server_that_stops_in_mid_edit(tmp_path, visit):
         assert verified(listing, tmp_path).passed
 
 
-def test_the_start_up_link_lets_a_stranger_in_and_leaves_the_address(server, visit):
-    server.wait(server.submit([PAIR], name="By link"))
+def test_the_start_up_link_lets_a_stranger_in_and_leaves_the_address(server, long_run, visit):
     token = (server.data / ".nonobatch.token").read_text().strip()
     page = visit(server, "healthz", allow=[REFUSED, "favicon", "404"])
     page.set_extra_http_headers({"X-Forwarded-For": "192.0.2.1"})  # as through a proxy
     page.goto(f"{server.url}/#token={token}")
-    expect(page.locator(".runs li", has_text="By link")).to_be_visible()
+    expect(page.locator(".runs li").first).to_be_visible()
     assert token not in page.url
     page.evaluate("sessionStorage.clear()")
     page.reload()
     expect(page.get_by_label("Token", exact=True)).to_be_visible()
     page.goto(f"{server.url}/#token={token}")  # into a tab that is open already
-    expect(page.locator(".runs li", has_text="By link")).to_be_visible()
+    expect(page.locator(".runs li").first).to_be_visible()
     expect(page.get_by_label("Token", exact=True)).to_be_hidden()

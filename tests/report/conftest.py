@@ -1,47 +1,35 @@
-import os
-import shutil
+from contextlib import chdir
 from itertools import count
 
 import pytest
-from playwright.sync_api import sync_playwright
 
+import nonobatch
 from nonobatch.rendering.report.page import make_page
+from tests.browser.chromium import DEVICES, chromium
 from tests.conftest import ROOT
 
 VISITS = count()
-QUIET_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 
 
 @pytest.fixture(scope="session")
-def magazine(cli, tmp_path_factory):
+def magazine(tmp_path_factory):
     """The results of verifying the magazine, in a folder named as in the docs."""
     folder = tmp_path_factory.mktemp("report") / "night1"
-    done = cli("verify", "datasets/magazine", "-o", folder, cwd=ROOT, timeout=900)
-    assert done.returncode == 1, done.stderr
+    with chdir(ROOT):
+        assert not nonobatch.verify("datasets/magazine", folder, jobs=1)
     return folder
 
 
 @pytest.fixture(scope="session")
-def magazine_report(cli, magazine):
-    done = cli("report", magazine, timeout=900)
-    assert done.returncode == 0, done.stderr
+def magazine_report(magazine):
+    nonobatch.report(magazine)
     return magazine / "report.html"
 
 
 @pytest.fixture(scope="package")
 def browser():
-    executable = os.environ.get("NONOBATCH_CHROMIUM") or shutil.which("chromium")
-    if not executable:
-        pytest.fail("no browser: put chromium on PATH, or its path in NONOBATCH_CHROMIUM")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=QUIET_FLAGS, timeout=300_000)
+    with chromium() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="package")
@@ -64,9 +52,9 @@ def visit(tab):
     for event, listener in listeners.items():
         tab.on(event, listener)
 
-    def open_page(file):
+    def open_page(file, device="laptop"):
         allowed.append(file.as_uri())
-        tab.set_viewport_size({"width": 1280, "height": 720})
+        tab.set_viewport_size(DEVICES[device]["viewport"])
         tab.goto(f"{file.as_uri()}?{next(VISITS)}")  # a new address, or the page would recall its last state
         return tab
 
@@ -78,9 +66,9 @@ def visit(tab):
 
 @pytest.fixture
 def report_on(visit, tmp_path):
-    def open_report(folder):
+    def open_report(folder, device="laptop"):
         file = tmp_path / "page.html"
         file.write_text(make_page(folder).html, encoding="utf-8")
-        return visit(file)
+        return visit(file, device)
 
     return open_report

@@ -71,7 +71,7 @@ def test_the_fullest_row_and_every_link_of_the_menu_fit_the_window(report_on, tm
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"require": "line"}))
     page = report_on(tmp_path / "run")
     assert texts(page, "td.links a") == ["Flaw", "Replay"]
-    for width, part in product((1280, 1024, 390), ("html", "nav", "#puzzles .scroll")):
+    for width, part in product((1280, 1024, 360), ("html", "nav", "#puzzles .scroll")):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.locator(part).evaluate("part => part.scrollWidth == part.clientWidth"), (width, part)
 

@@ -44,15 +44,15 @@ def test_named_queries_call_cpu_time_what_the_column_does(magazine):
     assert times == ["cpu_seconds", "median_cpu_seconds", "max_cpu_seconds"]
 
 
-def test_a_table_gives_short_times_without_an_exponent(cli, magazine):
+def test_a_table_gives_short_times_without_an_exponent(command, magazine):
     sql = "SELECT unnest([0.000095, 0.00008, 0.003, 1e-9]::DOUBLE[]) AS t"
-    assert cli("query", magazine, sql).stdout.split()[2:] == ["0.000095", "0.00008", "0.003", "1e-09"]
+    assert command("query", magazine, sql).stdout.split()[2:] == ["0.000095", "0.00008", "0.003", "1e-09"]
 
 
-def test_the_command_prints_csv_and_json(cli, magazine):
+def test_the_command_prints_csv_and_json(command, magazine):
     sql = "SELECT name, width, grade FROM results WHERE name = 'Apple'"
-    assert cli("query", magazine, sql, "--csv").stdout == '"name","width","grade"\n"Apple",20,\n'
-    answer = json.loads(cli("query", magazine, sql, "--json").stdout)
+    assert command("query", magazine, sql, "--csv").stdout == '"name","width","grade"\n"Apple",20,\n'
+    answer = json.loads(command("query", magazine, sql, "--json").stdout)
     assert answer == [{"name": "Apple", "width": 20, "grade": None}]
 
 
@@ -111,8 +111,8 @@ def test_bad_sql_is_one_line_that_names_the_cause(magazine, sql, cause):
     assert "\n" not in str(caught.value)
 
 
-def test_bad_sql_exits_with_2(cli, magazine):
-    done = cli("query", magazine, "SELECT verdikt FROM results")
+def test_bad_sql_exits_with_2(command, magazine):
+    done = command("query", magazine, "SELECT verdikt FROM results")
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
 
 
@@ -130,21 +130,21 @@ def test_a_damaged_part_is_named(tmp_path):
         rows(tmp_path, "flawed")
 
 
-@pytest.mark.parametrize("command", [["query", "flawed"], ["report"]])
-def test_a_newer_or_missing_folder_is_refused(cli, tmp_path, command):
+@pytest.mark.parametrize("words", [["query", "flawed"], ["report"]])
+def test_a_newer_or_missing_folder_is_refused(command, tmp_path, words):
     manifest = stored(tmp_path, []) / "run.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 99}))
     for folder, cause in ((tmp_path, "upgrade nonobatch"), (tmp_path / "absent", "does not exist")):
-        done = cli(command[0], folder, *command[1:])
+        done = command(words[0], folder, *words[1:])
         assert done.returncode == 2 and cause in done.stderr
     assert not (tmp_path / "absent").exists() and not (tmp_path / "report.html").exists()
 
 
 @pytest.mark.parametrize(
-    ("command", "output"), re.findall(r"```console\n\$ nonobatch (.*?)\n(.*?)```", MANUAL, re.S)
+    ("line", "output"), re.findall(r"```console\n\$ nonobatch (.*?)\n(.*?)```", MANUAL, re.S)
 )
-def test_the_manual_shows_what_the_command_prints(cli, magazine, command, output):
-    assert cli(*shlex.split(command), cwd=magazine.parent).stdout == output
+def test_the_manual_shows_what_the_command_prints(command, magazine, line, output):
+    assert command(*shlex.split(line), cwd=magazine.parent).stdout == output
 
 
 @pytest.mark.parametrize("library", ["duckdb", "pandas", "polars"])

@@ -1,14 +1,14 @@
 """Opening one puzzle of the report, and replaying it."""
 
+import pytest
 from playwright.sync_api import expect
 
 from nonobatch.rendering.report import replays
 from nonobatch.results.reader import read_rows
 from nonobatch.server.routes.results import REPORT_POLICY
+from tests.browser.chromium import DEVICES, SIDEWAYS
 from tests.report.reading import grid_on, marked_cells, marked_numbers, names, open_replay, table_row, texts
 from tests.report.support import SWITCH, solved_row, stored, unreadable_row
-
-PHONE = {"width": 390, "height": 664}
 
 
 def solution_of(folder, name):
@@ -98,13 +98,12 @@ def test_the_viewer_works_in_the_servers_sandbox(browser, magazine_report):
 
 
 def test_a_phone_shows_legible_clues_the_sentence_and_each_name_with_its_verdict(visit, magazine_report):
-    page = visit(magazine_report)
-    page.set_viewport_size(PHONE)
+    page = visit(magazine_report, "phone")
     row = table_row(page, "Bicycle")
     row.scroll_into_view_if_needed()
     for part in (".name", ".verdict .badge"):
         expect(row.locator(part)).to_be_in_viewport(ratio=1)
-    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
     open_replay(page, "Bicycle")
     page.click("#step-on")
     for part in ("#sentence", "#step-on", "#board .board-view"):
@@ -126,30 +125,33 @@ def test_a_flaw_card_numbers_its_lines_and_marks_the_clue_at_fault(visit, magazi
     assert marked_cells(sheet.locator(".board-grid")) == []
 
 
-def test_a_double_click_opens_a_row_and_its_ambiguous_cells_are_marked(report_on, tmp_path):
-    page = report_on(stored(tmp_path / "run", [solved_row(0, *SWITCH)]))
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_double_click_opens_a_row_and_its_ambiguous_cells_are_marked(report_on, tmp_path, device):
+    page = report_on(stored(tmp_path / "run", [solved_row(0, *SWITCH)]), device)
     table_row(page, "puzzle").locator(".verdict").click()
     assert marked_cells(page.locator("#board .board-grid")) == [[1, 1], [1, 2], [2, 1], [2, 2]]
     page.keyboard.press("Escape")
     page.wait_for_selector("#board .board-grid", state="detached")
-    table_row(page, "puzzle").locator(".position").click()
+    table_row(page, "puzzle").locator(".size").click()
     page.wait_for_selector("#board .board-grid")
-    page.mouse.move(5, 700)
+    # The second click lands on what has opened: on a laptop its backdrop, and on a phone perhaps Close.
+    page.mouse.move(5, 700) if device == "laptop" else page.hover("#close")
     page.mouse.down(click_count=2)
     page.mouse.up(click_count=2)
     assert page.locator("#viewer").is_visible()
 
 
-def test_a_large_puzzle_opens_on_its_picture(report_on, tmp_path):
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_large_puzzle_opens_on_its_picture(report_on, tmp_path, device):
     grid = ["." * 200] * 150 + ["." * 170 + "#" + "." * 29] + ["." * 200] * 49
-    page = report_on(stored(tmp_path / "run", [solved_row(0, grid)]))
+    page = report_on(stored(tmp_path / "run", [solved_row(0, grid)]), device)
     table_row(page, "puzzle").locator(".verdict").click()
     expect(page.locator("#board .board-painted")).to_be_in_viewport()
 
 
 def test_a_phone_held_sideways_shows_the_sentence(visit, magazine_report):
     page = visit(magazine_report)
-    page.set_viewport_size({"width": 664, "height": 340})
+    page.set_viewport_size(SIDEWAYS)
     open_replay(page, "Bicycle")
     page.click("#step-on")
     for part in ("#sentence", "#step-on", "#board .board-view"):

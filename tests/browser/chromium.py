@@ -1,0 +1,36 @@
+"""Starting headless Chromium, for tests and benchmarks."""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+from playwright.sync_api import sync_playwright
+
+# The first line saves processes that Chromium starts ahead of need, which double the cost of opening a tab.
+# This list replaces Playwright's own, so the rest repeats what that turns off, such as calls home.
+_FEATURES_OFF = (
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "PreloadTopChromeWebUI", "SpareRendererForSitePerProcess"),
+    *("AimEnabled", "HttpsUpgrades", "MediaRouter", "NetworkTimeServiceQuerying", "OptimizationHints"),
+    *("PreconnectToSearch", "PaintHolding", "AvoidUnnecessaryBeforeUnloadCheckSync"),
+)
+QUIET_FLAGS = [
+    f"--disable-features={','.join(_FEATURES_OFF)}",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+LAPTOP = {"viewport": {"width": 1366, "height": 800}}
+PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
+DEVICES = {"laptop": LAPTOP, "phone": PHONE}
+SIDEWAYS = {"width": 700, "height": 340}  # the phone's viewport when it is turned
+
+
+@contextmanager
+def chromium():
+    executable = os.environ.get("NONOBATCH_CHROMIUM") or shutil.which("chromium")
+    assert executable, "no browser: put chromium on PATH, or its path in NONOBATCH_CHROMIUM"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=QUIET_FLAGS, timeout=300_000)
