@@ -102,7 +102,8 @@ def _from_pandas(frame: Any) -> Any:
     """A user's own column may hold objects that Arrow cannot. Those become text."""
     import pyarrow
 
-    from nonobatch.formats.table_files import known_columns
+    from nonobatch.formats.json_form import plain_key
+    from nonobatch.formats.table import KNOWN_KEYS
 
     if any(name is not None and name not in frame.columns for name in frame.index.names):
         frame = frame.reset_index()
@@ -111,7 +112,7 @@ def _from_pandas(frame: Any) -> Any:
         try:
             columns.append(pyarrow.array(cells := frame.iloc[:, place]))
         except (pyarrow.ArrowException, TypeError, ValueError, OverflowError):
-            if name in _STORED_ENTRY or known_columns([name]):
+            if name in _STORED_ENTRY or plain_key(name) in KNOWN_KEYS:
                 raise
             columns.append(pyarrow.array(cells.map(str, na_action="ignore")))
     return pyarrow.table(columns, names=names)

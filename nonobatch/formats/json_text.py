@@ -76,9 +76,8 @@ def _require_clues(document: Document) -> None:
 
 
 def names_clues(text: str) -> bool:
-    return any(keys.search(text) for keys in (_CLUE_KEY, _COLUMN_CLUES, _X_AND_Y)) or spells_out_a_puzzle(
-        text
-    )
+    has_a_key = any(keys.search(text) for keys in (_CLUE_KEY, _COLUMN_CLUES, _X_AND_Y))
+    return has_a_key or spells_out_a_puzzle(text)
 
 
 def check_strings(text: str) -> None:

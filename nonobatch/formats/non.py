@@ -26,7 +26,6 @@ from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, LineError, excerpt, failure
 from nonobatch.formats.leftovers import LINK, first_leftover
 from nonobatch.formats.limits import MAX_LINES, check_size
-from nonobatch.formats.metadata import unescape
 from nonobatch.puzzle import BLANK, FILLED, MAX_SIDE, Clue, Grid, Puzzle, unchecked_puzzle
 
 _DIVIDER = re.compile(r"^[ \t]*={4,}[ \t,;]*$\n?", re.M)
@@ -297,7 +296,7 @@ def _unquote(value: str) -> str:
     value = value.strip()
     if value.startswith('"') and (quoted := value.rstrip(",;\t ")).endswith('"') and len(quoted) > 1:
         value = quoted[1:-1]
-    return unescape(value)
+    return metadata.unescape(value)
 
 
 class _Inks:

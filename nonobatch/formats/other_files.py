@@ -37,7 +37,7 @@ _ENCLOSED_MEMBER = re.compile(
     r"|(?!Thumbnails/|docProps/).*\.(?:png|jpe?g|gif|svg|webp|pdf)",
     re.I,
 )
-_ENCLOSED = re.compile(r"data:image/[\w+]++;base64,|<office:binary-data|\{\\pict|(?i:-encoding: *+base64)")
+ENCLOSED = re.compile(r"data:image/[\w+]++;base64,|<office:binary-data|\{\\pict|(?i:-encoding: *+base64)")
 _PAGES = ("pdf", "jpg", "jpeg", "tif", "tiff", "webp", "doc", "docx", "xls", "odt", "ods")
 _SVG_CLUE = re.compile(r">\s*+[0-9][0-9\s,]*+</(?:\w++:)?(?:text|tspan|div|span|p)>")
 _ZIP_MEMBER = re.compile(rb"PK\x03\x04[\x0a-\x3f]\0..[\0\x08\x09\x0c\x0e]\0", re.S)
@@ -114,7 +114,7 @@ def check_unknown_text(document: Document, extension: str) -> None:
         raise Unopened(f"the file is damaged, or is no {extension} file")
     if extension in OTHER_EXTENSIONS - {"md"}:  # code has icons and test data
         return
-    if _ENCLOSED.search(text := document.peek_text()):
+    if ENCLOSED.search(text := document.peek_text()):
         raise Unopened("the file encloses a picture or another file; save that as a file of its own")
     if not document.is_whole and spells_out_a_puzzle(text[:_MOST_MARKUP]):
         raise PuzzleError("a puzzle seems to follow a long text; save it as a file of its own")
@@ -125,15 +125,11 @@ def check_unknown_text(document: Document, extension: str) -> None:
 def _hides_something(markup: str) -> bool:
     drawings = "".join(part[0] for part in _UNSEEN.finditer(markup, 0, _MOST_MARKUP) if part[1] == "svg")
     has_numerals = len(_SVG_CLUE.findall(drawings)) >= _FEWEST_CLUES
-    return has_numerals or len(markup) > _MOST_MARKUP or _ENCLOSED.search(markup) is not None
+    return has_numerals or len(markup) > _MOST_MARKUP or ENCLOSED.search(markup) is not None
 
 
 def enclosed_files(archive: "ZipFile") -> list[str]:
     return list(filter(_ENCLOSED_MEMBER.fullmatch, archive.namelist()))
-
-
-def encloses_a_file(document: Document) -> bool:
-    return _ENCLOSED.search(document.peek_text()) is not None
 
 
 def refuse_rich_text(document: Document) -> NoReturn:

@@ -22,7 +22,6 @@ from nonobatch.formats.document import Document
 from nonobatch.formats.found import Found, LineError, excerpt, titled
 from nonobatch.formats.leftovers import first_leftover, is_data
 from nonobatch.formats.limits import check_size
-from nonobatch.formats.unlabelled import body_of
 from nonobatch.puzzle import BLANK, FILLED, Puzzle
 from nonobatch.text import counted
 
@@ -37,7 +36,7 @@ GRIDDLERS_OPENING = re.compile(r'^[ \t"]*+MK[\s,;]++Version\b', re.I | re.M)
 
 def _read(format: str, document: Document) -> Iterator[Found]:
     # Drop the last line break, or the blank line after it could be taken for a missing clue.
-    title, lines, above = body_of(document.text().removesuffix("\n"))
+    title, lines, above = unlabelled.body_of(document.text().removesuffix("\n"))
     yield from titled(title, _best_reading(format, lines, title, document))
     yield from first_leftover(above)
 

@@ -40,9 +40,9 @@ def sniff(document: Document, extension: str) -> str:
             raise Unopened(_ADVICE[signature.lastgroup])
         return str(signature.lastgroup)
     if extension in ("md", "html", "htm", "eml"):  # beside a puzzle, these may enclose a picture of another
-        from nonobatch.formats.other_files import encloses_a_file
+        from nonobatch.formats.other_files import ENCLOSED
 
-        document.unopened += ["enclosed"] * encloses_a_file(document)
+        document.unopened += ["enclosed"] if ENCLOSED.search(document.peek_text()) else []
     text = document.start
     opening = _OPENING.match(text)
     is_marked_up = opening is not None and opening.lastgroup == "xml"

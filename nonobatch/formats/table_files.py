@@ -182,10 +182,6 @@ def read_parquet(document: Document) -> Iterator[Found]:
         yield from read_batches(parquet.schema_arrow.names, parquet.iter_batches(_BATCH, use_threads=False))
 
 
-def known_columns(names: Iterable[str]) -> list[str]:
-    return [name for name in names if json_form.plain_key(name) in table.KNOWN_KEYS]
-
-
 def read_batches(names: list[str], batches: Iterable[Any]) -> Iterator[Found]:
     """The puzzles in Arrow record batches, whose columns have these names."""
     places = [place for place, name in enumerate(names) if not name.startswith(_PANDAS_INDEX)]

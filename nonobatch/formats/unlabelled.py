@@ -190,9 +190,8 @@ def read_letters(document: Document) -> Iterator[Found]:
         is_adjacent = bool(places) and places[0] == place + 1
         if second and (are_plausible(first, second) or (is_adjacent and are_roomy(first, second))):
             places.pop(0)
-            yield attempt(
-                place + 1, _puzzle, *((second, first) if document.columns_first else (first, second))
-            )
+            rows, columns = (second, first) if document.columns_first else (first, second)
+            yield attempt(place + 1, _puzzle, rows, columns)
         elif _has_short_blocks(first) or len(first) > 4:  # anything else is a title
             if is_adjacent:
                 places.pop(0)

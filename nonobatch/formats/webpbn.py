@@ -23,7 +23,6 @@ from nonobatch.formats.found import Found, LineError, UnknownForm, excerpt, fail
 from nonobatch.formats.leftovers import LEFTOVER, first_leftover, is_data
 from nonobatch.formats.limits import MAX_TEXT, MAX_XML_TEXT, check_size, too_long
 from nonobatch.formats.lookalikes import KNOWN_FORMS, UNKNOWN_FORM, looks_like_a_puzzle
-from nonobatch.formats.metadata import unescape
 from nonobatch.formats.unread import GIVENS_KEY, givens_not_read, unread_key
 from nonobatch.puzzle import BLANK, MAX_SIDE, columns_of
 
@@ -85,7 +84,7 @@ def read(document: Document) -> Iterator[Found]:
 def _texts_in(text: str, tags: Container[str]) -> dict[str, str]:
     """The texts of these elements, found without a parser, so that malformed XML has them too."""
     elements = ((element[1].lower(), element[2].strip()) for element in _TEXT_ELEMENT.finditer(text))
-    return {tag: unescape(value).strip() for tag, value in elements if tag in tags and value}
+    return {tag: metadata.unescape(value).strip() for tag, value in elements if tag in tags and value}
 
 
 def _holds_data_in_attributes(text: str) -> bool:
@@ -126,7 +125,7 @@ def _without_asides(chunks: Iterable[str]) -> Iterator[str]:
 
 def _reference(match: re.Match[str]) -> str:
     """An HTML entity as XML knows it. An unknown one, or a bare `&`, stays as text."""
-    return "".join(f"&#{ord(char)};" for char in NOT_XML.sub("\ufffd", unescape(match[0])))
+    return "".join(f"&#{ord(char)};" for char in NOT_XML.sub("\ufffd", metadata.unescape(match[0])))
 
 
 class _Element:

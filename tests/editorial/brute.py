@@ -2,7 +2,7 @@
 
 import random
 from dataclasses import replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby, product
 
 from nonobatch.puzzle import Puzzle
@@ -31,6 +31,7 @@ def parse(rows, columns, **details):
     return Puzzle(rows, columns, **details)
 
 
+@cache
 def runs(line):
     return tuple((len(list(run)), symbol) for symbol, run in groupby(line) if symbol != ".")
 
@@ -39,6 +40,7 @@ def lines_of(grid):
     return [*grid, *map("".join, zip(*grid, strict=True))]
 
 
+@lru_cache(64)
 def clues_of(puzzle):
     return tuple(
         tuple((size, puzzle.symbols[color]) for size, color in zip(clue, colors, strict=True))

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from functools import cache
 from itertools import combinations
+from operator import ne
 
 import pytest
 
@@ -52,9 +53,10 @@ def test_rewritten_lines_are_fewest_then_least_changed_then_unique(width, height
         if puzzle.givens:
             keeps = re.compile("".join(puzzle.givens).replace(".", r"\.").replace("?", ".")).fullmatch
             counts = Counter(clues for grid, clues in grids if keeps("".join(grid)))
-        lines = {clues: sum(map(tuple.__ne__, old, clues)) for clues in counts}
-        fewest = min(lines.values())
-        best = min((cost(old, clues), counts[clues] > 1) for clues in counts if lines[clues] == fewest)
+        lines = [sum(map(ne, old, clues)) for clues in counts]
+        fewest = min(lines)
+        closest = (clues for clues, changed in zip(counts, lines, strict=True) if changed == fewest)
+        best = min((cost(old, clues), counts[clues] > 1) for clues in closest)
         fix = fixed(replace(puzzle, goal=None), max_edits=9)
         new = brute.clues_of(fix.puzzle)
         assert (cost(old, new), bool(fix.cells)) == best and bool(fix.cells) == (counts[new] > 1)

@@ -10,6 +10,7 @@ import sys
 import tarfile
 import zipfile
 import zlib
+from types import SimpleNamespace
 
 import pytest
 from PIL import Image
@@ -174,8 +175,10 @@ def test_a_damaged_zip_member_costs_only_its_own_entry(entries):
 @pytest.mark.parametrize(
     "name", ["three.nonpack", "three.nonpack.gz", "three.zip", "three.xlsx", "three.parquet"]
 )
-def test_standard_input_takes_any_format(cli, name):
-    result = cli("convert", "-", "--to", "jsonl", input=(SAMPLES / name).read_bytes(), text=False)
+def test_standard_input_takes_any_format(command, monkeypatch, name):
+    pipe = SimpleNamespace(read=io.BytesIO((SAMPLES / name).read_bytes()).read)  # it cannot seek
+    monkeypatch.setattr("sys.stdin", SimpleNamespace(buffer=pipe))
+    result = command("convert", "-", "--to", "jsonl")
     assert (result.returncode, len(result.stdout.splitlines())) == (0, 3)
 
 
