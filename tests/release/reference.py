@@ -35,7 +35,7 @@ TASKS = {
 
 
 def page():
-    everything = [each._replace(options=list(map(_as_shown, each.options))) for each in commands()[1:]]
+    _, *everything = commands()
     assert sorted(name for names in TASKS.values() for name in names) == [each.name for each in everything]
     shared = _shared_options(everything)
     index = [f"| {task} | {', '.join(map(_link, names))} |" for task, names in TASKS.items()]
@@ -43,11 +43,6 @@ def page():
     for command in everything:
         blocks += _section(command, shared)
     return "\n\n".join([*blocks, "## Shared options", _table(shared)]) + "\n"
-
-
-def _as_shown(option):
-    """An empty list and no default read the same, so two such options can share a row."""
-    return option._replace(default=None) if option.default in ("[]", "()") else option
 
 
 def _link(name):
