@@ -28,7 +28,7 @@ class Vector:
     __slots__ = ("lanes",)
 
     def __init__(self, lanes: Iterable[float]) -> None:
-        self.lanes = array("f", lanes)
+        self.lanes = list(lanes)  # rounded to single floats only when stored, which is much quicker
 
     __add__ = __radd__ = _by_lane(operator.add)
     __mul__ = __rmul__ = _by_lane(operator.mul)
@@ -49,11 +49,11 @@ def splat(value: float) -> Vector:
 
 
 def load(buffer: Singles, at: int) -> Vector:
-    return Vector(_lanes_at(buffer, at).tolist())
+    return Vector(_lanes_at(buffer, at))
 
 
 def store(buffer: Singles, at: int, vector: Vector) -> None:
-    _lanes_at(buffer, at)[:] = vector.lanes
+    _lanes_at(buffer, at)[:] = array("f", vector.lanes)
 
 
 def clip(vector: Vector, bound: float) -> Vector:
