@@ -62,6 +62,8 @@ class ObjectStore(ExitStack):
         }
         self.enter_context(mock.patch.dict(os.environ, environment, clear=True))
         wait_for(self._takes_a_write, "SeaweedFS to start")
+        # It then holds further writes until it is 15 s old, which no test with a short timeout should meet.
+        wait_for(self._takes_a_write, "SeaweedFS to take a second write")
 
     def _takes_a_write(self):
         assert self.server.is_running, self.server.output()
