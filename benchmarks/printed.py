@@ -7,6 +7,7 @@
 
 The pages are made in FOLDER, unless they are there. To work on the reader use `--tuning`, which has another
 seed and the fonts that the digits were learnt from, so that the measured pages stay unseen.
+If one of those prompts a change all the same, measure with a new seed.
 """
 
 import argparse
@@ -108,6 +109,8 @@ def judge(path, pages, tally):
 
 def misprinted(design, kind, random):
     """The design with one fault in a row's clue or a column's, and the cell of a number to cover."""
+    if kind == "swapped" and all(len(set(clue)) == 1 for clue in design.rows + design.columns):
+        kind = "changed"  # there is nothing to swap
     while True:
         faulty, is_row = copy.deepcopy(design), random.random() < 0.5
         side = faulty.rows if is_row else faulty.columns
@@ -153,7 +156,7 @@ def main():
     parser.add_argument("--pages", type=int, default=36, help="by each program")
     parser.add_argument("--misprints", type=int, default=200)
     parser.add_argument("--kinds", nargs="*", default=["pdf", "scan", "photo"])
-    parser.add_argument("--seed", type=int, default=3100, help="of the measured pages; take a new FOLDER too")
+    parser.add_argument("--seed", type=int, default=3101, help="of the measured pages; take a new FOLDER too")
     parser.add_argument("--tuning", action="store_true")
     options = parser.parse_args()
     (folder := options.folder.resolve()).mkdir(parents=True, exist_ok=True)

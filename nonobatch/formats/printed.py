@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from nonobatch import folders, pages
+from nonobatch.causes import cause_of, prefixed
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.document import Document
 from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, NotAPuzzle, OwnOutput, Unopened
 from nonobatch.formats.limits import MAX_PRINTED_FILE, MIB
 
+_NEEDS_EXTRA = f"reading a PDF or a picture of a page needs the extra `scan`: {pages.INSTALL}"
 _LARGE_PIXEL_ART = 100  # cells a side; no page can be read from fewer pixels
 
 
@@ -35,7 +37,9 @@ def read_image(document: Document) -> Iterator[Found]:
     except PuzzleError as error:
         # Without the extra, an image that would be skipped may hide a puzzle. Any other has a row anyway.
         can_tell = pages.can_read_pages() or isinstance(error, NotAPuzzle)
-        if not (may_be_page and can_tell):
+        if may_be_page and not can_tell:
+            raise PuzzleError(prefixed(f"{_NEEDS_EXTRA}; and ", cause_of(error))) from None
+        if not may_be_page:
             raise
         if not (founds := _printed(data, document)):
             raise NotAPuzzle(str(error)) if isinstance(error, Unopened) else error from None
@@ -57,7 +61,7 @@ def _printed(data: bytes, document: Document) -> list[Found]:
     if not (document.by_name or document.originals) and _is_as_we_wrote_it(data):
         raise OwnOutput("nonobatch wrote the file")
     if not pages.can_read_pages():
-        raise PuzzleError(f"reading a PDF or a picture of a page needs the extra `scan`: {pages.INSTALL}")
+        raise PuzzleError(_NEEDS_EXTRA)
     from nonobatch.pages.reading import read_file
 
     seen = read_file(data, document.originals)

@@ -27,6 +27,7 @@ class Glyph(NamedTuple):
     tile: Array
     ink: Array  # how much of each channel it takes from the light
     chance: float = 0  # of being a digit
+    digit: int = 0  # that it is most like
 
     @property
     def x(self) -> float:
@@ -184,13 +185,20 @@ def _cropped(ink: Array) -> tuple[int, int, Array]:
 
 def _named(marks: list[tuple[Glyph, Array]]) -> list[Glyph]:
     """With their chances, and with digits that touch cut apart."""
-    chances = probabilities([glyph.tile for glyph, _ in marks])[:, :OTHER].max(axis=1)
     glyphs = []
-    for (glyph, ink), chance in zip(marks, chances.tolist(), strict=True):
-        may_be_two = chance < 0.9 and _WIDEST_DIGIT < glyph.width / glyph.height < 2.1
+    for glyph, (_, ink) in zip(_judged([glyph for glyph, _ in marks]), marks, strict=True):
+        may_be_two = glyph.chance < 0.9 and _WIDEST_DIGIT < glyph.width / glyph.height < 2.1
         halves = _cut(glyph, ink) if may_be_two and glyph.height > 0.25 * CELL else []
-        glyphs += halves or [glyph._replace(chance=chance)]
+        glyphs += halves or [glyph]
     return glyphs
+
+
+def _judged(glyphs: list[Glyph]) -> list[Glyph]:
+    chances = probabilities([glyph.tile for glyph in glyphs])[:, :OTHER]
+    return [
+        glyph._replace(chance=float(own.max()), digit=int(own.argmax()))
+        for glyph, own in zip(glyphs, chances, strict=True)
+    ]
 
 
 def _cut(glyph: Glyph, ink: Array) -> list[Glyph]:
@@ -206,8 +214,10 @@ def _cut(glyph: Glyph, ink: Array) -> list[Glyph]:
                 )
                 for start, x, y, part in parts
             ]
-    chances = probabilities([each.tile for each in pairs])[:, :OTHER].max(axis=1).reshape(-1, 2).min(axis=1)
-    if not pairs or chances.max() < 0.9:
-        return []
-    best = 2 * int(chances.argmax())
-    return [each._replace(chance=float(chances.max())) for each in pairs[best : best + 2]]
+    pairs = _judged(pairs)
+    best = max(zip(pairs[::2], pairs[1::2], strict=True), key=_least_chance, default=())
+    return list(best) if best and _least_chance(best) >= 0.9 else []
+
+
+def _least_chance(glyphs: tuple[Glyph, ...]) -> float:
+    return min(glyph.chance for glyph in glyphs)

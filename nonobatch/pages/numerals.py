@@ -3,6 +3,7 @@
 Neither totals nor solving ever correct a reading, since that would hide the misprint that is sought.
 """
 
+from collections.abc import Callable
 from itertools import pairwise, takewhile
 from typing import NamedTuple
 
@@ -17,7 +18,9 @@ _FIRST_DEPTH = 9  # cells
 _SPECK = 0.42  # of a digit's height; a smaller mark is dust, or a comma
 _SMALLEST_DIGIT = 5.5  # pixels of the page
 _UNSURE = "has a numeral that cannot be read for sure"
-_GAP = "has a gap in its clue, where a number may be covered or missing"
+GAP = "has a gap in its clue, where a number may be covered or missing"
+
+IsForeign = Callable[[Array], bool]  # whether a point of the page belongs to another puzzle
 
 
 class Number(NamedTuple):
@@ -58,9 +61,9 @@ class _Walk(NamedTuple):
     overruns: bool
 
 
-def read_clues(page: Page, grid: Lattice, typed: Array) -> Clues:
+def read_clues(page: Page, grid: Lattice, typed: Array, is_foreign: IsForeign = lambda _: False) -> Clues:
     """`typed` is the x, y and value of each digit in a PDF's text layer, which can only raise doubts."""
-    walks = [_walk_far_enough(page, grid, is_rows) for is_rows in (True, False)]
+    walks = [_walk_far_enough(page, grid, is_rows, is_foreign) for is_rows in (True, False)]
     glyphs = [glyph for walk in walks for line in walk.lines for word in line for glyph in word.glyphs]
     is_crisp = not page.noise and min(grid.cell_size) >= 0.75 * CELL
     names = dict(zip(map(id, glyphs), name_together([glyph.tile for glyph in glyphs], is_crisp), strict=True))
@@ -68,10 +71,10 @@ def read_clues(page: Page, grid: Lattice, typed: Array) -> Clues:
     return Clues(rows, columns, any(w.band.is_boxed for w in walks), any(w.overruns for w in walks))
 
 
-def _walk_far_enough(page: Page, grid: Lattice, is_rows: bool) -> _Walk:
+def _walk_far_enough(page: Page, grid: Lattice, is_rows: bool, is_foreign: IsForeign) -> _Walk:
     depth, length = _FIRST_DEPTH, grid.columns if is_rows else grid.rows
     while True:
-        walk = _walk(look_beside(page, grid, is_rows, depth))
+        walk = _walk(look_beside(page, grid, is_rows, depth), is_foreign)
         reach = max((line[-1].far for line in walk.lines if line), default=0)
         if reach + 2.5 * walk.step < walk.band.distance(0, 0) or depth > 2 * length:
             return walk
@@ -83,7 +86,7 @@ def digit_height(band: Band) -> float:
     return float(np.median([g.height for g in [g for g in near if g.chance > 0.9] or near] or [CELL // 2]))
 
 
-def _walk(band: Band) -> _Walk:
+def _walk(band: Band, is_foreign: IsForeign) -> _Walk:
     height = digit_height(band)
     marks: list[list[Glyph]] = [[] for _ in range(band.lines + 2)]
     for glyph in band.glyphs:
@@ -121,12 +124,13 @@ def _walk(band: Band) -> _Walk:
     doubts = []
     for line, everything in zip(lines, inner, strict=True):
         beyond = everything[len(line) : len(line) + 1]
+        beyond = [w for w in beyond if not is_foreign(band.to_page(np.array([w.glyphs[0].x, w.glyphs[0].y])))]
         limit = max(deepest, line[-1].far + space + 1.5 * step if line else 0)
         has_gap = any(is_clue(w) and w.near < limit and not _letters_beside(band, w) for w in beyond)
         # The stems of a letter can come apart in a scan, and look like ones.
         is_in_text = not band.is_rows and bool(line) and _letters_beside(band, line[-1], False) > 0
         is_in_text = is_in_text and all(g.width < 0.6 * g.height for g in line[-1].glyphs)
-        doubts.append(_GAP if has_gap else _UNSURE if is_in_text else "")
+        doubts.append(GAP if has_gap else _UNSURE if is_in_text else "")
     overruns = any(
         is_clue(line[0]) and not _letters_beside(band, line[0])
         for line in map(unbroken, (words[0], words[-1]))
@@ -190,16 +194,18 @@ def _words_of_rows(band: Band, marks: list[list[Glyph]], height: float) -> list[
     def is_apart(pitch: float, gap: float) -> bool:
         return pitch > 1.45 or gap > 0.62
 
-    def narrow(right: Glyph, left: Glyph) -> tuple[bool, bool]:
-        return right.width < 0.72 * width, left.width < 0.72 * width
+    def are_ones(right: Glyph, left: Glyph) -> tuple[bool, bool]:
+        return right.digit == 1, left.digit == 1
 
     def measured(right: Glyph, left: Glyph) -> tuple[float, float]:
         """From centre to centre in widths, and from edge to edge in heights."""
         return (right.x - left.x) / width, (right.left - left.left - left.width) / height
 
-    pairs = [(*measured(*pair), narrow(*pair)) for row in rows[1:-1] for pair in pairwise(row[:8])]
+    pairs = [(*measured(*pair), are_ones(*pair)) for row in rows[1:-1] for pair in pairwise(row[:8])]
     apart = [(pitch, gap) for pitch, gap, _ in pairs if is_apart(pitch, gap)] or [(1.7, 0.45)]
-    usual, usual_gap = float(np.percentile([pitch for pitch, _ in apart], 70)), np.median(apart, axis=0)[1]
+    usual = float(np.percentile([pitch for pitch, _ in apart], 70))
+    plain = [(pitch, gap) for pitch, gap, ones in pairs if is_apart(pitch, gap) and not any(ones)]
+    usual_gap = np.median(plain or apart, axis=0)[1]
     # In some fonts a 1 takes less room than the other digits. How much less shows where a space is beside it.
     saved = [0.0, 0.0]
     for side, kind in enumerate([(True, False), (False, True)] if usual < 2.2 else ()):
@@ -208,7 +214,7 @@ def _words_of_rows(band: Band, marks: list[list[Glyph]], height: float) -> list[
 
     def spacing(right: Glyph, left: Glyph) -> tuple[float, float]:
         pitch, gap = measured(right, left)
-        return pitch + float(np.dot(saved, narrow(right, left))), gap
+        return pitch + float(np.dot(saved, are_ones(right, left))), gap
 
     words = []
     for row in rows:

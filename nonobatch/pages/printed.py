@@ -11,7 +11,7 @@ from nonobatch.pages.assembly import Doubt, assemble
 from nonobatch.pages.glyphs import look_beside
 from nonobatch.pages.grids import SMALLEST_GRID, Survey, best_block, survey
 from nonobatch.pages.lattice import CELL, Lattice, Page, healed, lattices
-from nonobatch.pages.numerals import Clues, Line, read_clues
+from nonobatch.pages.numerals import GAP, Clues, IsForeign, Line, read_clues
 from nonobatch.pages.perspective import Array
 from nonobatch.pages.strays import dark_panels, stray_clues
 from nonobatch.puzzle import Puzzle
@@ -69,6 +69,13 @@ def _read(page: Page, typed: Array) -> list[Printed]:
         read_ruling(healed(page, round(0.45 * strays[0].height)))
     lost = [stray.corners for stray in strays if not _is_explained(found, stray.corners.mean(axis=0))]
     kept = [each for each in found if not any(_is_patch_of(each, other) for other in found)]
+    for index, each in enumerate(kept):
+        # A number beyond a gap may be a neighbour's, which is known only once that has been read.
+        if each.grid and GAP in each.doubt and (others := [other for other in kept if other.puzzle]):
+            again = _read_grid(
+                page, each.grid, survey(page, each.grid), typed, partial(_is_explained, others)
+            )
+            kept[index] = again or each
     return kept + [Printed(None, _NO_GRID, None, corners) for corners in lost]
 
 
@@ -115,7 +122,9 @@ def _is_among_numbers(cells: Survey, taken: Array, block: tuple[int, int, int, i
     return bool(aside.sum() >= 3 and rows * columns < 0.25 * cells.ruled.sum() and min(rows, columns) < 5)
 
 
-def _read_grid(page: Page, block: Lattice, cells: Survey, typed: Array) -> Printed | None:
+def _read_grid(
+    page: Page, block: Lattice, cells: Survey, typed: Array, is_foreign: IsForeign = lambda _: False
+) -> Printed | None:
     views = [block.turned(quarters) for quarters in range(4)]
     sides = []
     for view in views:
@@ -130,7 +139,7 @@ def _read_grid(page: Page, block: Lattice, cells: Survey, typed: Array) -> Print
     lacks_digits = min(left.digits, top.digits) < 0.6 if is_small else not (left.digits or top.digits)
     if not (has_both or has_one) or (is_dark and lacks_digits):
         return None
-    clues = read_clues(page, grid, typed)
+    clues = read_clues(page, grid, typed, is_foreign)
     if _are_labels(clues, has_both):
         return None
     cells = cells.turned(quarters)

@@ -72,6 +72,12 @@ def test_faulty_pages_say_what_is_wrong(name, cause):
     assert entry.puzzle is None and cause in entry.message
 
 
+def test_narrow_ones_in_running_text_and_a_puzzle_just_below_another():
+    first, *_, last = (entry.puzzle for entry in nonobatch.read(CASES / "close-set.pdf"))
+    assert first.rows[:5] == ((1, 1, 1), (1, 2, 1), (1, 2, 1), (4, 1), (1, 1, 2))
+    assert last.columns[:3] == ((2, 2), (2, 2), (8,))
+
+
 def test_rows_name_the_page_and_the_place():
     entries = list(nonobatch.read(CASES / "two-on-a-page.pdf"))
     assert [entry.name for entry in entries] == ["page 1, top left", "page 1, top right"]

@@ -42,7 +42,8 @@ def test_without_the_extra_a_ruled_grid_is_refused_in_every_format(name, scale, 
     monkeypatch.setattr(pages, "find_spec", lambda _: None)
     image = Image.open(CASES / "screenshot.png")
     image = image.resize((image.width * scale, image.height * scale))
-    assert "it shows a ruled grid" in only_entry(image, tmp_path / name).message
+    message = only_entry(image, tmp_path / name).message
+    assert "it shows a ruled grid" in message and ("the extra `scan`" in message) == (name != "a.pbm")
 
 
 def test_a_screenshot_in_two_colours_is_read_by_its_clues_or_refused(tmp_path):
