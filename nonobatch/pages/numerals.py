@@ -201,7 +201,12 @@ def _words_of_rows(band: Band, marks: list[list[Glyph]], height: float) -> list[
         """From centre to centre in widths, and from edge to edge in heights."""
         return (right.x - left.x) / width, (right.left - left.left - left.width) / height
 
-    pairs = [(*measured(*pair), are_ones(*pair)) for row in rows[1:-1] for pair in pairwise(row[:8])]
+    pairs = [
+        (*measured(*pair), are_ones(*pair))
+        for row in rows[1:-1]
+        for pair in pairwise(row[:8])
+        if min(glyph.chance for glyph in pair) > 0.5
+    ]
     apart = [(pitch, gap) for pitch, gap, _ in pairs if is_apart(pitch, gap)] or [(1.7, 0.45)]
     usual = float(np.percentile([pitch for pitch, _ in apart], 70))
     plain = [(pitch, gap) for pitch, gap, ones in pairs if is_apart(pitch, gap) and not any(ones)]
@@ -223,6 +228,7 @@ def _words_of_rows(band: Band, marks: list[list[Glyph]], height: float) -> list[
             pitch, gap = spacing(right, left)
             is_joined = pitch < 0.66 * usual and pitch < 1.9 and gap < 0.62
             is_joined |= pitch < min(1.45, 0.83 * usual) and gap < 0.5
+            is_joined |= pitch < min(1.7, 0.8 * usual) and gap < min(0.3, 0.6 * usual_gap)  # wide-set digits
             is_ruled = band.has_rule_between(left, right)
             if is_joined and not is_ruled:
                 groups[-1].append(left)

@@ -78,6 +78,11 @@ def test_narrow_ones_in_running_text_and_a_puzzle_just_below_another():
     assert last.columns[:3] == ((2, 2), (2, 2), (8,))
 
 
+def test_digits_that_are_set_wide_and_a_heading_beside_a_turned_puzzle():
+    wide, turned = (entry.puzzle for entry in nonobatch.read(CASES / "wide-set.pdf"))
+    assert (wide.rows[11], turned.rows[0]) == ((14, 10, 4), (4, 2))
+
+
 def test_rows_name_the_page_and_the_place():
     entries = list(nonobatch.read(CASES / "two-on-a-page.pdf"))
     assert [entry.name for entry in entries] == ["page 1, top left", "page 1, top right"]
