@@ -17,11 +17,12 @@ OTHER = 10  # the class of letters, fragments, turned digits and digits that tou
 WEIGHTS = Path(__file__).with_name("digits.npz")
 
 _SIDE, _HEIGHT = 24, 20  # pixels of a tile, and of the glyph in it
+_SPREAD = 4  # pixels: the standard deviation, across, of a usual digit's ink
 _DIRECTIONS = 8
 _SURE = 0.98
 _LIKELY = 0.6  # enough if the glyph has the very shape of a sure one
 _LIKELY_IF_BLURRED = 0.93  # since a blurred 5 has nearly the shape of a 6
-_SAME_SHAPE, _LIKE_SHAPE = 0.95, 0.7  # correlations
+_SAME_SHAPE, _LIKE_SHAPE, _LIKE_SHAPE_IF_BLURRED = 0.95, 0.9, 0.7  # correlations
 
 
 def tile_of(ink: Array) -> Array:
@@ -74,13 +75,15 @@ def name_together(tiles: Sequence[Array], is_crisp: bool = True) -> list[int | N
         return []
     chances = probabilities(tiles)
     names, chance = chances[:, :OTHER].argmax(axis=1), chances[:, :OTHER].max(axis=1)
-    shapes = _unit(np.array([_centred(tile).ravel() for tile in tiles]))
     likeness = np.full((len(tiles), OTHER), -1.0)
-    for digit in np.unique(names[chance > _SURE]):
-        typical = np.median(shapes[(names == digit) & (chance > _SURE)], axis=0, keepdims=True)
-        likeness[:, digit] = shapes @ _unit(typical)[0]
+    for is_widened in {False, is_crisp}:
+        shapes = _unit(np.array([_centred(tile, is_widened).ravel() for tile in tiles]))
+        for digit in np.unique(names[chance > _SURE]):
+            typical = np.median(shapes[(names == digit) & (chance > _SURE)], axis=0, keepdims=True)
+            likeness[:, digit] = np.maximum(likeness[:, digit], shapes @ _unit(typical)[0])
     own = likeness[np.arange(len(tiles)), names]
-    is_sure = (chance > _SURE) & (own > _LIKE_SHAPE) & (own > likeness.max(axis=1) - 0.04)
+    least = _LIKE_SHAPE if is_crisp else _LIKE_SHAPE_IF_BLURRED
+    is_sure = (chance > _SURE) & (own > least) & (own > likeness.max(axis=1) - 0.04)
     is_sure |= (
         (chance > (_LIKELY if is_crisp else _LIKELY_IF_BLURRED))
         & (own > _SAME_SHAPE)
@@ -89,11 +92,16 @@ def name_together(tiles: Sequence[Array], is_crisp: bool = True) -> list[int | N
     return [int(name) if sure else None for name, sure in zip(names, is_sure, strict=True)]
 
 
-def _centred(tile: Array) -> Array:
-    """Softened, with its weight in the middle, so that a pixel more or less at one side matters little."""
-    weights = tile.sum(axis=0)
-    shift = (_SIDE - 1) / 2 - weights @ np.arange(_SIDE) / max(weights.sum(), 1e-6)
-    moved = cv2.warpAffine(tile, np.array([[1, 0, shift], [0, 1, 0]]), (_SIDE, _SIDE))
+def _centred(tile: Array, is_widened: bool) -> Array:
+    """Softened, with its weight in the middle, so that a pixel more or less at one side matters little.
+
+    `is_widened` brings it to a standard width, since numbers of two digits are often set narrower.
+    """
+    weights, places = tile.sum(axis=0) / max(tile.sum(), 1e-6), np.arange(_SIDE)
+    spread = np.sqrt(weights @ (places - (middle := weights @ places)) ** 2)
+    stretch = _SPREAD / max(spread, _SPREAD / 2) if is_widened else 1
+    shift = (_SIDE - 1) / 2 - stretch * middle
+    moved = cv2.warpAffine(tile, np.array([[stretch, 0, shift], [0, 1, 0]]), (_SIDE, _SIDE))
     return cv2.GaussianBlur(moved, (0, 0), 1)
 
 

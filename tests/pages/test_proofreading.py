@@ -5,7 +5,10 @@ import pytest
 
 import nonobatch
 from nonobatch import Puzzle
+from nonobatch.pages.files import sheets
+from nonobatch.pages.lattice import prepare
 from nonobatch.pages.originals import Original, Originals
+from nonobatch.pages.printed import read_page
 from nonobatch.pages.reading import read_file
 from nonobatch.rendering.book.plan import PAPERS
 from tests.conftest import ROOT
@@ -112,6 +115,14 @@ def test_no_swatch_of_a_key_is_taken_for_an_answer():
     book = typeset([cottage], PAPERS["a5"])
     originals = Originals([Original("cottage", cottage, cottage.goal)])
     assert [each.doubt for each in read_file(book.data, originals)] == [""] and originals.answered
+
+
+def test_a_digit_is_read_both_narrow_and_wide():
+    (whale,) = (entry.puzzle for entry in nonobatch.read(ROOT / "datasets" / "magazine" / "whale.non"))
+    whale = Puzzle.from_grid(whale.goal)
+    book = typeset([whale], PAPERS["6x9"])
+    (sheet,) = sheets(book.data, book.puzzle_pages[1])
+    assert [each.doubt or each.puzzle.id for each in read_page(prepare(sheet.pixels))] == [whale.id]
 
 
 def test_a_dark_answer_is_no_puzzle():

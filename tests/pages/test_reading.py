@@ -148,8 +148,14 @@ def test_what_is_covered_or_no_numeral_is_named(read, place, instead, cause):
 
 
 def test_one_numeral_printed_over_another_is_named(read):
-    (entry,) = read(pdf_of(lambda canvas: (puzzle_page(canvas), write(canvas, 0, -3, 1))))
+    def page(canvas, digit):
+        puzzle_page(canvas)
+        write(canvas, 0, -3, digit)
+
+    (entry,) = read(pdf_of(partial(page, digit=8)))  # which hides the 3 beneath it
     assert "row 1 has two numerals in one place" in entry.message
+    (entry,) = read(image_of(partial(page, digit=1), 300), "a.png")
+    assert "row 1 has a numeral that cannot be read" in entry.message
 
 
 def on_a_panel(canvas):
