@@ -76,7 +76,7 @@ def _unexplained(marks: Array, is_explained: Callable[[Array], bool]) -> Array:
     """Those of a numeral's proportions that belong to no puzzle yet."""
     sizes = marks[:, 2:].max(axis=1)
     marks = marks[(sizes >= 6) & (sizes < 7 * marks[:, 2:].min(axis=1))]
-    return marks.compress([not is_explained(centre) for centre in _centres(marks)], axis=0)
+    return np.asarray(marks.compress([not is_explained(centre) for centre in _centres(marks)], axis=0))
 
 
 def _digits_each_way_up(marks: Array, page: Page, *, is_light: bool) -> Iterator[Array]:
