@@ -168,6 +168,8 @@ def test_a_dropped_book_and_a_proof_show_their_flaws_as_printed(server, visit, t
     expect(page.locator(".outcome h2")).to_have_text("1 of 2 puzzles does not pass")
     expect(page.locator(".card")).to_contain_text("Needs lookahead")
     expect(page.locator(".card").get_by_alt_text("The puzzle on its page")).to_be_visible()
+    is_whole = "view => view.scrollWidth <= view.clientWidth"
+    assert page.locator(".card .board-view").first.evaluate(is_whole)  # beside that third picture
 
     drop(page, ROOT / "tests" / "pages" / "cases" / "covered.pdf")
     button(page, "Check it").click()

@@ -356,6 +356,7 @@ def test_each_tabs_unsaved_work_survives_a_reload_and_the_closing_of_every_tab(e
     other = new_tab()
     other.drag((1, 1))
     other.page.goto("about:blank")
+    editor.page.bring_to_front()
     editor.page.reload()
     assert editor.picture() == ("##.", "#..", "..#")
     editor.page.goto("about:blank")

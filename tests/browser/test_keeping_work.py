@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from deploy.local_cluster import wait_for
 from tests.browser.support import CORNER, DATASETS, HOUSE, PAIR, Editor, button, drop
 from tests.cluster.puzzles import titled
 
@@ -83,9 +84,9 @@ def test_a_double_click_presses_one_button_and_a_drop_on_a_run_is_offered_its_ow
     page = visit(server, f"#/collections?run={run}")
     held = []
     page.route("**/fixes?*", lambda route: held.append(route), times=1)
-    with page.expect_request("**/fixes?*"):
-        button(page, "Accept 1 fix").dblclick()
+    button(page, "Accept 1 fix").dblclick()
     expect(button(page, "Stop")).to_be_visible()
+    wait_for(lambda: page.evaluate("true") and held, "the request")  # a call lets the route's handler run
     held[0].fulfill(json={"accepted": 0, "left": 1, "next": 0})  # as if that round had ended early
     expect(page.locator(".outcome h2")).to_have_text("All 2 puzzles pass as mended")
     button(page, "Undo all fixes").click()

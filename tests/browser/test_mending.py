@@ -130,6 +130,7 @@ def test_with_a_token_and_a_server_that_stops_in_mid_edit(tmp_path, visit):
         listing = page.context.new_page()
         listing.goto(f"{server.url}/#/collections?run={run}")
         for tab, token in ((listing, "sesame"), (page, "wrong"), (page, "sesame")):
+            tab.bring_to_front()  # or it gets a frame a second
             tab.get_by_label("Token", exact=True).fill(token)
             tab.keyboard.press("Enter")
             if token == "wrong":
@@ -141,7 +142,7 @@ def test_with_a_token_and_a_server_that_stops_in_mid_edit(tmp_path, visit):
         top_of_view = "document.querySelector('#view').offsetTop"
         before = page.evaluate(top_of_view)
         server.crash()
-        accept.click()
+        accept.press("Enter")
         editor.drag((0, 1))
         expect(editor.panel).to_contain_text("Not checked")
         save(editor, "The server is away")
@@ -157,6 +158,7 @@ def test_with_a_token_and_a_server_that_stops_in_mid_edit(tmp_path, visit):
         page.reload()
         save(editor, "where it passes")
         assert stored(server, run)["puzzle"]["goal"] == ["##", "##"]
+        listing.bring_to_front()
         accept.click()
         expect(listing.locator(".outcome h2")).to_have_text("All 2 puzzles pass as mended")
         assert verified(listing, tmp_path).passed

@@ -157,7 +157,7 @@ function asPrinted(path, signal) {
   const figure = h("figure", { class: "printed", hidden: true });
   json(path, { signal }).then(({ image }) => {
     figure.hidden = !image;
-    if (image) figure.append(h("img", { src: image, alt: "The puzzle on its page" }), h("figcaption", {}, "As printed"));
+    if (image) figure.append(h("figcaption", {}, "As printed"), h("img", { src: image, alt: "The puzzle on its page" }));
   }, () => {});
   return figure;
 }

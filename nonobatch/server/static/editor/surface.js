@@ -80,6 +80,7 @@ export function surface(session, signal) {
     // Two fingers still scroll and zoom.
     [() => [board, session.tool], () => (board.grid.style.touchAction = session.tool === "move" ? "auto" : "pinch-zoom")],
   ]) session.listen(whenChanged(watched, draw));
+  queueMicrotask(() => board.zoom(null)); // once it is on the page and has a width, or it would jump after its first frame
   signal.addEventListener("abort", () => board.destroy());
 
   function finish(how) {
