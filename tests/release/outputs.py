@@ -25,7 +25,7 @@ def samples():
 
 
 def _printed(rig, name, *arguments, status=0):
-    output = rig.cli(*arguments, "--json", cwd=rig.folder, status=status).stdout
+    output = rig.command(*arguments, "--json", cwd=rig.folder, status=status).stdout
     return [
         (name, json.loads(text)) for text in ([output] if arguments[0] == "query" else output.splitlines())
     ]
@@ -73,10 +73,10 @@ def _of_a_run(rig):
     yield from _printed(rig, "status RUN", "status", run)
     heartbeat(store, "id", "first@example", slots=1, tokens=[], lease=3600, lacks=["table"])
     yield from _printed(rig, "status RUN", "status", run)
-    rig.cli("cancel", run)
-    rig.cli("collect", run, "-o", rig.out)
+    rig.command("cancel", run)
+    rig.command("collect", run, "-o", rig.out)
     yield from _printed(rig, "status RUN", "status", run)
-    named = rig.cli("submit", ROOT / "datasets/magazine/apple.non", "--name", "June").stdout.strip()
+    named = rig.command("submit", ROOT / "datasets/magazine/apple.non", "--name", "June").stdout.strip()
     yield from _printed(rig, "status RUN", "status", named)
     yield from _printed(rig, "status", "status")
     yield "run.json", json.loads((rig.out / "run.json").read_text())

@@ -87,31 +87,31 @@ def test_load_results_gives_every_stored_value(table):
 
 
 @pytest.mark.parametrize(("table", "key"), [("results", "position"), ("branches", "position, path")])
-def test_query_gives_every_stored_value(cli, table, key):
+def test_query_gives_every_stored_value(command, table, key):
     stored = sorted(stored_rows(table), key=lambda row: (row["position"], row.get("path")))
     sql = f"SELECT {', '.join(map(json.dumps, stored[0]))} FROM {table} ORDER BY {key}"
-    assert json.loads(succeeded(cli("query", "night1", sql, "--json"))) == stored
+    assert json.loads(succeeded(command("query", "night1", sql, "--json"))) == stored
 
 
-def test_the_report_shows_every_puzzle_and_the_branches(cli, desk):
-    succeeded(cli("report", "night1"))
+def test_the_report_shows_every_puzzle_and_the_branches(command, desk):
+    succeeded(command("report", "night1"))
     page = (desk / "night1/report.html").read_text()
     assert [name for name in [*VERDICTS, "first@example"] if name not in page] == []
 
 
-def test_the_folder_is_valid_input(cli):
+def test_the_folder_is_valid_input(command):
     from_rows, from_file = (list(nonobatch.read(path)) for path in ("night1", "puzzles.jsonl"))
     assert from_rows == from_file
-    succeeded(cli("run", "night1", "--analyze", "--jobs", 1, "-o", "night2"))
+    succeeded(command("run", "night1", "--analyze", "--jobs", 1, "-o", "night2"))
     assert_same_answers("night2")
 
 
-def test_an_interrupted_folder_is_resumed_and_keeps_its_rows(cli, desk):
+def test_an_interrupted_folder_is_resumed_and_keeps_its_rows(command, desk):
     last = max((desk / "night1/results").iterdir())
     last.unlink()
     kept = nonobatch.load_results("night1").to_pylist()
     assert 0 < len(kept) < len(VERDICTS)
-    succeeded(cli(*RESUME))
+    succeeded(command(*RESUME))
     assert [row for row in nonobatch.load_results("night1").to_pylist() if row in kept] == kept
     assert_same_answers("night1")
 
@@ -124,7 +124,7 @@ def test_a_new_manifest_keeps_the_stored_fields(desk):
 
 
 @pytest.mark.parametrize(
-    "command",
+    "words",
     [
         RESUME,
         (*RESUME, "--overwrite"),
@@ -134,13 +134,13 @@ def test_a_new_manifest_keeps_the_stored_fields(desk):
         ("report", "night1"),
         ("convert", "night1", "-o", "rows.csv"),
     ],
-    ids=lambda command: f"{command[0]}-{command[-1]}",
+    ids=lambda words: f"{words[0]}-{words[-1]}",
 )
-def test_a_newer_folder_is_refused_and_left_alone(cli, desk, command):
+def test_a_newer_folder_is_refused_and_left_alone(command, desk, words):
     manifest = desk / "night1/run.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": FORMAT_VERSION + 1}))
     before = contents(desk)
-    done = cli(*command)
+    done = command(*words)
     assert done.returncode == 2
     assert f"format version {FORMAT_VERSION + 1}" in done.stderr and "upgrade nonobatch" in done.stderr
     assert contents(desk) == before

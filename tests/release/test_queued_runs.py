@@ -38,7 +38,7 @@ class Killed(BaseException):
 @pytest.fixture
 def rig(monkeypatch):
     monkeypatch.delenv("NONOBATCH_BROKER", raising=False)
-    with Rig() as rig:
+    with Rig(forks_workers=True) as rig:
         yield rig.start_redis("--appendfsync", "always")
 
 
@@ -133,7 +133,7 @@ def test_it_is_collected_in_part_and_then_resumed_unless_the_input_has_changed(r
 @to_migrate
 def test_status_leaves_it_as_it_is(rig, stored):
     before = stored.keys()
-    status = json.loads(rig.cli("status", stored.id, "--json").stdout)
+    status = json.loads(rig.command("status", stored.id, "--json").stdout)
     assert (status["format_version"], status["submitted"]) == (stored.format, len(VERDICTS))
     assert rig.ledger.status(stored.id, longest=1).longest[0].cpu_seconds > 0.2
     assert stored.keys() == before
@@ -228,7 +228,7 @@ def test_a_newer_run_is_refused_and_left_alone(rig):
     rig.redis.ask("HSET", f"nonobatch:run:{stored.id}", "format", FORMAT + 1, "version", "9.0")
     before = stored.keys()
     for command in (["status"], ["cancel"], ["collect", "-o", rig.out]):
-        message = rig.cli(*command, stored.id, status=2).stderr
+        message = rig.command(*command, stored.id, status=2).stderr
         assert "nonobatch 9.0" in message and "upgrade" in message
     assert stored.keys() == before
 
