@@ -26,7 +26,8 @@ def dump_table(table: Table, data: bytearray) -> dict[str, Any]:
             cells = b"".join(filter(None, column))
             is_grid = name in GRID_COLUMNS
             data += np.packbits(np.frombuffer(cells, np.uint8) == ord(FILLED)).tobytes() if is_grid else cells
-    return {name: column[:1] if _is_uniform(column) else column for name, column in plain.items()}
+    uniform = {name: column[:1] for name, column in plain.items() if _is_uniform(column)}
+    return plain | uniform | {"position": table["position"]}  # that one tells how many rows there are
 
 
 def load_table(plain: dict[str, Any], data: bytearray) -> Table:

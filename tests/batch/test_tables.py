@@ -79,6 +79,12 @@ def test_a_table_gives_the_rows_that_its_puzzles_get_alone(settings):
     assert timeless(stored.to_pylist()) == timeless(Rows(alone).to_arrow().to_pylist())
 
 
+@pytest.mark.parametrize("copies", [1, 2, 9])
+def test_a_table_whose_rows_are_all_alike_keeps_each_of_them(copies):
+    jobs = (Job(5, Entry("", "", Puzzle.from_grid(["#.#"]))),) * copies
+    assert encoding.load_chunk(encoding.dump_chunk(Chunk.of(jobs))).jobs == jobs
+
+
 def test_a_run_stores_tables_and_single_rows_side_by_side(tmp_path):
     entries = list(mixed_entries(Random(2), 80))
     nonobatch.run(entries, tmp_path, jobs=2)
