@@ -20,6 +20,7 @@ _SIDE, _HEIGHT = 24, 20  # pixels of a tile, and of the glyph in it
 _SPREAD = 4  # pixels: the standard deviation, across, of a usual digit's ink
 _DIRECTIONS = 8
 _SURE = 0.98
+_SURE_IF_CRISP = 0.9  # where the likeness to others is held to more
 _LIKELY = 0.6  # enough if the glyph has the very shape of a sure one
 _LIKELY_IF_BLURRED = 0.93  # since a blurred 5 has nearly the shape of a 6
 _SAME_SHAPE, _LIKE_SHAPE, _LIKE_SHAPE_IF_BLURRED = 0.95, 0.9, 0.7  # correlations
@@ -83,7 +84,11 @@ def name_together(tiles: Sequence[Array], is_crisp: bool = True) -> list[int | N
             likeness[:, digit] = np.maximum(likeness[:, digit], shapes @ _unit(typical)[0])
     own = likeness[np.arange(len(tiles)), names]
     least = _LIKE_SHAPE if is_crisp else _LIKE_SHAPE_IF_BLURRED
-    is_sure = (chance > _SURE) & (own > least) & (own > likeness.max(axis=1) - 0.04)
+    is_sure = (
+        (chance > (_SURE_IF_CRISP if is_crisp else _SURE))
+        & (own > least)
+        & (own > likeness.max(axis=1) - 0.04)
+    )
     is_sure |= (
         (chance > (_LIKELY if is_crisp else _LIKELY_IF_BLURRED))
         & (own > _SAME_SHAPE)
