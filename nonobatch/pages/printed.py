@@ -1,7 +1,7 @@
 """The puzzles that are printed on one page. Each is read exactly, or comes with the reason why it was not."""
 
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import cv2
@@ -19,6 +19,7 @@ from nonobatch.puzzle import Puzzle
 NO_TEXT = np.zeros((0, 3))
 
 _NO_GRID = "there are clues here, but the lines of their grid cannot be made out"
+_FAR_CLUES = "the clues stand too far from their grid to be read"
 _DARK = 128
 _MOST_BLOCKS = 6  # that are tried in one piece of ruling
 
@@ -137,8 +138,10 @@ def _read_grid(
     # Dark cells, with others beside them but no digits, are part of an answer or some other picture.
     is_dark, is_small = (cells.colors.min(axis=2) < _DARK).mean() > 0.3, min(grid.rows, grid.columns) < 5
     lacks_digits = min(left.digits, top.digits) < 0.6 if is_small else not (left.digits or top.digits)
-    if not (has_both or has_one) or (is_dark and lacks_digits):
+    if is_dark and lacks_digits:
         return None
+    if not (has_both or has_one or min(left.digits, top.digits) > 0.2):  # empty lines may be left bare
+        return None if is_small else _with_far_clues(page, views)
     clues = read_clues(page, grid, typed, is_foreign)
     if _are_labels(clues, has_both):
         return None
@@ -156,6 +159,14 @@ def _read_grid(
     except Doubt as error:
         puzzle, doubt = None, str(error)
     return Printed(puzzle, doubt, grid, grid.corners(*reach))
+
+
+def _with_far_clues(page: Page, views: list[Lattice]) -> Printed | None:
+    for gap, view in product((2, 3), views):
+        beside = view.part(0, -gap, view.rows, view.columns), view.part(-gap, 0, view.rows, view.columns)
+        if _side(page, beside[0], True).digits > 0.6 and _side(page, beside[1], False).digits > 0.6:
+            return Printed(None, _FAR_CLUES, view, view.corners(gap + 2, gap + 2))
+    return None
 
 
 def _extent(lines: list[Line], colors: Array) -> int:
@@ -184,17 +195,22 @@ def _side(page: Page, grid: Lattice, is_rows: bool) -> _Side:
 def _are_labels(clues: Clues, has_both: bool) -> bool:
     """Whether the marks only name or number the lines, as round a game board or a table to be filled in."""
 
-    def is_counting(lines: list[Line]) -> bool:
-        steps = {
+    def steps(lines: list[Line]) -> set[int]:
+        return {
             b.numbers[-1].value - a.numbers[-1].value for a, b in pairwise(lines) if a.numbers and b.numbers
         }
-        return steps in ({1}, {-1})
+
+    def is_counting(lines: list[Line]) -> bool:
+        return steps(lines) in ({1}, {-1})
 
     def are_single(lines: list[Line]) -> bool:
         return sum(len(line.numbers) > 1 for line in lines) <= 0.1 * len(lines)
 
     sides = clues.rows, clues.columns
     if not all(map(are_single, sides)):
+        return False
+    # A triangle's clues count too. Only those that count up on both sides look like a table's headings.
+    if has_both and {-1} in map(steps, sides) and not any(line.doubt for side in sides for line in side):
         return False
     are_names = all(is_counting(side) or np.mean([bool(line.doubt) for line in side]) > 0.6 for side in sides)
     return not has_both or (are_names and any(map(is_counting, sides)))

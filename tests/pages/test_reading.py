@@ -265,6 +265,33 @@ def scribbled(canvas):
         write(canvas, row, column, "k" * ((row * 5 + column) % 3 == 0))
 
 
+def far_from_its_clues(canvas, gap):
+    rule(canvas, 12, 7)
+    for line, clue in enumerate(PUZZLE.clues):
+        for place, length in enumerate(clue, -len(clue)):
+            write(canvas, *((line, place - gap) if line < 7 else (place - gap, line - 7)), length)
+
+
+@pytest.mark.parametrize("gap", [1, 1.5, 2, 2.5, 3])
+def test_clues_that_stand_off_are_read_or_reported(read, gap):
+    (entry,) = read(pdf_of(partial(far_from_its_clues, gap=gap)))
+    assert entry.puzzle is None or entry.puzzle.id == PUZZLE.id
+
+
+@pytest.mark.parametrize(
+    "picture",
+    [
+        "#..../##.../###../####./#####",
+        "#####/####./###../##.../#....",
+        "#####/.####/..###/...##/....#",
+        "........../.#.#....../........../.###..#.../........../........../.#....#.../..........",
+    ],
+)
+def test_triangles_and_grids_with_many_bare_lines_are_puzzles(read, picture):
+    puzzle = Puzzle.from_grid(picture.split("/"))
+    assert ids(read(pdf_of(partial(puzzle_page, puzzle=puzzle)))) == [puzzle.id]
+
+
 @pytest.mark.parametrize(
     "page", [on_squared_paper, faint, tiled, framed_only, clues, mirrored, half_covered, scribbled]
 )
