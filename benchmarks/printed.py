@@ -156,7 +156,7 @@ def main():
     parser.add_argument("--pages", type=int, default=36, help="by each program")
     parser.add_argument("--misprints", type=int, default=200)
     parser.add_argument("--kinds", nargs="*", default=["pdf", "scan", "photo"])
-    parser.add_argument("--seed", type=int, default=3103, help="of the measured pages; take a new FOLDER too")
+    parser.add_argument("--seed", type=int, default=3104, help="of the measured pages; take a new FOLDER too")
     parser.add_argument("--tuning", action="store_true")
     options = parser.parse_args()
     (folder := options.folder.resolve()).mkdir(parents=True, exist_ok=True)

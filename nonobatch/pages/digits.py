@@ -21,6 +21,7 @@ _SPREAD = 4  # pixels: the standard deviation, across, of a usual digit's ink
 _DIRECTIONS = 8
 _SURE = 0.98
 _SURE_IF_CRISP = 0.9  # where the likeness to others is held to more
+_MODEL_IF_CRISP = 0.95  # enough to show what a digit looks like in this font
 _LIKELY = 0.6  # enough if the glyph has the very shape of a sure one
 _LIKELY_IF_BLURRED = 0.93  # since a blurred 5 has nearly the shape of a 6
 _SAME_SHAPE, _LIKE_SHAPE, _LIKE_SHAPE_IF_BLURRED = 0.95, 0.9, 0.7  # correlations
@@ -77,10 +78,11 @@ def name_together(tiles: Sequence[Array], is_crisp: bool = True) -> list[int | N
     chances = probabilities(tiles)
     names, chance = chances[:, :OTHER].argmax(axis=1), chances[:, :OTHER].max(axis=1)
     likeness = np.full((len(tiles), OTHER), -1.0)
+    is_model = chance > (_MODEL_IF_CRISP if is_crisp else _SURE)
     for is_widened in {False, is_crisp}:
         shapes = _unit(np.array([_centred(tile, is_widened).ravel() for tile in tiles]))
-        for digit in np.unique(names[chance > _SURE]):
-            typical = np.median(shapes[(names == digit) & (chance > _SURE)], axis=0, keepdims=True)
+        for digit in np.unique(names[is_model]):
+            typical = np.median(shapes[(names == digit) & is_model], axis=0, keepdims=True)
             likeness[:, digit] = np.maximum(likeness[:, digit], shapes @ _unit(typical)[0])
     own = likeness[np.arange(len(tiles)), names]
     least = _LIKE_SHAPE if is_crisp else _LIKE_SHAPE_IF_BLURRED
@@ -106,7 +108,8 @@ def _centred(tile: Array, is_widened: bool) -> Array:
     spread = np.sqrt(weights @ (places - (middle := weights @ places)) ** 2)
     stretch = _SPREAD / max(spread, _SPREAD / 2) if is_widened else 1
     shift = (_SIDE - 1) / 2 - stretch * middle
-    moved = cv2.warpAffine(tile, np.array([[stretch, 0, shift], [0, 1, 0]]), (_SIDE, _SIDE))
+    drop = (_SIDE - 1) / 2 - tile.sum(axis=1) @ places / max(tile.sum(), 1e-6)
+    moved = cv2.warpAffine(tile, np.array([[stretch, 0, shift], [0, 1, drop]]), (_SIDE, _SIDE))
     return cv2.GaussianBlur(moved, (0, 0), 1)
 
 
