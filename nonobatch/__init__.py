@@ -44,6 +44,7 @@ if TYPE_CHECKING:  # `name as name` tells a type checker that the name is public
     from nonobatch.service.convert import write as write
     from nonobatch.service.create import Creation as Creation
     from nonobatch.service.create import create as create
+    from nonobatch.service.execution import Progress as Progress
     from nonobatch.service.explain import Explanation as Explanation
     from nonobatch.service.explain import Hint as Hint
     from nonobatch.service.explain import Step as Step
@@ -63,7 +64,6 @@ if TYPE_CHECKING:  # `name as name` tells a type checker that the name is public
     from nonobatch.service.repair import RepairSummary as RepairSummary
     from nonobatch.service.repair import repair as repair
     from nonobatch.service.repair import repair_all as repair_all
-    from nonobatch.service.run import Progress as Progress
     from nonobatch.service.run import RunSummary as RunSummary
     from nonobatch.service.run import run as run
     from nonobatch.service.solve import Result as Result
@@ -101,7 +101,8 @@ _PUBLIC = {
     "service.query": "Report query report",
     "service.render": "Rendering render",
     "service.repair": "repair RepairSummary repair_all",
-    "service.run": "Progress RunSummary run",
+    "service.execution": "Progress",
+    "service.run": "RunSummary run",
     "service.solve": "Result Stall find_stall solve",
     "service.status": "ClusterStatus HardPuzzle RunOverview Status WorkerStatus cluster_status status",
     "service.verify": "verify",

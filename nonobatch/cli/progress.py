@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from rich.console import RenderableType
     from rich.live import Live
 
-    from nonobatch.service.run import Progress
+    from nonobatch.service.execution import Progress
 
 REDRAW_SECONDS = 0.2
 PLAIN_SECONDS = (2.0, 300.0)  # a quarter of the run's age, within these bounds

@@ -32,6 +32,7 @@ from nonobatch.rendering.fonts import Typesetter
 from nonobatch.results import flaws
 from nonobatch.results.manifest import unchecked_in_words
 from nonobatch.results.rows import entry_of
+from nonobatch.service.execution import Execution, OnProgress
 from nonobatch.service.inputs import (
     Inputs,
     OnMessage,
@@ -42,7 +43,6 @@ from nonobatch.service.inputs import (
     tell,
     with_sources,
 )
-from nonobatch.service.run import Execution, OnProgress
 from nonobatch.service.verify import Standard, checking, earlier_puzzles, sole_results_folder, warn_of_failure
 from nonobatch.text import counted
 from nonobatch.verdict import Verdict

@@ -33,8 +33,8 @@ from nonobatch.results.migration import migrate
 from nonobatch.results.rows import entry_of, puzzle_of
 from nonobatch.results.schema import Row
 from nonobatch.results.storage import locked
+from nonobatch.service.execution import Execution, OnProgress, Progress, epoch_seconds, work_on
 from nonobatch.service.inputs import OnePuzzle, OnMessage, PathName, one_puzzle
-from nonobatch.service.run import Execution, OnProgress, Progress, epoch_seconds, work_on
 from nonobatch.service.verify import seek_required_fixes
 from nonobatch.verdict import DECIDED, Verdict
 

@@ -19,6 +19,7 @@ from nonobatch.cluster.status import RunStatus
 from nonobatch.formats.reading import Reading
 from nonobatch.results.location import public_name
 from nonobatch.results.manifest import find_manifest
+from nonobatch.service.execution import OnProgress, Progress, epoch_seconds
 from nonobatch.service.inputs import (
     Inputs,
     OnMessage,
@@ -28,7 +29,6 @@ from nonobatch.service.inputs import (
     output_folder,
     refuse_to_drop_edits,
 )
-from nonobatch.service.run import OnProgress, Progress, epoch_seconds
 
 _log = logging.getLogger("nonobatch.cluster")
 

@@ -21,6 +21,7 @@ from nonobatch.output import earlier_output, write_folder
 from nonobatch.results import flaws
 from nonobatch.results.rows import entry_of, without_source
 from nonobatch.results.storage import locked
+from nonobatch.service.execution import Execution, OnProgress, Progress, after_verdicts, work_on
 from nonobatch.service.inputs import (
     Inputs,
     OnMessage,
@@ -30,7 +31,6 @@ from nonobatch.service.inputs import (
     input_paths,
     new_folder,
 )
-from nonobatch.service.run import Execution, OnProgress, Progress, after_verdicts, work_on
 from nonobatch.service.verify import Standard, checking
 from nonobatch.verdict import COUNTED, Verdict
 

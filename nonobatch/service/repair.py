@@ -29,6 +29,7 @@ from nonobatch.rendering.repaired import CHANGE_LOG, Change, adapted, puzzle_fil
 from nonobatch.results import flaws
 from nonobatch.results.rows import entry_of, puzzle_of, without_source
 from nonobatch.results.schema import Row
+from nonobatch.service.execution import Execution, OnProgress, after_verdicts, work_on
 from nonobatch.service.inputs import (
     Inputs,
     OnePuzzle,
@@ -44,7 +45,6 @@ from nonobatch.service.inputs import (
     warner,
     with_sources,
 )
-from nonobatch.service.run import Execution, OnProgress, after_verdicts, work_on
 from nonobatch.service.verify import Checked, Standard, checking, seek_fixes, warn_of_failure
 from nonobatch.verdict import Verdict
 

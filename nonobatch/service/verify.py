@@ -34,17 +34,10 @@ from nonobatch.results.location import Location, locate, public_name
 from nonobatch.results.manifest import Unchecked, holds_results
 from nonobatch.results.rows import entry_of
 from nonobatch.results.schema import Row
+from nonobatch.service.execution import Execution, OnProgress, after_verdicts, epoch_seconds, work_on
 from nonobatch.service.inputs import Inputs, OnMessage, PathName, globs, open_input, output_folder
 from nonobatch.service.proofreading import originals_in, proofread
-from nonobatch.service.run import (
-    Execution,
-    OnProgress,
-    RunSummary,
-    after_verdicts,
-    epoch_seconds,
-    open_run,
-    work_on,
-)
+from nonobatch.service.run import RunSummary, open_run
 from nonobatch.tables.packed import unpacked
 from nonobatch.text import counted
 from nonobatch.verdict import COUNTED

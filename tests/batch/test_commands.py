@@ -21,7 +21,7 @@ from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import read_manifest
 from nonobatch.results.reader import read_rows
 from nonobatch.results.schema import RESULT_COLUMNS
-from nonobatch.service.run import Progress
+from nonobatch.service.execution import Progress
 from tests.batch.support import (
     ENDLESS,
     MULTIPLE,

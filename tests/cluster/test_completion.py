@@ -9,7 +9,7 @@ import pytest
 from deploy.local_cluster import wait_for
 from nonobatch.cli.progress import ProgressDisplay
 from nonobatch.results.manifest import read_manifest
-from nonobatch.service.run import Progress
+from nonobatch.service.execution import Progress
 from tests.cluster.puzzles import noise, write_pack
 from tests.hard_puzzles import endless
 

@@ -16,7 +16,7 @@ def test_verify_and_repair_leave_every_search_to_the_workers(rig, monkeypatch):
     expected = nonobatch.verify(PUZZLES, require="line", jobs=1).flaws
     one = nonobatch.repair(BOTH, pixels=True)
     rig.start_workers()
-    for name in ("service.run.solve_locally", "service.repair.find_repair"):
+    for name in ("service.execution.solve_locally", "service.repair.find_repair"):
         monkeypatch.setattr(f"nonobatch.{name}", None)
     assert nonobatch.verify(PUZZLES, rig.out, require="line", broker=rig.url).flaws == expected
     for number, source in enumerate([PUZZLES, rig.out]):

@@ -8,7 +8,7 @@ from tests.proofs.test_prove import CLAIMS, PUZZLES, claims_in
 
 def test_prove_leaves_all_the_work_to_the_workers(rig, monkeypatch):
     rig.start_workers()
-    for name in ("service.run.solve_locally", "proofs.certificate.certify"):
+    for name in ("service.execution.solve_locally", "proofs.certificate.certify"):
         monkeypatch.setattr(f"nonobatch.{name}", None)
     nonobatch.prove(PUZZLES, rig.folder / "proofs", broker=rig.url)
     assert claims_in(rig.folder / "proofs") == CLAIMS

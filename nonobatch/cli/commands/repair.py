@@ -88,8 +88,8 @@ def repair(
     if len(paths) > 1:
         raise InputError("several puzzles are repaired into a folder; add -o DIR/")
     from nonobatch.formats.reading import Reading
+    from nonobatch.service.execution import Execution
     from nonobatch.service.repair import Remedy, repair_to_file
-    from nonobatch.service.run import Execution
 
     # One puzzle is quicker here than in a queue, so NONOBATCH_BROKER alone does not send it there.
     execution = Execution(None if options.is_from_environment(context, "broker") else broker, on_message=say)

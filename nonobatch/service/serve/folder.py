@@ -25,8 +25,8 @@ from nonobatch.results.parts import Arrivals, count_rows
 from nonobatch.results.reader import read_rows
 from nonobatch.results.schema import RESULT_COLUMNS
 from nonobatch.service import change
+from nonobatch.service.execution import Execution
 from nonobatch.service.inputs import one_puzzle
-from nonobatch.service.run import Execution
 from nonobatch.service.serve import browse
 from nonobatch.service.serve.storage import RunFolder
 from nonobatch.service.serve.uploads import Upload

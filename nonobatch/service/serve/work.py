@@ -20,7 +20,7 @@ from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import find_manifest
 from nonobatch.results.parts import Arrivals
 from nonobatch.service.change import retry_puzzles
-from nonobatch.service.run import Cancel, Execution, Progress
+from nonobatch.service.execution import Cancel, Execution, Progress
 from nonobatch.service.serve.browse import sign_of_changes, standing_of
 from nonobatch.service.serve.storage import RunFolder, RunProgress, RunRequest, write_durably
 from nonobatch.service.serve.uploads import Upload
