@@ -107,12 +107,14 @@ class Reporter:
             "total": survey.total,
             "verdicts": survey.verdicts,
             "require": self._require,
-            "flawed": survey.count(survey.flawed),
-            "missed": survey.count(f"{survey.flawed} AND verdict = '{Verdict.UNIQUE}'"),
-            "warned": survey.count(survey.only_warned),
-            "duplicates": survey.count("duplicate_of IS NOT NULL"),
-            "repeats": survey.count("repeat IS NOT NULL"),
-            "fanned_out": survey.count(FANNED_OUT),
+            **survey.counts(
+                flawed=survey.flawed,
+                missed=f"{survey.flawed} AND verdict = '{Verdict.UNIQUE}'",
+                warned=survey.only_warned,
+                duplicates="duplicate_of IS NOT NULL",
+                repeats="repeat IS NOT NULL",
+                fanned_out=FANNED_OUT,
+            ),
             "seconds": survey.value("coalesce(sum(cpu_seconds), 0)"),
             "median_seconds": survey.value(
                 f"coalesce(median(cpu_seconds) FILTER (verdict <> '{Verdict.INVALID}'), 0)"

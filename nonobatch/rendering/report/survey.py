@@ -46,8 +46,10 @@ class Survey:
     def value(self, expression: str) -> Any:
         return self._database.execute(f"SELECT {expression} FROM surveyed").fetchall()[0][0]
 
-    def count(self, condition: str) -> int:
-        return int(self.value(f"count(*) FILTER ({condition})"))
+    def counts(self, **conditions: str) -> dict[str, int]:
+        """Of the rows that meet each condition. One query for all, since each query opens every part."""
+        counts = ", ".join(f"count(*) FILTER ({condition})" for condition in conditions.values())
+        return dict(zip(conditions, self.value(f"[{counts}]"), strict=True))
 
     def first(self, limit: int, condition: str, order: str = "position") -> list[int]:
         """The positions of the first rows that meet the condition."""
@@ -61,6 +63,8 @@ class Survey:
 
     def rows(self, positions: Sequence[int], columns: str = "*") -> Iterator[CurrentRow]:
         """These rows in this order, one at a time, since one may hold megabytes."""
+        if not positions:
+            return
         order = f"list_position({_list(positions)}, position)"
         for row in self.select(f"SELECT {columns} FROM surveyed WHERE {_among(positions)} ORDER BY {order}"):
             if row.get("palette"):
