@@ -13,10 +13,10 @@ cluster: .venv/installed
 serve: .venv/installed-serve
 	$(BIN)/nonobatch serve --data out/server
 
-# Four processes even on two cores, since many tests wait for a lease, a timeout or a server.
+# Five processes even on two cores, since four of them mostly wait: see LANES in tests/conftest.py.
 test: .venv/installed-dev
 	PYTHON=$(PYTHON) sh deploy/install_tools.sh all
-	$(BIN)/pytest -n 4 --dist worksteal
+	$(BIN)/pytest -n 5 --dist loadgroup --no-loadscope-reorder
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

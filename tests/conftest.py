@@ -17,6 +17,33 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
 
+# Tests that spend much of their time waiting for a lease, a server or a browser. Each lane goes to one
+# process, which starts its servers once, and all begin at once, while other tests keep the cores busy.
+LANES = {
+    "browser": ("browser/",),
+    "server": ("server/",),
+    "storage": ("cluster/test_chaos", "cluster/test_object_", "faults/"),
+    "cluster": ("cluster/",),
+    "report": ("report/",),
+}
+# Other tests are handed out by the file. Long files come first, so that none is left to run alone at the end.
+LONG_FILES = ("release/", "pictures/", "solver/", "engines/", "batch/", "editorial/")
+
+
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the marks
+def pytest_collection_modifyitems(items):
+    def file_of(item):
+        return item.nodeid.partition("::")[0].removeprefix("tests/")
+
+    def lane_of(item):
+        return next((lane for lane, files in LANES.items() if file_of(item).startswith(files)), None)
+
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(lane_of(item) or file_of(item)))
+    items.sort(
+        key=lambda item: ([*LANES, None].index(lane_of(item)), not file_of(item).startswith(LONG_FILES))
+    )
+
 
 def pytest_collection_finish():
     """Spare every later garbage collection the modules and tests, which stay to the end."""

@@ -128,7 +128,7 @@ def test_a_run_and_its_retry_keep_it():
 
 
 def test_a_cluster_keeps_it():
-    with Rig() as rig:
+    with Rig(forks=True) as rig:
         rig.start_redis()
         rig.start_workers()
         rig.cli("run", shutil.copy("in.jsonl", rig.out.parent), "-o", rig.out)

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 import nonobatch
 from tests.browser.support import ANCHOR, AWAY, PAIR, REFUSED, TEAPOT, Editor, button, verified
 from tests.cluster.puzzles import titled
-from tests.server.support import MULTIPLE, LiveServer
+from tests.server.support import MULTIPLE, ForkedServer
 
 
 def stored(server, run, position=0):
@@ -124,7 +124,7 @@ def test_what_is_called_saved_is_what_the_server_has(server, visit):
 
 
 def test_with_a_token_and_a_server_that_stops_in_mid_edit(tmp_path, visit):
-    with LiveServer(tmp_path, "--jobs", "1", token="sesame") as server:
+    with ForkedServer(tmp_path, "--jobs", "1", token="sesame") as server:
         server.wait(run := server.submit([PAIR, TEAPOT], analyze=True))
         editor = Editor(page := visit(server, f"#/editor?run={run}&position=0", allow=[REFUSED, AWAY]))
         listing = page.context.new_page()

@@ -13,7 +13,7 @@ def _no_outside_broker(monkeypatch):
 
 @pytest.fixture
 def bare_rig():
-    with Rig(forks_workers=True) as rig:
+    with Rig(forks=True) as rig:
         yield rig
 
 

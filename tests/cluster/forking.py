@@ -1,36 +1,36 @@
-"""Workers that are forked from one warm process, since most of a worker's start is spent on imports.
+"""Workers, commands and servers that are forked from one warm process, since imports are most of a start.
 
-Such a worker runs the same code as any other, in a process group and an environment of its own. A test of
-the `worker` command, or of what a worker imports, needs a new interpreter instead.
+Such a program runs the same code as any other, in a process group and an environment of its own. A test of
+how a program starts, or of what it imports, needs a new interpreter instead.
 """
 
 import gc
 import multiprocessing
 import os
 import runpy
+import signal
 import subprocess
 import sys
 
 from deploy.local_cluster import ROOT, Service, wait_for
 
 _FORK_SERVER = multiprocessing.get_context("forkserver")
-# Only what every worker imports before it starts its pool. `workers` must come before NumPy.
-_FORK_SERVER.set_forkserver_preload(
-    [
-        *(
-            "workers",
-            "celery.bin.celery",
-            "celery.apps.worker",
-            "celery.app.control",
-            "kombu.transport.redis",
-        ),
-        *("nonobatch.kernels.llvm", "nonobatch.solver.strategy", "nonobatch.editorial.analysis", __name__),
-    ]
-)
+# None of these may start a thread. `workers` tunes the process, so it must come before NumPy and Arrow.
+_OF_WORKERS = [
+    *("workers", "celery.bin.celery", "celery.apps.worker", "celery.app.control", "kombu.transport.redis"),
+    *("nonobatch.kernels.llvm", "nonobatch.solver.strategy", "nonobatch.editorial.analysis"),
+]
+_OF_COMMANDS = [
+    "nonobatch.cli",
+    "nonobatch.cluster.attached",
+    "nonobatch.local.pool",
+    "nonobatch.server.serving",
+]
+_FORK_SERVER.set_forkserver_preload([*_OF_WORKERS, *_OF_COMMANDS, __name__])
 
 
 class ForkedService(Service):
-    """Its command is what would follow `python -m`."""
+    """Its command must be `python -m MODULE ...` or `python -c CODE ...`."""
 
     def start(self):
         self.log.touch()
@@ -58,6 +58,7 @@ class _Process(_FORK_SERVER.Process):
 
 def _run(command, log, environment):
     gc.freeze()  # or Celery's collection before each fork would copy every page
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would ignore it
     os.setsid()
     with log.open("ab") as output:
         os.dup2(output.fileno(), 1)
@@ -65,5 +66,10 @@ def _run(command, log, environment):
     os.chdir(ROOT)
     os.environ.clear()
     os.environ.update(environment)
-    sys.argv = command
-    runpy.run_module(command[0], run_name="__main__", alter_sys=True)
+    python, flag, program, *arguments = command
+    assert python == sys.executable and flag in ("-m", "-c"), "a fork cannot start another program"
+    sys.argv = [flag, *arguments]
+    if flag == "-m":
+        runpy.run_module(program, run_name="__main__", alter_sys=True)
+    else:
+        exec(program, {"__name__": "__main__"})

@@ -35,19 +35,28 @@ class SabotagedWorker(Service):
 
 class ForkedWorker(ForkedService):
     def __init__(self, url, folder, name, processes=1, before=(), sabotaged=False, **environment):
-        assert not before, "a fork cannot start under another program"
         self.name = name
         program = ["tests.faults.sabotage", "worker"] if sabotaged else ["workers", "--loglevel=info"]
-        command = [*program, f"--concurrency={processes}", f"--hostname={name}@%h"]
+        command = [
+            *before,
+            sys.executable,
+            "-m",
+            *program,
+            f"--concurrency={processes}",
+            f"--hostname={name}@%h",
+        ]
         super().__init__(command, folder / f"{name}.log", NONOBATCH_BROKER=url, **environment)
 
 
 class Rig(ExitStack):
-    """Whatever it starts, it stops. Its folder has a short path, as a socket needs."""
+    """Whatever it starts, it stops. Its folder has a short path, as a socket needs.
 
-    def __init__(self, *, forks_workers=False):
+    With `forks`, its workers and the commands that it spawns come from a warm process.
+    """
+
+    def __init__(self, *, forks=False):
         super().__init__()
-        self.forks_workers = forks_workers
+        self.forks = forks
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="nonobatch-")))
         self.out = self.folder / "out"
         self.workers = []
@@ -65,7 +74,7 @@ class Rig(ExitStack):
 
     def start_workers(self, count=1, *, sabotaged=False, url=None, lease=SHORT_LEASE, **details):
         kind, first = SabotagedWorker if sabotaged else Worker, len(self.workers)
-        if self.forks_workers:
+        if self.forks:
             kind = partial(ForkedWorker, sabotaged=sabotaged)
         started = [
             kind(url or self.url, self.folder, f"w{number}", NONOBATCH_LEASE=str(lease), **details)
@@ -125,7 +134,8 @@ class Rig(ExitStack):
     def spawn(self, *arguments):
         """Start a command and leave it running."""
         log = self.folder / f"{arguments[0]}-{len(list(self.folder.glob('*.log')))}.log"
-        command = Service([*NONOBATCH, *map(str, arguments)], log, NONOBATCH_BROKER=self.url)
+        kind = ForkedService if self.forks else Service
+        command = kind([*NONOBATCH, *map(str, arguments)], log, NONOBATCH_BROKER=self.url)
         self.callback(command.kill)
         return command
 

@@ -3,18 +3,18 @@
 import os
 import resource
 import signal
-import subprocess
 import sys
 from contextlib import closing
 
 import pytest
 
-from deploy.local_cluster import ROOT, wait_for
+from deploy.local_cluster import wait_for
 from nonobatch.batch.units import Settings
 from nonobatch.cluster.closing import end_stopped_run
 from nonobatch.cluster.feeder import Feeder
 from nonobatch.errors import BrokerError
 from nonobatch.results.reader import read_table
+from tests.cluster.forking import ForkedService
 from tests.cluster.puzzles import dom, jobs_of, noise, titled, write_pack
 from tests.cluster.rig import SHORT_LEASE, Gate, Link, journal_of, restart_forgetting, rows_in, verdicts_of
 from tests.cluster.test_full_redis import fill
@@ -93,7 +93,7 @@ def test_a_worker_without_the_engine_leaves_its_run_to_one_that_has_it(rig):
     pytest.importorskip("ortools")
     (rig.folder / "sitecustomize.py").write_text("import sys; sys.modules['ortools'] = None")
     path = os.pathsep.join(filter(None, [str(rig.folder), os.environ.get("PYTHONPATH")]))
-    rig.forks_workers = False  # only a new interpreter reads that file
+    rig.forks = False  # only a new interpreter reads that file
     (bare,) = rig.start_workers(sabotaged=True, PYTHONPATH=path)
     run = rig.submit([titled("one")], engine="table")
     wait_for(lambda: f"refusing run {run}: its engine, table" in bare.output(), "the refusal")
@@ -229,9 +229,9 @@ def finished_run(rig, puzzles):
 def test_a_collector_may_be_killed_before_any_of_its_steps(rig):
     for step in range(30):
         run, rig.out = finished_run(rig, noise(30)), rig.folder / f"out{step}"
-        arguments = ["collect", run, "-o", rig.out, "--broker", rig.url]
+        arguments = ["collect", run, "-o", str(rig.out), "--broker", rig.url]
         dying = [sys.executable, "-c", DYING_COLLECTOR, str(step), *arguments]
-        if (status := subprocess.run(dying, cwd=ROOT, capture_output=True).returncode) != 9:
+        if (status := ForkedService(dying, rig.folder / "collect.log").process.wait()) != 9:
             break
         assert len(rig.results(run)) == 30
     assert status == 0

@@ -18,7 +18,7 @@ ENDLESS = endless()
 
 
 def test_submit_work_collect_purge(rig, easy, easy_verdicts):
-    rig.forks_workers = False  # everything here starts as a user would start it
+    rig.forks = False  # everything here starts as a user would start it
     pack = write_pack(rig.folder / "easy.nonpack", easy)
     (rig.folder / "broken.non").write_text("width 2\nheight 2\nrows\n1\nx\n")
     (rig.folder / "notes").mkdir()
@@ -165,8 +165,6 @@ def test_run_feeds_redis_as_it_drains_and_attaches_again_after_a_kill(rig):
 
 
 def test_ctrl_c_on_run_says_how_to_stop_the_workers(rig):
-    # A background job ignores SIGINT, and its children would inherit that.
-    rig.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.default_int_handler))
     command = rig.spawn("run", write_pack(rig.folder / "one.non", [titled("one")]), "-o", rig.out)
     wait_for(lambda: "No worker is alive" in command.output(), "the run to wait")
     command.process.send_signal(signal.SIGINT)

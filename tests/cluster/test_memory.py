@@ -36,7 +36,7 @@ def test_a_huge_puzzle_is_its_own_error_locally(tmp_path):
 
 
 def test_a_huge_puzzle_is_its_own_error_on_a_worker(rig):
-    rig.forks_workers = False  # what a worker has loaded counts towards its memory
+    rig.forks = False  # what a worker has loaded counts towards its memory
     rig.start_workers(sabotaged=True, NONOBATCH_MEMORY_LIMIT="100M")
     check_only_the_huge_puzzles_fail(rig.results(rig.submit(PUZZLES)))
 

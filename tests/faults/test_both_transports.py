@@ -7,7 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from deploy.local_cluster import Service, wait_for
+from deploy.local_cluster import wait_for
+from tests.cluster.forking import ForkedService
 from tests.cluster.puzzles import dom, titled, write_pack
 from tests.cluster.rig import Rig, rows_in, verdicts_of
 
@@ -34,7 +35,9 @@ def run(request):
             options += ("--deadline", deadline.isoformat())
         pack = write_pack(rig.folder / "in.nonpack", puzzles)
         words = [sys.executable, "-m", "tests.faults.sabotage", "run", pack, "-o", rig.out, *where, *options]
-        command = Service([*map(str, words)], rig.folder / "run.log", NONOBATCH_BROKER="", **environment)
+        command = ForkedService(
+            [*map(str, words)], rig.folder / "run.log", NONOBATCH_BROKER="", **environment
+        )
         rig.callback(command.kill)
         if deadline_after:
             wait_for(lambda: deadline_after in command.output() or not command.is_running, deadline_after)
@@ -46,7 +49,7 @@ def run(request):
         assert command.process.wait(300) == 0, command.output()
         return rows_in(rig.out)
 
-    with Rig(forks_workers=True) as rig:
+    with Rig(forks=True) as rig:
         yield run
 
 

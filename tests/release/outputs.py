@@ -7,7 +7,9 @@ from functools import cache
 from deploy.local_cluster import ROOT
 from nonobatch.cluster.claims import heartbeat
 from nonobatch.collection.sql import NAMED_QUERIES
+from nonobatch.formats.json_form import to_json
 from tests.cluster.rig import Rig
+from tests.collection.puzzles import HARD
 from tests.release import keyspace
 from tests.release.sources import FIXTURES
 
@@ -50,8 +52,11 @@ def _of_a_collection(rig):
     """Every puzzle twice, so that each has a warning, and a file that is skipped."""
     (issue := rig.folder / "issue").mkdir()
     (issue / "README.md").write_text("Notes.")
+    # A small puzzle misses the grade in place of the n-Doms, whose fixes take seconds to find.
+    lines = [line for line in (STORED / "puzzles.jsonl").read_text().splitlines() if "-Dom" not in line]
+    lines.append(json.dumps(to_json(HARD)))
     for name in ("first.jsonl", "second.jsonl"):
-        shutil.copy(STORED / "puzzles.jsonl", issue / name)
+        (issue / name).write_text("\n".join(lines))
     verify = ("verify", issue, "--require", "simple", "-o", "checked", "--jobs", 1)
     yield from _printed(rig, "verify", *verify, status=1)
     for name in ("notes.bin", "more.xls"):

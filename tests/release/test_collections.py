@@ -8,7 +8,7 @@ import pytest
 import nonobatch
 from nonobatch.collection import store
 from tests.release.sources import FIXTURES
-from tests.server.support import LiveServer
+from tests.server.support import ForkedServer
 
 STORED = FIXTURES / "format2"
 EDITED, PLAIN = sorted(folder.name for folder in (STORED / "served").iterdir())
@@ -88,7 +88,7 @@ def test_a_server_takes_up_the_runs_of_the_release(desk):
     progress = desk / "data" / PLAIN / ".server/progress.json"
     progress.unlink()  # as if it had been killed at work
     max((desk / "data" / PLAIN / "results").iterdir()).unlink()
-    with LiveServer(desk, "--jobs", "1") as server:
+    with ForkedServer(desk, "--jobs", "1") as server:
         page = server.http.get(f"/v1/runs/{EDITED}/puzzles?sort=position").json()
         # The release went on calling a puzzle a duplicate of one that had been changed.
         for ours, theirs in zip(page["puzzles"], PAGE["puzzles"], strict=True):

@@ -10,7 +10,7 @@ import nonobatch
 from nonobatch.results.schema import FORMAT_VERSION
 from tests.release.sources import FIXTURES
 from tests.release.test_format_1 import VERDICTS
-from tests.server.support import LiveServer
+from tests.server.support import ForkedServer
 
 KEPT = ["position", "name", "puzzle_id", "verdict", "row_clues", "grade", "metadata", "density", "engine"]
 THIRD = FIXTURES / "format3"
@@ -60,7 +60,7 @@ def test_a_verified_folder_keeps_its_versions_fixes_grade_and_repeats(tmp_path):
 def test_a_server_takes_up_a_run_of_format_3(tmp_path):
     (run,) = (each.name for each in shutil.copytree(THIRD / "served", tmp_path / "data").iterdir())
     recorded = json.loads((THIRD / "served.json").read_text())
-    with LiveServer(tmp_path, "--jobs", "1") as server:
+    with ForkedServer(tmp_path, "--jobs", "1") as server:
         page = server.http.get(f"/v1/runs/{run}/puzzles?sort=position").json()
         assert holds([*page["puzzles"], page["totals"]], [*recorded["puzzles"], recorded["totals"]])
         assert server.http.post(f"/v1/runs/{run}/fixes").json()["accepted"] == 3

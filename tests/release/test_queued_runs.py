@@ -38,7 +38,7 @@ class Killed(BaseException):
 @pytest.fixture
 def rig(monkeypatch):
     monkeypatch.delenv("NONOBATCH_BROKER", raising=False)
-    with Rig(forks_workers=True) as rig:
+    with Rig(forks=True) as rig:
         yield rig.start_redis("--appendfsync", "always")
 
 

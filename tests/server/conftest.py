@@ -3,12 +3,12 @@ from contextlib import contextmanager
 import pytest
 
 from tests.cluster.rig import Rig
-from tests.server.support import UNIQUE, LiveServer
+from tests.server.support import UNIQUE, ForkedServer, LiveServer
 
 
 @pytest.fixture(scope="session")
 def shared_server(tmp_path_factory):
-    with LiveServer(tmp_path_factory.mktemp("server"), "--jobs", "2") as server:
+    with ForkedServer(tmp_path_factory.mktemp("server"), "--jobs", "2") as server:
         yield server
     assert "Traceback" not in server.output()
 
@@ -39,7 +39,7 @@ def small_server(_small_server):
 
 @contextmanager
 def _on_a_cluster():
-    with Rig() as rig, LiveServer(rig.start_redis().folder, broker=rig.url) as server:
+    with Rig(forks=True) as rig, ForkedServer(rig.start_redis().folder, broker=rig.url) as server:
         server.rig = rig
         yield server
         assert "Traceback" not in server.output()

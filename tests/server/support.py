@@ -10,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from deploy.local_cluster import NONOBATCH, Service, wait_for
 from nonobatch import write
+from tests.cluster.forking import ForkedService
 
 UNIQUE = b"title Corner\nwidth 2\nheight 2\nrows\n2\n1\ncolumns\n2\n1\n"
 MULTIPLE = b"width 2\nheight 2\nrows\n1\n1\ncolumns\n1\n1\n"
@@ -100,6 +101,13 @@ class LiveServer(Service):
         rows = rows_of(self.http.get(f"/v1/runs/{run}/results"))
         assert [row["position"] for row in rows] == list(range(len(rows)))
         return rows
+
+
+class ForkedServer(LiveServer, ForkedService):
+    """It starts sooner, but has its limits already, so it takes no `limits`."""
+
+    def __init__(self, folder, *options, broker="", token=""):
+        super().__init__(folder, *options, broker=broker, token=token)
 
 
 def rows_of(response):

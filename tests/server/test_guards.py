@@ -19,7 +19,7 @@ from deploy.local_cluster import wait_for
 from nonobatch.server import limits
 from nonobatch.server.app import build_app, is_open
 from nonobatch.server.guard import Guard
-from tests.server.support import ENDLESS, ENDLESSLY, UNIQUE, LiveServer, error_of, metrics_of
+from tests.server.support import ENDLESS, ENDLESSLY, UNIQUE, ForkedServer, error_of, metrics_of
 
 
 def begin(server, route, length):
@@ -173,7 +173,7 @@ def test_a_request_has_a_memory_limit_and_a_users_files_stay(tmp_path, monkeypat
     monkeypatch.setenv("NONOBATCH_MEMORY_LIMIT", "32M")
     (own := tmp_path / "data" / ".scratch" / "notes").parent.mkdir(parents=True)
     own.write_text("mine")
-    with LiveServer(tmp_path, "--jobs", "1") as server:
+    with ForkedServer(tmp_path, "--jobs", "1") as server:
         assert server.http.post("/v1/solve", content=UNIQUE).json()["verdict"] == "unique"
         Image.new("RGB", (6000, 6000)).save(image := io.BytesIO(), "PNG", compress_level=1)
         assert "memory" in error_of(server.http.post("/v1/create?size=20", content=image.getvalue()), 413)

@@ -11,7 +11,7 @@ from deploy.local_cluster import ROOT, wait_for
 from tests.cluster.puzzles import titled
 from tests.cluster.rig import Gate, Rig
 from tests.release.promises import documented_metrics
-from tests.server.support import ENDLESS, ENDLESSLY, MULTIPLE, UNIQUE, LiveServer, metrics_of
+from tests.server.support import ENDLESS, ENDLESSLY, MULTIPLE, UNIQUE, ForkedServer, metrics_of
 
 
 def wait_for_metrics(server, expected):
@@ -23,7 +23,10 @@ def wait_for_metrics(server, expected):
 
 
 def test_the_metrics_follow_a_cluster_through_its_faults():
-    with Rig() as rig, LiveServer(rig.start_redis("--maxmemory", "100mb").folder, broker=rig.url) as server:
+    with (
+        Rig(forks=True) as rig,
+        ForkedServer(rig.start_redis("--maxmemory", "100mb").folder, broker=rig.url) as server,
+    ):
         run = server.submit([titled(f"crash once:{rig.folder}/crashed"), titled("plain")], name="june")
         status = server.wait(run, lambda status: status["message"])
         assert "No worker is alive" in status["message"] and status["name"] == "june"
@@ -89,7 +92,10 @@ def test_a_local_run_outlives_its_processes_and_their_deaths_are_counted(small_s
 
 
 def test_a_run_that_waits_for_room_says_so_and_can_be_cancelled():
-    with Rig() as rig, LiveServer(rig.start_redis("--maxmemory", "1").folder, broker=rig.url) as server:
+    with (
+        Rig(forks=True) as rig,
+        ForkedServer(rig.start_redis("--maxmemory", "1").folder, broker=rig.url) as server,
+    ):
         run = server.submit(UNIQUE)
         assert "Redis is nearly full" in server.wait(run, lambda status: status["message"])["message"]
         wait_for_metrics(server, {"runs_waiting_for_room": 1})
