@@ -49,6 +49,10 @@ class _Process(_FORK_SERVER.Process):
     def poll(self):
         return self.exitcode
 
+    def send_signal(self, number):
+        if self.exitcode is None:
+            os.kill(self.pid, number)
+
     def wait(self, timeout=None):
         self.join(timeout)
         if self.exitcode is None:
