@@ -27,7 +27,7 @@ LANES = {
     "report": ("report/",),
 }
 # Other tests are handed out by the file. Long files come first, so that none is left to run alone at the end.
-LONG_FILES = ("release/", "pictures/", "solver/", "engines/", "batch/", "editorial/")
+LONG_FILES = ("release/", "pictures/", "solver/", "engines/", "batch/", "editorial/", "collection/", "test_")
 
 
 @pytest.hookimpl(tryfirst=True)  # before xdist reads the marks
