@@ -16,7 +16,7 @@ from nonobatch.pages.perspective import Array
 
 _FIRST_DEPTH = 9  # cells
 _SPECK = 0.42  # of a digit's height; a smaller mark is dust, or a comma
-_SMALLEST_DIGIT = 5.5  # pixels of the page
+_SMALLEST_DIGIT = 7  # pixels of the page; in fewer, a 5 can look just like a 6
 _UNSURE = "has a numeral that cannot be read for sure"
 GAP = "has a gap in its clue, where a number may be covered or missing"
 

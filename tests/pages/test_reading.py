@@ -326,6 +326,12 @@ def test_a_coarse_picture_is_read_or_reported(read, dpi):
     assert entry.puzzle is None or entry.puzzle.id == PUZZLE.id
 
 
+def test_numerals_of_six_pixels_are_not_guessed_at(read):
+    image = image_of(puzzle_page, 370).convert("RGB")
+    (entry,) = read(image.resize([side // 5 for side in image.size], Image.Resampling.BOX), "a.png")
+    assert "too few pixels high" in entry.message
+
+
 def sudoku(canvas, seed):
     random = np.random.default_rng(seed)
     rule(canvas, 9, 9)
