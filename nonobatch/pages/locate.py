@@ -211,18 +211,9 @@ def _grain(unevenness: Array, dark: Array) -> float:
 def _sides(lattice: Array) -> Array:
     """For each upright side of each cell, how far its edge stands out from the slopes nearby."""
     rows = lattice.reshape(-1, _CELL, lattice.shape[1])[:, _MIDDLE]
-    slopes = np.abs(_median_of(list(np.gradient(rows, axis=2).swapaxes(0, 1))))
+    slopes = np.abs(np.median(np.gradient(rows, axis=2), axis=1))
     cells = np.pad(slopes, ((0, 0), (_CELL // 2, _CELL // 2))).reshape(len(rows), -1, _CELL)
     return np.asarray(cells[:, :, _MIDDLE].max(axis=2) - np.sort(cells, axis=2)[:, :, _CELL // 4])
-
-
-def _median_of(layers: list[Array]) -> Array:
-    """At each place. For so few layers, sorting them all at once is far quicker than `np.median`."""
-    for turn in range(count := len(layers)):
-        for at in range(turn % 2, count - 1, 2):
-            first, second = layers[at : at + 2]
-            layers[at : at + 2] = np.minimum(first, second), np.maximum(first, second)
-    return np.asarray((layers[(count - 1) // 2] + layers[count // 2]) / 2)
 
 
 def _doubt(evidence: _Evidence, scores: Array, top: int, left: int, width: int, height: int) -> str:
