@@ -182,7 +182,7 @@ def _spell(lanes: Lanes, board: Board, line: int, slot: int) -> None:
     for block in range(board.first_block[line], board.first_block[line + 1]):
         state += board.length[block] + 1
         lanes.is_blank[at + state * LANES] = 1.0
-    lanes.is_final[at + state * LANES] = lanes.is_final[at + (state - 1) * LANES] = 1.0
+    lanes.is_final[at + state * LANES] = lanes.is_final[at + max(state - 1, 0) * LANES] = 1.0
     lanes.slack[group] = max(lanes.slack[group], _slack(board, line))
     lanes.last_state[group] = max(lanes.last_state[group], state)
 

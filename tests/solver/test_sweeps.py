@@ -59,6 +59,11 @@ def test_every_lane_answers_as_listing_the_placements_does(width, height):
             assert max(min(got, 20), -20) == pytest.approx(max(min(wanted, 20), -20), abs=0.09)
 
 
+def test_an_empty_clue_marks_no_state_outside_its_own():
+    lanes = Lanes.of(Board.of(Puzzle.from_grid(["#.", "#."])), seed=0)
+    assert sum(lanes.is_final) == 3 * 2 + 1  # a line may end in its last block, or in blanks
+
+
 def test_sweeps_alone_solve_most_random_puzzles_and_repeat():
     rng, solved = Random(1), 0
     for _ in range(6):
