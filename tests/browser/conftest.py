@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from tests.browser.chromium import DEVICES, chromium
-from tests.browser.support import ANCHOR, PATIENCE, watch
+from tests.browser.support import ANCHOR, PATIENCE, Editor, watch
 from tests.cluster.puzzles import noise
 from tests.server.conftest import cluster_server, server, shared_server  # noqa: F401
 
@@ -58,6 +58,11 @@ def visit(contexts):
 
         yield open_page
     assert not problems
+
+
+@pytest.fixture
+def editor(server, visit):  # noqa: F811
+    return Editor(visit(server, "#/editor"))
 
 
 def close_tabs(context):

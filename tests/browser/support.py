@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from nonobatch import Puzzle, verify, write
 from nonobatch.formats import read_one
+from nonobatch.formats.reading import Reading
 from nonobatch.puzzle import COLOR_SYMBOLS
 from tests.conftest import ROOT
 
@@ -154,6 +155,9 @@ class Editor:
         )
         return {cell for path in paths for cell in _cells_of(path)}
 
+    def painted(self):
+        return self.drawn(".board-painted")
+
     def ambiguous(self):
         return self.drawn(".board-marked-cells[stroke='#e0115f']")
 
@@ -176,6 +180,9 @@ class Editor:
             self.press("Save")
         expect(self.page.locator("dialog")).to_have_count(0)
         return download.value
+
+    def saved_puzzle(self):
+        return read_one(self.save("json").path(), Reading("json")).puzzle
 
 
 _UNIT = 20  # a cell's side in the board's drawings

@@ -97,3 +97,35 @@ def test_a_double_click_presses_one_button_and_a_drop_on_a_run_is_offered_its_ow
     expect(page.locator("h1")).to_have_text("house.non")
     expect(page.locator("header p")).to_contain_text("by line logic")
     assert server.status(run)["passed"]
+
+
+def test_each_tabs_unsaved_work_survives_a_reload_and_the_closing_of_every_tab(editor):
+    def new_tab():
+        (page := editor.page.context.new_page()).goto(address)
+        return Editor(page)
+
+    address = editor.page.url
+    editor.open(CORNER)
+    expect(editor.unsaved).to_be_hidden()
+    editor.drag((2, 2))
+    editor.page.get_by_label("Should be solvable by").select_option("simple")
+    editor.page.reload()
+    expect(editor.unsaved).to_be_visible()
+    expect(editor.page.get_by_label("Should be solvable by")).to_have_value("simple")
+    other = new_tab()
+    other.drag((1, 1))
+    other.page.goto("about:blank")
+    editor.page.bring_to_front()
+    editor.page.reload()
+    assert editor.picture() == ("##.", "#..", "..#")
+    editor.page.goto("about:blank")
+
+    last = new_tab()
+    assert last.picture() == ("##.", "##.", "..#")
+    last.press("Bring it back")
+    last.replace_unsaved()
+    assert last.picture() == ("##.", "#..", "..#")
+    expect(last.page.locator(".other-drafts .note")).to_have_count(0)
+    for _ in range(3):
+        last.press("Undo")
+    assert last.picture() == CORNER.goal

@@ -1,4 +1,4 @@
-"""The routes that the editor needs. tests/browser/test_editor.py tests them at work."""
+"""The routes that the editor needs. tests/browser tests them at work."""
 
 import json
 
