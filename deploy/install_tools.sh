@@ -87,9 +87,13 @@ certificates() {
 }
 
 browser() {
-    [ -n "${NONOBATCH_CHROMIUM:-}" ] || has chromium || from_system chromium chromium || true
-    [ -n "${NONOBATCH_CHROMIUM:-}" ] || has chromium ||
+    [ -z "${NONOBATCH_CHROMIUM:-}" ] || return 0
+    has chromium || from_system chromium chromium ||
         echo "warning: the report's tests will fail: install chromium, or give its path in NONOBATCH_CHROMIUM" >&2
+    # The tests are quicker with this, and do without where the system has no such package.
+    if ! has chromium-headless-shell && apt-cache show chromium-headless-shell >/dev/null 2>&1; then
+        from_system chromium-headless-shell chromium-headless-shell || true
+    fi
 }
 
 second_browser() {

@@ -22,6 +22,8 @@ QUIET_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# The same engine without the browser's own windows, which cost a third of a test even when headless.
+HEADLESS_SHELL = "chromium-headless-shell"
 LAPTOP = {"viewport": {"width": 1366, "height": 800}}
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
 DEVICES = {"laptop": LAPTOP, "phone": PHONE}
@@ -29,8 +31,8 @@ SIDEWAYS = {"width": 700, "height": 340}  # the phone's viewport when it is turn
 
 
 @contextmanager
-def chromium():
-    executable = os.environ.get("NONOBATCH_CHROMIUM") or shutil.which("chromium")
+def chromium(program="chromium"):
+    executable = os.environ.get("NONOBATCH_CHROMIUM") or shutil.which(program) or shutil.which("chromium")
     assert executable, "no browser: put chromium on PATH, or its path in NONOBATCH_CHROMIUM"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=executable, args=QUIET_FLAGS, timeout=300_000)
