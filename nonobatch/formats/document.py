@@ -62,24 +62,23 @@ class Document:
         self.unopened: list[str] = []  # its parts, such as pasted pictures, that no reader looks into
         self.is_original = False  # it was given to check a proof against
         self.is_whole = len(head) < CHUNK
+        self.is_unclaimed = False  # no reader has found a puzzle yet, so what is read is kept for a search
         self._position = 0
-        self._ahead = head  # what has been taken from the file, and is given out before any more
+        self._kept = bytearray(head)  # what has been taken from the file, and is given out before any more
 
     def read(self, size: int = CHUNK) -> bytes:
         """The next bytes, beginning with the head; fewer than `size` does not mean the end."""
-        if self._position < len(self._ahead):
-            self._position += len(data := self._ahead[self._position : self._position + size])
-            return data
-        return b"" if self.is_whole else self._read(size)
+        if not (data := bytes(self._kept[self._position : self._position + size])) and not self.is_whole:
+            data = self._read(size)
+            self._kept += data if self.is_unclaimed and len(self._kept) < MAX_TEXT else b""
+        self._position += len(data)
+        return data
 
     def peek(self) -> bytes:
-        """The first bytes, as many as one puzzle's text may have. Call it before `read`."""
-        pieces, size = [self._ahead], len(self._ahead)
-        while not self.is_whole and size < MAX_TEXT and (data := self._read(CHUNK)):
-            pieces.append(data)
-            size += len(data)
-        self._ahead = b"".join(pieces)
-        return self._ahead
+        """The first bytes, as many as one puzzle's text may have. Call it while the file is unclaimed."""
+        while not self.is_whole and len(self._kept) < MAX_TEXT and (data := self._read(CHUNK)):
+            self._kept += data
+        return bytes(self._kept)
 
     def peek_text(self) -> str:
         return self.start if self.is_whole else _tidy(self.peek().decode(self.encoding, _LEGACY))

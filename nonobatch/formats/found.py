@@ -33,7 +33,7 @@ class NotAPuzzle(PuzzleError):
 
 
 class UnknownForm(NotAPuzzle):
-    """No reader claims the file. It is skipped only if it does not look like puzzle data."""
+    """No reader claims the file. It is skipped only if no part of its text looks like puzzle data."""
 
 
 class Unopened(NotAPuzzle):

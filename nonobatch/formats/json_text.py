@@ -6,17 +6,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
 from typing import Any
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats import json_form
 from nonobatch.formats.clues import Lines
-from nonobatch.formats.document import CHUNK, Document
-from nonobatch.formats.found import Found, LineError, OwnOutput, UnknownForm, Unopened, excerpt, failure
-from nonobatch.formats.leftovers import LINK, first_leftover
+from nonobatch.formats.document import Document
+from nonobatch.formats.found import Found, LineError, OwnOutput, UnknownForm, excerpt, failure
+from nonobatch.formats.leftovers import first_leftover
 from nonobatch.formats.limits import MAX_JSON_LISTS, MAX_TEXT, too_long
-from nonobatch.formats.lookalikes import KNOWN_FORMS, UNKNOWN_FORM, looks_like_a_puzzle, spells_out_a_puzzle
+from nonobatch.formats.lookalikes import UNKNOWN_FORM, spells_out_a_puzzle
+from nonobatch.formats.passages import puzzle_data_in
 
 _NEWLINES = re.compile(r"\n+")
 _TOKEN = re.compile(r'"(?:[^"\\\n]++|\\.?)*+"?|[{}]')
@@ -30,9 +30,6 @@ _BETWEEN = " \t\n,[]"
 # A string that is cut short matches too, or the search would be quadratic.
 _STRING = re.compile(r'"(?:[^"\\\n]++|\\.?)*+"?')
 _SIMPLE_PAIR = re.compile(rf'("[^"\\\n]++")\s*+:\s*+({_STRING.pattern}|[-0-9.]++)')
-_LONG_STRING = 200  # characters; a thumbnail or a description says nothing of the data beside it
-_MOST_STRINGS = 2000  # that are each tested for being a puzzle
-_DATA_MARK = re.compile(r"[0-9](?:\\[nr]|[\]|/<])|[.#]{2}")
 
 
 def read(document: Document) -> Iterator[Found]:
@@ -60,50 +57,14 @@ def _require_clues(document: Document) -> None:
     is_ours = '"cpu_seconds"' in text or not _CLUE_KEY.search(text)
     if not document.by_name and '"verdict"' in text and '"puzzle_id"' in text and is_ours:
         raise OwnOutput("the file holds results")
-    if '"rows"' in text or names_clues(text) or (document.by_name and "{" in text):
-        return
-    if not document.is_whole and names_clues(text := document.peek_text()):
-        return
-    check_strings(text)
-    if len(text) > _LONG_STRING:
-        rest = _STRING.sub(lambda string: string[0] if len(string[0]) < _LONG_STRING else '""', text)
-        if looks_like_a_puzzle(rest[:CHUNK]) or looks_like_a_puzzle(rest[CHUNK:][-CHUNK:]):
-            raise PuzzleError(UNKNOWN_FORM)
-    has_untested_strings = any(islice(_strings_with_data(text), _MOST_STRINGS, None))
-    if (has_untested_strings or len(document.peek()) >= MAX_TEXT) and not looks_like_a_puzzle(document.start):
-        raise Unopened('the JSON is too long to search, and its start has no "rows" and "columns"')
-    raise UnknownForm('the JSON has no "rows" and "columns"')
+    is_meant = '"rows"' in text or names_clues(text) or (document.by_name and "{" in text)
+    if not is_meant and (document.is_whole or not names_clues(document.peek_text())):
+        raise UnknownForm('the JSON has no "rows" and "columns"')
 
 
 def names_clues(text: str) -> bool:
     has_a_key = any(keys.search(text) for keys in (_CLUE_KEY, _COLUMN_CLUES, _X_AND_Y))
-    return has_a_key or spells_out_a_puzzle(text)
-
-
-def check_strings(text: str) -> None:
-    if _has_a_puzzle_in_a_string(text):
-        raise PuzzleError(
-            f"a string in the JSON seems to hold a puzzle; save that as a file of its own; {KNOWN_FORMS}"
-        )
-
-
-def _strings_with_data(text: str) -> Iterator[str]:
-    return filter(_DATA_MARK.search, (string[0] for string in _STRING.finditer(text)))
-
-
-def _has_a_puzzle_in_a_string(text: str) -> bool:
-    for string in islice(_strings_with_data(text), _MOST_STRINGS):
-        with suppress(ValueError):
-            inner = json.loads(string)[:CHUNK].replace("\r", "")
-            if spells_out_a_puzzle(inner + "\n") or (re.search(LINK, inner) and inner.count("/") > 2):
-                return True
-            # A short run of numbers may be a date, a path or a phone number.
-            is_long = len(re.findall(r"[\n|/\]>]", inner)) > (1 if "\n" in inner else 5)
-            if is_long and looks_like_a_puzzle(inner):
-                return True
-            if '\\"' in inner and _has_a_puzzle_in_a_string(inner):
-                return True
-    return False
+    return has_a_key or spells_out_a_puzzle(text) is not None
 
 
 def _objects(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
@@ -197,13 +158,7 @@ def _salvaged(text: str) -> dict[str, Any]:
 
 
 def _is_data(value: Any) -> bool:
-    if not isinstance(value, dict | list | str):
-        return False
-    if _has_a_puzzle_in_a_string(text := json.dumps(value)):
-        return True
-    return not isinstance(value, str) and bool(
-        _COLUMN_CLUES.search(text) or looks_like_a_puzzle(text[:CHUNK])
-    )
+    return bool(_COLUMN_CLUES.search(text := json.dumps(value)) or puzzle_data_in(text))
 
 
 def _forms(value: Any) -> list[tuple[str, Any]]:

@@ -7,6 +7,7 @@ MIB = 1 << 20
 
 MAX_TEXT = 16 * MIB  # one puzzle; 1,000 by 1,000 cells of noise in 32 colours take under 10 MiB as JSON
 MAX_XML_TEXT = 64 * MIB  # the same puzzle spends an element on every block
+MAX_SEARCHED = 4 * MIB  # of a text or a document in which no reader found a puzzle
 MAX_FIELD = 32_000  # characters of a title, a name or a credit, which fit a cell of a spreadsheet
 MAX_LINES = 50_000  # of one puzzle's text
 MAX_PASSED_OVER = 3  # times its limit: how far a pack is searched for the end of a puzzle that is too long

@@ -8,11 +8,11 @@ import re
 from collections import defaultdict
 
 from nonobatch.formats.clues import CLUE_NAMES
-from nonobatch.formats.leftovers import LINK
 
 KNOWN_FORMS = "docs/formats.md lists the forms that are read"
 UNKNOWN_FORM = f"the file looks like puzzle data, in a form that is not read; {KNOWN_FORMS}"
 NOT_TEXT = "the file is not text, nor in a binary format that nonobatch knows"
+TAG = re.compile(r"<[/?a-z][^<>]*+>", re.I)
 
 _FEWEST_NUMBERS = 6  # the clues of a 3x3
 _WORDS_A_NUMBER = 8  # as in <line><block length="3" color="black"/></line>
@@ -33,7 +33,6 @@ _TOKEN = re.compile(
 )
 _DOTTED_CLUES = re.compile(r"(?<![0-9./])(?:[0-9.]*+/){5,}+[0-9.]*+")  # clues such as 3.1/1.2, not fractions
 _NESTED_LIST = re.compile(r"[\[({](?:\s*+[\[({][0-9\s,]*+[\])}][\s,]*+){2,}+[\])}]")
-_TAG = re.compile(r"""<[/?a-z][^<>]*+>""", re.I)
 _QUOTED = re.compile(r""""([^"\n]*+)"|'([^'\n]*+)'""")
 _ROW_BREAK = re.compile(r"[\n\[\](){}/]")
 _BETWEEN_CELLS = dict.fromkeys(map(ord, " \t,;|\"'\ufe0f"))
@@ -44,24 +43,28 @@ _TWO_CLUES = re.compile(
     r"[\[({]\s*+[\[({]\s*+([012]?)\s*+[\])}][\s,]*+[\[({]\s*+([012]?)\s*+[\])}][\s,]*+[\])}]"
 )
 _TWO_ROWS = re.compile(r"""\[\s*+(["'])(?=[^\]]{0,40}#)[.#]{2}\1\s*+,\s*+\1[.#]{2}\1[\s,]*+\]""")
-_CLUES_AFTER = (
-    r"""(?:["']?\s*+[:=]\s*+\[\s*+(?:\[[\s\]0-9]|"[0-9][0-9 ,]*+")|:?[ \t]*+\n\s*+[0-9][0-9, ]*+\n)"""
+_CLUES_AFTER = (  # in brackets, on the lines below, or in a sentence
+    r"""(?:["']?\s*+[:=]\s*+\[\s*+(?:\[[\s\]0-9]|"[0-9][0-9 ,]*+")|:?[ \t]*+\n\s*+[0-9][0-9, ]*+\n"""
+    r"|(?:[*_]*+:|(?: \w++){0,3}? are)[\s*_:]++(?:[0-9]{1,2}+[ ,;/|.-]{1,3}+){2}[0-9])"
 )
-_NAMED_CLUES = [re.compile(name + _CLUES_AFTER, re.I) for name in CLUE_NAMES.values()]
+_ROW_CLUES, _COLUMN_CLUES = (re.compile(name + _CLUES_AFTER, re.I) for name in CLUE_NAMES.values())
 _FACT = re.compile(r"\w\((?:[\s\[\],]*+[0-9]{1,3}\b){2,}+[\s\]]*+\)\.")  # of a logic program: row(1, 1, 3).
 
 
-def spells_out_a_puzzle(text: str) -> bool:
-    """Whether clues stand under both `rows` and `columns`, however much else there is."""
-    return all(clues.search(text) for clues in _NAMED_CLUES)
+def spells_out_a_puzzle(text: str) -> re.Match[str] | None:
+    """Where clues stand under both `rows` and `columns`, however much else there is."""
+    return _COLUMN_CLUES.search(text) and _ROW_CLUES.search(text)
+
+
+def rows_in(text: str) -> list[str]:
+    """Each piece that could be a row of a picture, without what divides its cells."""
+    return _ROW_BREAK.split(text.translate(_BETWEEN_CELLS))
 
 
 def looks_like_a_puzzle(text: str) -> bool:
     text = _COMMENT.sub("", text)
     if "<svg" in text[:2000]:  # a drawing's coordinates are small numbers too
         return False
-    if _WRAPPING_WORDS * len(re.findall(LINK, text)) > len(set(_WORD.findall(text))):
-        return True
     if len(_FACT.findall(text)) >= _FEWEST_NUMBERS:  # however many rules stand beside them
         return True
     return _is_mostly_numbers(text.lower()) or _is_mostly_rows(text) or _is_two_by_two(text)
@@ -91,17 +94,10 @@ def _is_mostly_numbers(text: str) -> bool:
 
 def _is_mostly_rows(text: str) -> bool:
     quoted = [first or second for first, second in _QUOTED.findall(text)]
-    lines = _ROW_BREAK.split(_TAG.sub("\n", text))
-    bare = [line.translate(_BETWEEN_CELLS) for line in lines]
-    last_words = [line.split()[-1] for line in lines if line.strip()]
+    bare = rows_in(untagged := TAG.sub("\n", text))
+    last_words = [line.split()[-1] for line in _ROW_BREAK.split(untagged) if line.strip()]
     cells = max(*map(_cells_in_rows, (quoted, bare, last_words)), sum(map(len, _WHOLE_PICTURE.findall(text))))
-    if cells and cells >= len(_WORD.findall(text)):
-        return True
-    # Where blank cells are spaces, the rows differ in length.
-    lines = [marks for line in text.split("\n") if (marks := line.translate(_BETWEEN_CELLS))]
-    drawn = [line for line in lines if len(set(line)) <= 2 and not line.isdigit()]
-    is_varied = len(set(drawn)) > 1 and 0 < len(set("".join(drawn))) <= 3
-    return is_varied and len(drawn) >= _FEWEST_ROWS and 2 * len("".join(drawn)) > len("".join(lines))
+    return cells >= max(1, len(_WORD.findall(text)))
 
 
 def _cells_in_rows(pieces: list[str]) -> int:

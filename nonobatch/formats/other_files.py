@@ -6,16 +6,16 @@ or `Unopened` if it has pictures or parts that were not searched.
 
 import html
 import re
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, NoReturn
 
 from nonobatch import folders
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.archives import damage_as_error
-from nonobatch.formats.document import CHUNK, Document
+from nonobatch.formats.document import Document
 from nonobatch.formats.found import NotAPuzzle, Unopened
-from nonobatch.formats.limits import MIB
-from nonobatch.formats.lookalikes import KNOWN_FORMS, NOT_TEXT, looks_like_a_puzzle, spells_out_a_puzzle
+from nonobatch.formats.limits import MAX_SEARCHED
+from nonobatch.formats.lookalikes import KNOWN_FORMS, NOT_TEXT
+from nonobatch.formats.passages import check_text, puzzle_data_in
 from nonobatch.formats.registry import OTHER_EXTENSIONS, PUZZLE_EXTENSIONS
 
 if TYPE_CHECKING:
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 _OFFICE = "the file is an office document; save a table of puzzles as xlsx or CSV"
 _SAVE_AS = f"save a puzzle as plain text, or a table as xlsx or CSV; {KNOWN_FORMS}"
 
-_MOST_MARKUP = 4 * MIB  # of one document, that is searched for puzzles
 _MOST_PARTS = 2000  # tables, sheets and slides, that are each tested alone
 _MOST_REPEATS = 30
 _FEWEST_CLUES = 6  # those of a 3x3
@@ -81,7 +80,7 @@ def check_binary(document: Document) -> None:
     if b"\0" in document.head and not _is_plain_text(document.start):
         for encoding in ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
             text = document.head.decode(encoding, "replace")
-            if _is_plain_text(text) and _holds_puzzles([text]):
+            if _is_plain_text(text) and puzzle_data_in(text):
                 raise PuzzleError(
                     f"the file seems to be {encoding[:6].upper()} with no byte order mark; save it as UTF-8"
                 )
@@ -96,36 +95,33 @@ def _is_plain_text(text: str) -> bool:
 def check_markup(document: Document) -> None:
     """Refuse a web page, unless webpbn's XML stands in it, and an office document in one XML file."""
     if (root := _ROOT.search(document.start)) and root[1] == "svg":
-        text = document.peek_text()[:_MOST_MARKUP]
+        text = document.peek_text()[:MAX_SEARCHED]
         if "<image" in text or len(_SVG_CLUE.findall(text)) >= _FEWEST_CLUES:
             raise Unopened("the file is an SVG drawing with numerals or pictures in it, which is not read")
     if "<office:document" in document.start:
         text = document.peek_text()
-        _refuse(_OFFICE, _parts_of_markup(text[:_MOST_MARKUP]), _hides_something(text))
+        _refuse(_OFFICE, _parts_of_markup(text[:MAX_SEARCHED]), _hides_something(text))
     if _HTML.search(document.start, 0, 4096) and not _PUZZLE_TAG.search(text := document.peek_text()):
-        parts = [document.start, *_parts_of_markup(text[:_MOST_MARKUP])]
+        parts = [text[:MAX_SEARCHED], *_parts_of_markup(text[:MAX_SEARCHED])]
         is_ours = folders.is_own_output(document.head)
         _refuse(f"the file is a web page; {_SAVE_AS}", [] if is_ours else parts, _hides_something(text))
 
 
 def check_unknown_text(document: Document, extension: str) -> None:
-    """Its start is in no format, yet it may be a damaged document, a mail, or a puzzle after long notes."""
+    """No reader found a puzzle, yet it may be a damaged document, a mail, or have one among its prose."""
     if extension in _PAGES:
         raise Unopened(f"the file is damaged, or is no {extension} file")
-    if extension in OTHER_EXTENSIONS - {"md"}:  # code has icons and test data
-        return
-    if ENCLOSED.search(text := document.peek_text()):
+    text = "" if document.head.startswith(b"PAR1") else document.peek_text()  # Parquet's reader searches it
+    is_code = extension in OTHER_EXTENSIONS - {"md", "rst"}
+    check_text(text, is_code)
+    if not is_code and ENCLOSED.search(text):  # code has icons and test data
         raise Unopened("the file encloses a picture or another file; save that as a file of its own")
-    if not document.is_whole and spells_out_a_puzzle(text[:_MOST_MARKUP]):
-        raise PuzzleError("a puzzle seems to follow a long text; save it as a file of its own")
-    if len(text) > _MOST_MARKUP and not looks_like_a_puzzle(document.start):
-        raise Unopened("the text is too long to search for a puzzle")
 
 
 def _hides_something(markup: str) -> bool:
-    drawings = "".join(part[0] for part in _UNSEEN.finditer(markup, 0, _MOST_MARKUP) if part[1] == "svg")
+    drawings = "".join(part[0] for part in _UNSEEN.finditer(markup, 0, MAX_SEARCHED) if part[1] == "svg")
     has_numerals = len(_SVG_CLUE.findall(drawings)) >= _FEWEST_CLUES
-    return has_numerals or len(markup) > _MOST_MARKUP or ENCLOSED.search(markup) is not None
+    return has_numerals or len(markup) > MAX_SEARCHED or ENCLOSED.search(markup) is not None
 
 
 def enclosed_files(archive: "ZipFile") -> list[str]:
@@ -133,7 +129,7 @@ def enclosed_files(archive: "ZipFile") -> list[str]:
 
 
 def refuse_rich_text(document: Document) -> NoReturn:
-    text = _RTF_UNSEEN.sub("", (whole := document.peek_text())[:_MOST_MARKUP])
+    text = _RTF_UNSEEN.sub("", (whole := document.peek_text())[:MAX_SEARCHED])
     lines = (_RTF_CONTROL.sub("", _RTF_SPACE.sub(" ", line)) for line in _RTF_BREAK.split(text))
     _refuse(f"the file is rich text (RTF); {_SAVE_AS}", ["\n".join(lines)], _hides_something(whole))
 
@@ -142,22 +138,18 @@ def refuse_zipped_document(archive: "ZipFile") -> NoReturn:
     """OpenDocument, Word, PowerPoint, EPUB and the like."""
     if any(name.rpartition(".")[2].lower() in PUZZLE_EXTENSIONS for name in archive.namelist()):
         raise PuzzleError("the zip file is marked as an office document, yet holds puzzle files; unpack it")
-    parts, room = [], _MOST_MARKUP
+    parts, room = [], MAX_SEARCHED
     for name in filter(_CONTENT.fullmatch, archive.namelist()):
         with damage_as_error("office document"), archive.open(name) as member:
             room -= len(markup := member.read(room))
         parts += _parts_of_markup(markup.decode(errors="replace"))
-    _refuse(_OFFICE, parts, room in (0, _MOST_MARKUP) or bool(enclosed_files(archive)))
+    _refuse(_OFFICE, parts, room in (0, MAX_SEARCHED) or bool(enclosed_files(archive)))
 
 
 def _refuse(message: str, parts: list[str], has_more: bool) -> NoReturn:
     """`has_more` says that the parts are not all that the file holds."""
     otherwise = Unopened if has_more or len(parts) > _MOST_PARTS else NotAPuzzle
-    raise (PuzzleError if _holds_puzzles(parts[:_MOST_PARTS]) else otherwise)(message)
-
-
-def _holds_puzzles(texts: Iterable[str]) -> bool:
-    return any(spells_out_a_puzzle(text) or looks_like_a_puzzle(text[:CHUNK]) for text in texts)
+    raise (PuzzleError if any(map(puzzle_data_in, parts[:_MOST_PARTS])) else otherwise)(message)
 
 
 def _parts_of_markup(markup: str) -> list[str]:

@@ -5,11 +5,11 @@ import stat
 import sys
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from nonobatch import folders
-from nonobatch.causes import Cause, cause_of, prefixed
+from nonobatch.causes import Cause, prefixed
 from nonobatch.errors import InputError, PuzzleError, bad_option
 from nonobatch.formats import archives
 from nonobatch.formats.clues import open_with_counts
@@ -221,11 +221,7 @@ class Reader:
                 is_ignored = folders.is_ignored(f"{source}/{part}", self._reading.ignore, part.count("/") + 1)
                 self._skip(f"{source}/{part}", is_ignored, True)
         except NotAPuzzle as error:
-            from nonobatch.formats.lookalikes import UNKNOWN_FORM, looks_like_a_puzzle
-
-            if isinstance(error, UnknownForm) and looks_like_a_puzzle(document.start):
-                yield _entry(Found(None, UNKNOWN_FORM), source, stem)
-            elif extension in PUZZLE_EXTENSIONS:
+            if extension in PUZZLE_EXTENSIONS:
                 yield _entry(failure(error), source, stem)
             elif by_name:
                 self._not_puzzles.append(_entry(failure(error), source, stem))
@@ -245,12 +241,18 @@ class Reader:
         document.originals, document.is_original = self._reading.originals, self._reading.is_original
         if not document.by_name and extension in ("html", "json") and folders.is_own_output(document.head):
             raise OwnOutput("nonobatch wrote the file")
-        founds = reader(self._format or sniff(document, extension))(document)
-        if extension in OTHER_EXTENSIONS and not document.by_name:
-            from nonobatch.formats.lookalikes import looks_like_a_puzzle  # slow to load
+        document.is_unclaimed = True
+        try:
+            founds = reader(self._format or sniff(document, extension))(document)
+            may_be_prose = extension in OTHER_EXTENSIONS and not document.by_name
+            for found in _if_readable(founds, document) if may_be_prose else founds:
+                document.is_unclaimed = False
+                yield found
+        except UnknownForm:
+            from nonobatch.formats.other_files import check_unknown_text
 
-            return founds if looks_like_a_puzzle(document.start) else _if_readable(founds)
-        return founds
+            check_unknown_text(document, extension)
+            raise
 
     def _zip(self, source: str, stem: str, document: Document, depth: int) -> Iterator[Entry]:
         import zipfile
@@ -290,15 +292,17 @@ class Reader:
             yield from self._stream(source, read, None, False, depth)
 
 
-def _if_readable(founds: Iterator[Found]) -> Iterator[Found]:
-    """Code and prose can look like a broken puzzle, so they count only if they start with a whole one."""
+def _if_readable(founds: Iterator[Found], document: Document) -> Iterator[Found]:
+    """Code and prose can look like a broken puzzle, so a reader's word for that is not taken."""
+    from nonobatch.formats.lookalikes import looks_like_a_puzzle  # slow to load
+
     try:
-        first = next(founds, None)
+        first = next(founds, Found(None))
     except PuzzleError as error:
-        raise NotAPuzzle(cause_of(error)) from None
-    if first is not None and first.puzzle is not None:
-        yield first
-        yield from founds
+        first = failure(error)
+    if first.puzzle is None and not (first.message and looks_like_a_puzzle(document.start)):
+        raise UnknownForm(first.message)
+    return chain([first], founds)
 
 
 def _entries(founds: Iterator[Found], source: str, stem: str) -> Iterator[Entry]:

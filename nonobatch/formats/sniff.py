@@ -4,7 +4,7 @@ import re
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.document import Document
-from nonobatch.formats.found import NotAPuzzle, Unopened
+from nonobatch.formats.found import Unopened
 
 _SIGNATURE = re.compile(
     rb"(?P<image>\x89PNG|GIF8[79]a|BM....\0\0\0\0)|(?P<pbm>P4[\s#])|(?P<parquet>PAR1)"
@@ -47,7 +47,13 @@ def sniff(document: Document, extension: str) -> str:
     opening = _OPENING.match(text)
     is_marked_up = opening is not None and opening.lastgroup == "xml"
     if is_marked_up or 0 in document.head or text.startswith(("#!", "{\\rtf")):
-        _check_other_kinds(document, is_marked_up)
+        from nonobatch.formats import other_files
+
+        if text.startswith("{\\rtf"):
+            other_files.refuse_rich_text(document)
+        other_files.check_binary(document)
+        if is_marked_up:
+            other_files.check_markup(document)
     if opening:
         is_one_a_line = text.lstrip().partition("\n")[0].strip() not in ("{", "[")
         return "jsonl" if is_one_a_line and extension in ("jsonl", "ndjson") else str(opening.lastgroup)
@@ -60,20 +66,4 @@ def sniff(document: Document, extension: str) -> str:
         return "nin"
     from nonobatch.formats.sniff_text import sniff_text  # it loads most of the readers
 
-    try:
-        return sniff_text(text, extension, is_binary="\0" in text or b"\0\0\0" in document.head)
-    except NotAPuzzle:
-        from nonobatch.formats.other_files import check_unknown_text
-
-        check_unknown_text(document, extension)
-        raise
-
-
-def _check_other_kinds(document: Document, is_marked_up: bool) -> None:
-    from nonobatch.formats import other_files
-
-    if document.start.startswith("{\\rtf"):
-        other_files.refuse_rich_text(document)
-    other_files.check_binary(document)
-    if is_marked_up:
-        other_files.check_markup(document)
+    return sniff_text(text, extension, is_binary="\0" in text or b"\0\0\0" in document.head)

@@ -5,8 +5,8 @@ import re
 from nonobatch.errors import PuzzleError
 from nonobatch.formats import grid, headings, json_text, links, sized, table, unlabelled
 from nonobatch.formats.clues import PADDING, Lines, words_of
-from nonobatch.formats.found import NotAPuzzle, Unopened
-from nonobatch.formats.lookalikes import KNOWN_FORMS, NOT_TEXT, UNKNOWN_FORM, looks_like_a_puzzle
+from nonobatch.formats.found import UnknownForm, Unopened
+from nonobatch.formats.lookalikes import KNOWN_FORMS, NOT_TEXT, looks_like_a_puzzle
 from nonobatch.formats.registry import PUZZLE_EXTENSIONS
 from nonobatch.formats.table_files import delimiter_of, paper_delimiter
 
@@ -26,7 +26,6 @@ _OPENINGS = ((_XPM, "xpm"), (sized.GRIDDLERS_OPENING, "sgriddler"), (links.SAVE_
 _COLON = re.compile(r'^[ \t"]*+:', re.M)
 _CLUE_LINE = re.compile(r'^[ \t"]*+[0-9][0-9 \t,;"\xa0]*+$', re.M)
 _COLORED_CLUE = re.compile(r"^(?:[ \t,;]*+[0-9]++[^\s0-9]?)++[ \t]*+$", re.M)
-_JSON_STRINGS = re.compile(r'\s*+(?:\[\s*+"|".*"\s*+\Z)')  # a list of them, or one alone
 _MK_DIVIDER = re.compile(r"^[ \t]*+#[ \t,;]*+$", re.M)
 # These often hold something else, but one that is not even of its own kind may be a damaged puzzle.
 _PROMISING = ("xml", "json", "zip", "xlsx", "parquet", "png", "gif", "bmp")
@@ -34,7 +33,7 @@ _SIZED = ("nin", "mk", "cwd", "riscos")
 
 
 def sniff_text(text: str, extension: str, is_binary: bool = False) -> str:
-    unknown = PuzzleError if extension in _PROMISING else Unopened if is_binary else NotAPuzzle
+    unknown = PuzzleError if extension in _PROMISING else Unopened if is_binary else UnknownForm
     if not text.strip():
         raise unknown("the file is empty")
     if text.count("\0") > len(text) // 100 and not _NON_KEY.search(text):
@@ -47,12 +46,8 @@ def sniff_text(text: str, extension: str, is_binary: bool = False) -> str:
         return "letters"
     if format := PUZZLE_EXTENSIONS.get(extension):
         return format
-    if extension in ("csv", "tsv", "jsonl"):
+    if extension in ("csv", "tsv", "jsonl") or (extension == "json" and text.lstrip()[0] in '["'):
         return extension.replace("tsv", "csv")
-    if looks_like_a_puzzle(text):
-        raise PuzzleError(UNKNOWN_FORM)
-    if _JSON_STRINGS.match(text):
-        json_text.check_strings(text)
     raise unknown(f"the file is in no format that nonobatch knows; {KNOWN_FORMS}")
 
 
@@ -93,7 +88,7 @@ def _is_under_headings(text: str) -> bool:
     """Whether clues stand under both headings, in a text that is neither `.non` nor mostly code."""
     if not headings.has_both(text) or (_SIZE_KEY.search(text) and not _PUNCTUATED.search(text)):
         return False
-    has_lists = len(_CLUE_LINE.findall(text)) > 1 or text.count("[") > 3 > text.count("(")
+    has_lists = len(_CLUE_LINE.findall(text.replace("- ", ""))) > 1 or text.count("[") > 3 > text.count("(")
     return has_lists or looks_like_a_puzzle(text)
 
 

@@ -11,10 +11,10 @@ from nonobatch.errors import PuzzleError
 from nonobatch.formats import json_form, json_text, metadata, paper
 from nonobatch.formats.clues import spell
 from nonobatch.formats.colors import BLACK, PLAIN, WHITE, suffixed_blocks
-from nonobatch.formats.document import CHUNK
-from nonobatch.formats.found import Found, LineError, NotAPuzzle, OwnOutput, Unopened
+from nonobatch.formats.found import Found, LineError, NotAPuzzle, OwnOutput, UnknownForm, Unopened
 from nonobatch.formats.leftovers import is_data, leftover
-from nonobatch.formats.lookalikes import UNKNOWN_FORM, looks_like_a_puzzle
+from nonobatch.formats.lookalikes import UNKNOWN_FORM
+from nonobatch.formats.passages import puzzle_data_in
 from nonobatch.puzzle import COLOR_SYMBOLS, MAX_SIDE, Clue, Puzzle, metadata_text
 
 HEADER_WITHIN = 20  # rows
@@ -58,7 +58,7 @@ def is_half_a_header(cells: Sequence[Any]) -> bool:
 def check_header(cells: Sequence[Any], by_name: bool) -> None:
     keys = list(map(json_form.plain_key, cells))
     if not is_header(cells):
-        raise (PuzzleError if is_half_a_header(cells) else NotAPuzzle)(_NO_HEADER)
+        raise (PuzzleError if is_half_a_header(cells) else UnknownForm)(_NO_HEADER)
     if not by_name and metadata.are_results(keys) and "cpuseconds" in keys:
         raise OwnOutput("the table holds results")
     if repeated := [key for key in keys if key in KNOWN_KEYS and keys.count(key) > 1]:
@@ -90,8 +90,6 @@ def read(rows: Iterable[Row], by_name: bool) -> Iterator[Found]:
         elif is_header(header) and is_data(text := as_line(cells)):
             yield leftover(text, line)
             break
-    if not header and looks_like_a_puzzle("\n".join(as_line(cells) for _, cells in above[:200])):
-        raise PuzzleError(UNKNOWN_FORM)
     check_header(header, by_name)
     keys = list(map(json_form.plain_key, header))
     rows = (row for row in rows if row[1] not in (header, ["```"]) and not all(map(_is_empty, row[1])))
@@ -101,7 +99,8 @@ def read(rows: Iterable[Row], by_name: bool) -> Iterator[Found]:
         if not _holds_sizes(dict(zip(keys, row[1], strict=False))):
             break
     else:
-        if any(_is_a_puzzles_data(str(cell)) for _, cells in leading for cell in cells):
+        texts = {str(cell) for _, cells in leading for cell in cells}
+        if any(_CLUE_LIST.fullmatch(text) or puzzle_data_in(text.replace("|", "/")) for text in texts):
             raise PuzzleError(UNKNOWN_FORM)
         if next(rows, None):
             raise Unopened("the table starts as a list of sizes, and is too long to search for clues")
@@ -109,10 +108,6 @@ def read(rows: Iterable[Row], by_name: bool) -> Iterator[Found]:
             raise NotAPuzzle("the table lists the sizes of puzzles, not their clues")
     for line, cells in chain(leading, rows):
         yield puzzle_in(header, keys, cells, line)
-
-
-def _is_a_puzzles_data(cell: str) -> bool:
-    return _CLUE_LIST.fullmatch(cell) is not None or looks_like_a_puzzle(cell[:CHUNK].replace("|", "/"))
 
 
 def as_line(cells: Iterable[Any]) -> str:

@@ -1,23 +1,25 @@
 """The rows of CSV, xlsx and Parquet files, one at a time."""
 
 import csv
+import io
 import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import IO, Any
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats import json_form, paper, table
 from nonobatch.formats.archives import check_member, damage_as_error
 from nonobatch.formats.document import CHUNK, Document
-from nonobatch.formats.found import Found, LineError, NotAPuzzle, OwnOutput, Unopened
-from nonobatch.formats.limits import MAX_TEXT, MAX_WORKBOOK_PART, MIB, too_long
-from nonobatch.formats.lookalikes import UNKNOWN_FORM, looks_like_a_puzzle
+from nonobatch.formats.found import Found, LineError, NotAPuzzle, OwnOutput, UnknownForm, Unopened
+from nonobatch.formats.limits import MAX_SEARCHED, MAX_TEXT, MAX_WORKBOOK_PART, MIB, too_long
+from nonobatch.formats.lookalikes import UNKNOWN_FORM
 from nonobatch.formats.other_files import enclosed_files
+from nonobatch.formats.passages import check_text, puzzle_data_in
 
 _DELIMITERS = ",;\t|"
 _BATCH = 256
@@ -108,17 +110,17 @@ def read_workbook(file: IO[bytes], document: Document) -> Iterator[Found]:
                     where = f"sheet {sheet.title!r}: " if len(sheets) > 1 and found.message else ""
                     yield found._replace(message=where + found.message)
             except NotAPuzzle as error:
-                rows = _values_in(sheet, place, calculated)
-                if isinstance(error, OwnOutput) or not _holds_small_numbers(rows):
-                    not_puzzles.append(error)
-                    document.unopened += [sheet.title] * _is_painted(sheet)
-                else:
+                text = "" if isinstance(error, OwnOutput) else _text_of(_values_in(sheet, place, calculated))
+                if _holds_small_numbers(text) or (isinstance(error, UnknownForm) and puzzle_data_in(text)):
                     yield Found(None, f"sheet {sheet.title!r}: {UNKNOWN_FORM}")
+                else:
+                    not_puzzles.append(error)
+                    document.unopened += [sheet.title] * (len(text) > MAX_SEARCHED or _is_painted(sheet))
             except PuzzleError as error:
                 yield Found(None, f"sheet {sheet.title!r}: {error}")
         if not_puzzles and len(not_puzzles) == len(sheets):
             if document.unopened:
-                raise Unopened("the workbook has pictures or painted cells, which are not read")
+                raise Unopened("the workbook has pictures, painted cells or a sheet too long to search")
             raise not_puzzles[0]
 
 
@@ -158,11 +160,18 @@ def _value_of(cell: object, result: Any) -> Any:
     return paper.UNCALCULATED if is_missing and _may_be_a_formula(cell) else result.value
 
 
-def _holds_small_numbers(rows: Iterable[Sequence[Any]]) -> bool:
+def _text_of(rows: Iterable[Sequence[Any]]) -> str:
+    """It ends with the row that passes the limit of a search."""
+    text = io.StringIO()
+    for row in takewhile(lambda _: text.tell() <= MAX_SEARCHED, rows):
+        print(table.as_line(row), file=text)
+    return text.getvalue()
+
+
+def _holds_small_numbers(text: str) -> bool:
     """Whether some rows hold nothing else, wherever they are and however many notes stand around them."""
-    lines = map(table.as_line, rows)
-    numbers = (re.findall("[0-9.]+", match[1]) for line in lines if (match := _SMALL_NUMBERS.fullmatch(line)))
-    return sum(map(len, numbers)) >= _FEWEST_NUMBERS
+    matches = filter(None, map(_SMALL_NUMBERS.fullmatch, text.split("\n")))
+    return sum(len(re.findall("[0-9.]+", match[1])) for match in matches) >= _FEWEST_NUMBERS
 
 
 def read_parquet(document: Document) -> Iterator[Found]:
@@ -171,10 +180,8 @@ def read_parquet(document: Document) -> Iterator[Found]:
     with document.seekable() as file, damage_as_error("Parquet file"):
         parquet = pq.ParquetFile(file, buffer_size=CHUNK, pre_buffer=False)
         if not table.is_header(parquet.schema_arrow.names) and "position" not in parquet.schema_arrow.names:
-            first = next(parquet.iter_batches(_BATCH, use_threads=False), None)
-            rows = zip(*map(_values, first.columns), strict=True) if first else ()
-            if looks_like_a_puzzle("\n".join(map(table.as_line, rows))[:CHUNK]):
-                raise PuzzleError(UNKNOWN_FORM)
+            columns = (map(_values, part.columns) for part in parquet.iter_batches(_BATCH, use_threads=False))
+            check_text(_text_of(row for each in columns for row in zip(*each, strict=True)))
         table.check_header(parquet.schema_arrow.names, document.by_name)
         for group in map(parquet.metadata.row_group, range(parquet.num_row_groups)):
             if group.total_byte_size > group.num_rows * MAX_TEXT + MAX_TEXT:

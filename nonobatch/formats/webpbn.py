@@ -17,12 +17,13 @@ from nonobatch.errors import PuzzleError
 from nonobatch.formats import drawn, metadata
 from nonobatch.formats.clues import BLOTTED, TRIANOGRAM, TRIDDLER, Lines, parse_length
 from nonobatch.formats.colors import BLACK, WHITE, Blocks, Palette, any_shade, goal_of
-from nonobatch.formats.document import CHUNK, Document, sections_of
+from nonobatch.formats.document import Document, sections_of
 from nonobatch.formats.entry import Details
 from nonobatch.formats.found import Found, LineError, UnknownForm, excerpt, failure
-from nonobatch.formats.leftovers import LEFTOVER, first_leftover, is_data
+from nonobatch.formats.leftovers import first_leftover, is_data, leftover
 from nonobatch.formats.limits import MAX_TEXT, MAX_XML_TEXT, check_size, too_long
-from nonobatch.formats.lookalikes import KNOWN_FORMS, UNKNOWN_FORM, looks_like_a_puzzle
+from nonobatch.formats.lookalikes import KNOWN_FORMS
+from nonobatch.formats.passages import puzzle_data_in
 from nonobatch.formats.unread import GIVENS_KEY, givens_not_read, unread_key
 from nonobatch.puzzle import BLANK, MAX_SIDE, columns_of
 
@@ -38,6 +39,7 @@ TEXTS = ("title", "author", "copyright")
 NOTES = ("source", "id", "authorid", "description", "note")  # webpbn's elements that we keep as metadata
 METADATA_NOTE = "metadata: "  # starts a <note> that holds the rest of it, as JSON
 _PROSE = (*TEXTS, *NOTES)  # may hold markup
+_WITH_VALUES = re.compile(r"<[^?!<>=]++=[^<>]*+>")  # a tag with attributes
 _NOT_DATA = re.compile(rf"<({'|'.join(_PROSE)})>[^<]*+|<(?!row\b)[^<>]*+>", re.I)  # prose, and tags
 _DEEPEST = 50
 
@@ -68,10 +70,9 @@ def read(document: Document) -> Iterator[Found]:
         elif not strays and text[end:].strip():
             outside = _NOT_DATA.sub(lambda match: "\n" * match[0].count("\n"), text[end:])
             strays += first_leftover(Lines.of(outside, line + text.count("\n", 0, end)))
-            if not strays and (is_set or opening) and _holds_data_in_attributes(text[end:]):
-                strays.append(
-                    Found(None, UNKNOWN_FORM.replace("the file", "part of the file"), line, LEFTOVER)
-                )
+            tags = "\n".join(_WITH_VALUES.findall(text, end)) if is_set or opening else ""
+            if not strays and (data := puzzle_data_in(tags)):
+                strays.append(leftover(" ".join(data.split()), line))
     if not opening:
         raise PuzzleError("the set holds no <puzzle>") if is_set else UnknownForm("the XML holds no <puzzle>")
     yield from strays
@@ -85,10 +86,6 @@ def _texts_in(text: str, tags: Container[str]) -> dict[str, str]:
     """The texts of these elements, found without a parser, so that malformed XML has them too."""
     elements = ((element[1].lower(), element[2].strip()) for element in _TEXT_ELEMENT.finditer(text))
     return {tag: metadata.unescape(value).strip() for tag, value in elements if tag in tags and value}
-
-
-def _holds_data_in_attributes(text: str) -> bool:
-    return "=" in text and looks_like_a_puzzle("\n".join(re.findall(r"<[^?!<>=]++=[^<>]*+>", text[:CHUNK])))
 
 
 def _take_declared_encoding(document: Document) -> None:

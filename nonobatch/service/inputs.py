@@ -63,14 +63,27 @@ class OpenInput(NamedTuple):
 
 
 def read(
-    paths: PathName | Iterable[PathName], *, format: str | None = None, columns_first: bool = False
+    paths: PathName | Iterable[PathName],
+    *,
+    format: str | None = None,
+    columns_first: bool = False,
+    ignore: str | Iterable[str] = (),
 ) -> Iterator[Entry]:
     """Stream the puzzles of files, folders, archives and results folders.
 
-    A puzzle that cannot be read is an entry whose `puzzle` is None and whose `message` says why.
+    A puzzle that cannot be read is an entry whose `puzzle` is None and whose `message` says why. So is, at
+    the end, each file that could hold a puzzle and was not looked into, or `verify` would pass without it.
     """
+    unopened: list[Entry] = []
+
+    def note(path: str, is_unopened: bool) -> None:
+        if is_unopened:
+            message = f"{path}: the file could hold a puzzle, and was not looked into"
+            unopened.append(Entry(path, Path(path).stem, None, message))
+
     listed = [paths] if isinstance(paths, str | os.PathLike) else list(paths)
-    return open_entries(listed, Reading(format, columns_first))
+    reading = Reading(format, columns_first, ignore=globs(ignore))
+    return chain(open_entries(listed, reading, on_unrecognized=note), unopened)
 
 
 def load_results(folder: PathName, table: Literal["results", "branches", "current"] = "results") -> Any:

@@ -75,9 +75,9 @@ REFUSED = {
     "little.txt": (f"猫\n{NON}".encode("utf-16-le"), "UTF-16"),
     "big.txt": (f"Кот\n{NON}".encode("utf-16-be"), "UTF-16"),
     "zero-first.non": (f"一\n{NON}".encode("utf-16-le"), "UTF-16"),
-    "json-in.json": (json.dumps({"notes": NOTES, "data": as_json()}), "a string"),
-    "non-in.json": (json.dumps({"notes": NOTES, "data": NON}), "a string"),
-    "list.json": (json.dumps([*NOTES, NON]), "a string"),
+    "json-in.json": (json.dumps({"notes": NOTES, "data": as_json()}), "the text at 'rows"),
+    "non-in.json": (json.dumps({"notes": NOTES, "data": NON}), "the text at 'rows"),
+    "list.json": (json.dumps([*NOTES, NON]), "the text at 'rows"),
     "late.json": (
         json.dumps({"image": THUMBNAIL, "left": CLUES["rows"], "top": CLUES["columns"]}),
         "not read",
@@ -93,6 +93,7 @@ ORDINARY = {
     "a.exe": b"MZ" + bytes(300),
     "a.txt": f"猫 {PROSE}".encode("utf-16-le"),
     "a.json": json.dumps({"image": THUMBNAIL, "day": "1/2/2024", "text": f"{PROSE}\n{PROSE}\n"}),
+    "names.json": json.dumps(NOTES),
     "matrix.json": '{"scale": [[1, 0], [0, 1]], "up": ["..", ".."]}',
 }
 

@@ -88,7 +88,7 @@ FILES = {
     "half-copied.pdf": (b"", True),
     ".cat.non.icloud": (b"bplist00" + bytes(60), True),
     "licence-plate.xls": (OLD_OFFICE, True),
-    "broken-and-pasted.md": (GOOD + b"![](data:image/png;base64,AAAA)", True),
+    "broken-and-pasted.md": (b"width 1\nheight 1\nrows\n1\n![](data:image/png;base64,AAAA)", True),
     "fees.xlsx": (workbook(["A1", "B1", "C1"]), False),
     "letter.odt": (zipped({"mimetype": "", "content.xml": "<p>Hi</p>", "Thumbnails/a.png": ""}), False),
     "site.css": (b"a { background: url(data:image/png;base64,AAAA) }", False),
@@ -121,7 +121,8 @@ WITH_A_PUZZLE = {
 def test_a_picture_beside_a_puzzle_counts_too_and_can_be_ignored_alone(part):
     name = part.partition("/")[0]
     Path("june", name).write_bytes(WITH_A_PUZZLE[part])
-    assert all(entry.puzzle for entry in nonobatch.read("june"))
+    assert [entry.source for entry in nonobatch.read("june") if not entry.puzzle] == [f"june/{part}"]
+    assert all(entry.puzzle for entry in nonobatch.read("june", ignore=f"{name}/*"))
     assert met() == (2, [f"june/{part}"])
     assert met(f"june/{name}") == (1, [f"june/{part}"])
     assert met(ignore=[f"{name}/*"]) == (2, [])
@@ -147,14 +148,16 @@ def test_a_puzzle_far_down_in_a_text_gets_a_row():
 TOO_LONG_TO_SEARCH = {
     "notes.txt": lambda: "Some words about nothing in particular.\n" * 4000 + GOOD.decode(),
     "export.json": lambda: json.dumps({"notes": "z" * 300_000, "rows": [[1]], "columns": [[1]]}),
-    "strings.json": lambda: json.dumps({"log": [f"took {n} ms..." for n in range(2001)] + [GOOD.decode()]}),
+    "notes.log": lambda: "Some words about nothing in particular.\n" * 4000 + GOOD.decode(),
+    "notes.xml": lambda: "<notes>" + "<note>Some words about nothing</note>" * 4000 + "</notes>",
+    "notes.csv": lambda: "Who,What\n" + "Ann,Some words about nothing\n" * 4000,
     "contents.csv": lambda: "Title,Rows,Columns\n" + "Cat,15,20\n" * 10_000 + "Hook,2 1|0|3,1|1 1|1|1 1\n",
 }
 
 
 @pytest.mark.parametrize("name", TOO_LONG_TO_SEARCH)
 def test_a_file_that_was_searched_only_in_part_counts(name, monkeypatch):
-    limits = {"document.MAX_TEXT": 200_000, "json_text.MAX_TEXT": 200_000, "other_files._MOST_MARKUP": 99_000}
+    limits = {"document.MAX_TEXT": 200_000, "passages.MAX_SEARCHED": 99_000}
     for limit, size in limits.items():
         monkeypatch.setattr(f"nonobatch.formats.{limit}", size)  # megabytes take seconds to search
     Path("june", name).write_text(TOO_LONG_TO_SEARCH[name]())
@@ -189,6 +192,7 @@ def test_verify_fails_until_the_file_is_ignored_and_no_step_drops_it(command):
     done = command("convert", "june", "-o", "all.nonpack")
     assert done.returncode == 2 and "left out: june/old/a.xls" in done.stderr
     assert command("convert", "june", "--ignore", "*.xls").returncode == 0
+    assert not nonobatch.verify(nonobatch.read("june"), jobs=1).passed
     assert nonobatch.run("june", "night", jobs=1).unopened == 1
     assert "a.xls" in nonobatch.verify("night", jobs=1).failure
     made = nonobatch.book("night", jobs=1)

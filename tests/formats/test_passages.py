@@ -1,0 +1,123 @@
+"""A puzzle is never skipped for standing in prose, wherever it stands and however it is mistyped."""
+
+import html
+import json
+import re
+from random import Random
+
+import openpyxl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from nonobatch.formats import read_entries
+from nonobatch.formats.writing import to_bytes
+from nonobatch.generation import random_puzzle
+
+from .examples import NON
+from .test_other_files import docx
+from .test_sources import fill
+
+DRAWN = random_puzzle(6, 6, 0.6, 1, Random(3))
+ROWS, COLUMNS = ([" ".join(map(str, clue)) for clue in clues] for clues in (DRAWN.rows, DRAWN.columns))
+FORMS = {name: to_bytes([DRAWN], name).decode("utf-8-sig") for name in ("non", "nin", "xml", "json", "csv")}
+FORMS |= {
+    "quoted": re.sub("(?m)^", "> ", FORMS["non"]),
+    "sentence": f"The rows are {', '.join(ROWS)} and the columns are {', '.join(COLUMNS)}.",
+    "labelled": "".join(f"Line {number}: {clue}\n" for number, clue in enumerate(ROWS + COLUMNS, 1)),
+    "table": "".join(f"| {row} | {column} |\n" for row, column in zip(ROWS, COLUMNS, strict=True)),
+    "attributes": "".join(f'<line blocks="{clue}"/>' for clue in ROWS + COLUMNS),
+    "link": "https://puzz.link/p?nonogram/4/3/1g111g1112h3g",
+    "picture": "\n".join(DRAWN.goal),
+    "spaced": "\n".join(DRAWN.goal).replace(".", " "),
+    "bits": "".join(DRAWN.goal).replace(".", "0").replace("#", "1"),
+}
+WRAPPERS = {
+    "md": lambda text, prose: f"# Notes\n\n{prose}\n```\n{text}\n```\n{prose[:500]}",
+    "txt": lambda text, prose: f"{prose}\n{text}\n\n{prose[:500]}",
+    "html": lambda text, prose: f"<html><p>{prose}</p><pre>{html.escape(text)}</pre>",
+    "xml": lambda text, prose: f"<notes><note>{prose}</note><note>\n{html.escape(text)}\n</note></notes>",
+    "json": lambda text, prose: json.dumps({"notes": prose, "attached": text + "\n"}),
+    "csv": lambda text, prose: 'What\n{}"\n{}\n"\n'.format(prose, text.replace('"', '""')),
+    "docx": lambda text, prose: docx(html.escape(f"{prose}\n{text}").split("\n")),
+}
+LETTER = """Dear Ann,
+
+Puzzles 3, 4 and 12 go on pages 8, 9 and 10 of issue 6, which closes on 2027-01-15 at 17:30.
+Rows 2, 3 and 5 of the cat look thin, and columns 1, 2 and 4 too. Fees: 12.50, 14.00, 9.75 and 20.00.
+
+1. Cat, 15x15, page 3
+2. Boat, 20x15, page 4
+3. Owl, 10x10, page 4
+4. Fox, 25x20, page 7
+
+Pages to check:
+1
+2
+3
+4
+5
+6
+7
+8
+9
+
+*******
+*     *
+*******
+"""
+
+
+def prose(words):
+    random = Random(words)
+    made_up = ("".join(random.choices("acdehilmnrstu", k=6)) for _ in range(words))
+    return "".join(word + (" " if number % 12 else ".\n") for number, word in enumerate(made_up, 1)) + "\n"
+
+
+SHORT, LONG = prose(400), prose(10_000)  # the long one fills what is read to tell a file's format
+
+
+def mistyped(text, random):
+    """One letter for a digit, or one wrong letter in a word."""
+    if not (places := list(re.finditer(r"\b[0-9]\b|[a-z]\b(?<=[a-z]{4})", text))) or "puzz.link" in text:
+        return text
+    place = random.choice(places).start()
+    return f"{text[:place]}l{text[place + 1 :]}"
+
+
+def skipped(folder, files):
+    with_rows = {entry.source for entry in read_entries([fill(folder, files | {"0.non": NON})])}
+    return [name for name in files if str(folder / name) not in with_rows]
+
+
+@pytest.mark.parametrize("extension", WRAPPERS)
+def test_a_puzzle_among_prose_gets_a_row(tmp_path, extension):
+    wrap, random = WRAPPERS[extension], Random(extension)
+    files = {f"{name}.{extension}": wrap(text, SHORT) for name, text in FORMS.items()}
+    files |= {f"{name}-typo.{extension}": wrap(mistyped(text, random), SHORT) for name, text in FORMS.items()}
+    files |= {f"{name}-far.{extension}": wrap(FORMS[name], LONG) for name in ("labelled", "picture")}
+    assert skipped(tmp_path, files) == []
+
+
+def test_the_same_files_with_only_an_editors_numbers_are_skipped(tmp_path):
+    files = {f"letter.{extension}": wrap(LETTER, SHORT) for extension, wrap in WRAPPERS.items()}
+    fees = pa.table({"fee": range(200), "who": SHORT.split()[:200]})
+    pq.write_table(fees, data := pa.BufferOutputStream(), compression="none")
+    files["fees.parquet"] = data.getvalue().to_pybytes()
+    assert skipped(tmp_path, files) == list(files)
+
+
+def test_the_row_quotes_the_place(tmp_path):
+    notes = WRAPPERS["md"](NON.replace("rows", "rowz"), SHORT)
+    _, entry = read_entries([fill(tmp_path, {"0.non": NON, "notes.md": notes})])
+    assert "the text at '4 height 3 rowz 2,1 0 3 columns" in entry.message
+
+
+def test_a_cell_far_down_a_table_of_notes_is_searched(tmp_path):
+    notes = [*SHORT.split(), FORMS["non"]]
+    pq.write_table(pa.table({"note": notes}), tmp_path / "notes.parquet")
+    book = openpyxl.Workbook()
+    for note in notes:
+        book.active.append([note])
+    book.save(tmp_path / "notes.xlsx")
+    assert [entry.puzzle for entry in read_entries([tmp_path])] == [None, None]
