@@ -12,6 +12,7 @@ from nonobatch.batch.chunks import FIRST_TRY
 from nonobatch.batch.execute import checked as checked_engine
 from nonobatch.batch.units import Job, Settings
 from nonobatch.causes import Cause, warning
+from nonobatch.collection.found_fixes import FoundFixes
 from nonobatch.collection.rows import CurrentRow, FixRequest
 from nonobatch.collection.view import Collection
 from nonobatch.editorial.analysis import too_many_lines
@@ -165,13 +166,15 @@ def repair_all(
     """Write every puzzle into the folder `output`, with the fix of `repair` where it needs one.
 
     A results folder keeps the grade and the fixes of its last `verify`. `timeout` is for each puzzle.
+    If it is interrupted, a repeat reuses the fixes that it had found.
     """
     remedy = Remedy(require, max_edits, pixels, timeout)
     execution = Execution(broker, jobs=jobs, progress=progress, on_message=on_message)
     inputs, paths = input_paths(inputs)
     folder = new_folder(output, paths, overwrite, "repaired puzzles")
     reading = Reading(format, columns_first, ignore=globs(ignore), excluded=earlier_output(folder, paths))
-    with _with_fixes(inputs, remedy, reading, execution) as checked:
+    found = FoundFixes(folder, remedy)
+    with _with_fixes(inputs, remedy, reading, execution, found) as checked:
         collection, summary = checked.collection, checked.summary
         warn_of_failure(collection, execution)
         for row in collection.rows(lambda table: table["warned"]):
@@ -179,6 +182,7 @@ def repair_all(
                 execution.say(warning(text))
         changes = _verified(_changes(collection, folder), checked, remedy, execution)
         write_folder(folder, repaired_files(collection, changes), overwrite, paths, owner="repair")
+        found.discard()
     return RepairSummary(
         folder=folder,
         log=folder / CHANGE_LOG,
@@ -212,7 +216,9 @@ def _repair_one(puzzle: Puzzle, remedy: Remedy, execution: Execution) -> Repair:
 
 
 @contextmanager
-def _with_fixes(inputs: Inputs, remedy: Remedy, reading: Reading, execution: Execution) -> Iterator[Checked]:
+def _with_fixes(
+    inputs: Inputs, remedy: Remedy, reading: Reading, execution: Execution, found: FoundFixes | None = None
+) -> Iterator[Checked]:
     """Puzzles from files are solved only briefly, since the search for a fix solves the undecided ones."""
 
     def lacking() -> Iterator[CurrentRow]:
@@ -225,7 +231,10 @@ def _with_fixes(inputs: Inputs, remedy: Remedy, reading: Reading, execution: Exe
         inputs, Standard(remedy.require), settings, reading, execution, can_stand=lambda _: True
     ) as checked:
         collection, request = checked.collection, FixRequest(max_edits=remedy.max_edits, pixels=remedy.pixels)
-        seek_fixes(collection, lacking(), sum(1 for _ in lacking()), request, remedy.timeout, execution)
+        if found and (lines := list(found.of(lacking()))):
+            collection.take_fixes(lines)
+        total, on_found = sum(1 for _ in lacking()), found.add if found else None
+        seek_fixes(collection, lacking(), total, request, remedy.timeout, execution, on_found=on_found)
         yield checked
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import shlex
 import time
+from collections.abc import Callable, Iterable, Iterator
 from collections.abc import Collection as Sized
-from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -297,7 +297,7 @@ def seek_required_fixes(
         FixRequest(max_edits=MAX_EDITS, pixels=False),
         min(settings.timeout, settings.analysis_timeout),
         execution,
-        stores=stores,
+        on_found=(lambda rows: add_fixes(collection, list(map(fix_line, rows)))) if stores else None,
         is_locked=is_locked,
     )
     return {line["position"] for line in lines if line["fix_json"]}
@@ -311,7 +311,7 @@ def seek_fixes(
     seconds: float,
     execution: Execution,
     *,
-    stores: bool = False,
+    on_found: Callable[[list[CurrentRow]], None] | None = None,
     is_locked: bool = False,
 ) -> list[FixLine]:
     """Queue a search for each row's fix, and make the collection show what they find."""
@@ -324,8 +324,8 @@ def seek_fixes(
     def store(answers: list[Row]) -> None:
         found = cast("list[CurrentRow]", answers)
         lines.extend(map(fix_line, found))
-        if stores:
-            add_fixes(collection, [fix_line(row) for row in found if row["fix_sought"]])
+        if on_found and (ended := [row for row in found if row["fix_sought"]]):
+            on_found(ended)
 
     if total:
         counts = collection.verdicts()
