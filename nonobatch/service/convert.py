@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import overload
 
-from nonobatch.batch.intake import open_entries
 from nonobatch.causes import prefixed, warning
 from nonobatch.errors import InputError, PuzzleError
 from nonobatch.formats import Entry
@@ -25,6 +24,7 @@ from nonobatch.service.inputs import (
     PathName,
     as_entry,
     check_not_input,
+    entries_and_unopened,
     tell,
     warner,
     with_sources,
@@ -165,7 +165,7 @@ def convert(
         check_not_input(output, paths)
     tally, inputs = _Tally(on_message), with_sources(paths, output)
     reading = Reading(format, columns_first, ignore=ignore, excluded=earlier_output(output, paths))
-    entries = open_entries(paths, reading, on_skip=tally.skip, on_unrecognized=tally.name_unopened)
+    entries = entries_and_unopened(paths, reading, tally.name_unopened, tally.skip)
     if number is not None:
         entries = iter([pick(entries, number, " ".join(paths))])
     _save(tally.readable(entries), output, to, overwrite, inputs, exclude_solution, on_message)
@@ -190,10 +190,9 @@ class _Tally:
     def skip(self, _: str) -> None:
         self.skipped += 1
 
-    def name_unopened(self, path: str, is_unopened: bool) -> None:
-        if is_unopened:
-            self.unopened += 1
-            tell(self._on_message, f"left out: {path} could hold a puzzle, and was not looked into")
+    def name_unopened(self, path: str) -> None:
+        self.unopened += 1
+        tell(self._on_message, f"left out: {path} could hold a puzzle, and was not looked into")
 
     def readable(self, entries: Iterable[Entry]) -> Iterator[Entry]:
         for entry in entries:

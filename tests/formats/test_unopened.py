@@ -195,6 +195,10 @@ def test_verify_fails_until_the_file_is_ignored_and_no_step_drops_it(command):
     assert not nonobatch.verify(nonobatch.read("june"), jobs=1).passed
     assert nonobatch.run("june", "night", jobs=1).unopened == 1
     assert "a.xls" in nonobatch.verify("night", jobs=1).failure
+    assert not nonobatch.verify(nonobatch.read("night"), jobs=1).passed
+    done = command("convert", "night", "-o", "night.nonpack")
+    assert done.returncode == 2 and "left out: june/old/a.xls" in done.stderr
+    assert command("convert", "night", "--ignore", "old").returncode == 0
     made = nonobatch.book("night", jobs=1)
     assert made.unopened == 1 and "a.xls" in made.warnings[0]
     assert command("repair", "night", "-o", "fixed/", "--jobs", 1).returncode == 1
