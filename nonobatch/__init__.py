@@ -51,8 +51,8 @@ if TYPE_CHECKING:  # `name as name` tells a type checker that the name is public
     from nonobatch.service.explain import explain as explain
     from nonobatch.service.explain import hint as hint
     from nonobatch.service.generate import generate as generate
-    from nonobatch.service.inputs import load_results as load_results
-    from nonobatch.service.inputs import read as read
+    from nonobatch.service.loading import load_results as load_results
+    from nonobatch.service.loading import read as read
     from nonobatch.service.prove import Proof as Proof
     from nonobatch.service.prove import ProofSummary as ProofSummary
     from nonobatch.service.prove import prove as prove
@@ -96,7 +96,7 @@ _PUBLIC = {
     "service.create": "Creation create",
     "service.generate": "generate",
     "service.explain": "Explanation Hint Step explain hint",
-    "service.inputs": "load_results read",
+    "service.loading": "load_results read",
     "service.prove": "Proof ProofSummary prove",
     "service.query": "Report query report",
     "service.render": "Rendering render",

@@ -24,11 +24,11 @@ from nonobatch.service.inputs import (
     PathName,
     as_entry,
     check_not_input,
-    entries_and_unopened,
     tell,
     warner,
     with_sources,
 )
+from nonobatch.service.loading import entries_and_unopened
 from nonobatch.service.models import model_format, one_model, save_models
 
 Puzzles = Puzzle | Entry | Iterable[Puzzle | Entry]
