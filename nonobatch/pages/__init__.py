@@ -1,8 +1,9 @@
 """Puzzles from the pixels of a page: a PDF's, a scan, a screenshot or a photograph.
 
-Printed puzzles: `files` gives the pages, `lattice` finds ruling on one, `grids` the grid in the ruling,
-`glyphs` the marks beside it, and `digits` and `numerals` the clues. `assembly` makes the puzzle or a *doubt*,
-`printed` runs all that for a page, and `reading` for a file. `originals` and `answers` check a proof.
+Printed puzzles: `files` gives the pages, and `damage` checks a PDF. `lattice` finds ruling on a page, `grids`
+the grid in the ruling, `glyphs` the marks beside it, and `digits` and `numerals` the clues, which `labels`
+tells from a table's headings. `assembly` makes the puzzle or a *doubt*, `printed` runs all that for a page,
+and `reading` for a file. `originals` and `answers` check a proof.
 
 The `scan` command, for a solved grid of known size: `perspective` makes its lines level and upright, `locate`
 finds the grid among them, `cells` decides which cells are filled, `fit` checks the size, and `clues` that the
@@ -23,7 +24,7 @@ INSTALL = 'run pip install ".[scan]" in the nonobatch checkout'
 
 
 def can_read_pages() -> bool:
-    return all(map(find_spec, ("cv2", "pypdfium2")))
+    return all(map(find_spec, ("cv2", "pikepdf", "pypdfium2")))
 
 
 def place_of(metadata: str | None) -> dict[str, Any] | None:

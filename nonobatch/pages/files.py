@@ -1,13 +1,10 @@
 """The pages of a PDF or an image file, as pixels."""
 
-import base64
 import ctypes
 import io
 import math
-import re
 import threading
 import warnings
-import zlib
 from collections.abc import Iterator
 from contextlib import closing
 from typing import Any, NamedTuple
@@ -25,8 +22,7 @@ MAX_INCHES = 50  # a side of a PDF's page
 
 _DPI = 300
 _WORKING_PIXELS = 18_000_000  # A3 at 300 dpi; a larger page is read at a lower resolution
-_STREAM = re.compile(rb"(/ASCII85Decode\s*+)?/FlateDecode\b(?:(?!endobj).){0,500}?>>\s*+stream\r?\n", re.S)
-_MOST_UNPACKED = 1 << 25  # bytes of one stream that are checked
+_DAMAGED = "the PDF is damaged, so part of it may not show; export it again"
 _PDFIUM = threading.Lock()  # it is not safe in threads
 
 
@@ -55,20 +51,23 @@ def _check_pixels(width: int, height: int) -> None:
 def _of_pdf(data: bytes, only: int | None) -> Iterator[Sheet]:
     import pypdfium2 as pdfium
 
+    from nonobatch.pages.damage import is_sound
+
     try:
         with _PDFIUM:
             document = pdfium.PdfDocument(data)
             document.init_forms()  # or what is typed into a form's fields would not show
         try:
+            are_blank = []
             for number in _numbers(len(document), only):
                 with _PDFIUM, closing(document[number - 1]) as page:
                     sheet = _rendered(page, number)
+                    are_blank.append(not pdfium.raw.FPDFPage_CountObjects(page))
                 yield sheet
             with _PDFIUM:
                 is_rebuilt = not pdfium.raw.FPDF_DocumentHasValidCrossReferenceTable(document)
-                is_plain = pdfium.raw.FPDF_GetSecurityHandlerRevision(document) < 0
-            if only is None and (is_rebuilt or (is_plain and not _streams_unpack(data))):
-                raise PuzzleError("the PDF is damaged, so part of it may not show; export it again")
+            if only is None and (is_rebuilt or not is_sound(data, are_blank)):
+                raise PuzzleError(_DAMAGED)
         finally:
             with _PDFIUM:
                 document.close()
@@ -76,22 +75,6 @@ def _of_pdf(data: bytes, only: int | None) -> Iterator[Sheet]:
         if "password" in str(error).lower() or "security" in str(error).lower():
             raise PuzzleError("the PDF is encrypted; save a copy that opens without a password") from None
         raise PuzzleError("the PDF is damaged, and cannot be read") from None
-
-
-def _streams_unpack(data: bytes) -> bool:
-    """Pdfium draws what it can of a damaged page without a word, and that may be nothing."""
-    end = 0
-    while stream := _STREAM.search(data, end):
-        if (end := data.find(b"endstream", stream.end())) < 0:
-            return False
-        packed = data[stream.end() : end].rstrip() if stream[1] else data[stream.end() : end]
-        try:
-            packed = base64.a85decode(packed.removesuffix(b"~>")) if stream[1] else packed
-            if packed.strip():
-                zlib.decompressobj().decompress(packed, _MOST_UNPACKED)
-        except (ValueError, zlib.error):
-            return False
-    return True
 
 
 def _rendered(page: Any, number: int) -> Sheet:
@@ -102,6 +85,8 @@ def _rendered(page: Any, number: int) -> Sheet:
         raise PuzzleError(f"page {number} is larger than the limit of {MAX_INCHES} inches a side")
     for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
         _check_pixels(*image.get_px_size())
+        if not image.get_metadata().bits_per_pixel:  # it cannot be loaded
+            raise PuzzleError(_DAMAGED)
     scale = min(_DPI / 72, math.sqrt(_WORKING_PIXELS / max(1, width * height)))
     with closing(page.render(scale, rev_byteorder=True)) as bitmap:
         pixels = np.array(bitmap.to_numpy()[..., :3])
