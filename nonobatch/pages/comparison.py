@@ -13,7 +13,6 @@ from nonobatch.pages.printed import NO_TEXT
 from nonobatch.puzzle import Puzzle
 
 _FEWEST_READ = 0.5  # of the lines; with fewer, what stands beside the grid is not taken for its clues
-_MOST_UNREAD = 0.1  # with more, the print is too rough for a difference to be believed
 
 
 class Comparison(NamedTuple):
@@ -39,8 +38,6 @@ def compare_with_clues(page: Page, corners: Array, shown: Puzzle) -> Comparison:
     unread = sum(index not in printed for index, clue in enumerate(shown.clues) if clue)
     if not (wrong := [index for index, clue in printed.items() if clue != shown.clues[index]]):
         return Comparison(shown, unread=unread)
-    if unread > _MOST_UNREAD * (width + height):
-        return Comparison(shown, unread=unread + len(wrong))
     lines = tuple(printed.get(index, clue) for index, clue in enumerate(shown.clues))
     puzzle = replace(shown, rows=lines[:height], columns=lines[height:], goal=None)
     crossings = tuple(

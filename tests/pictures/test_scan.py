@@ -2,6 +2,7 @@ import io
 import re
 import subprocess
 import sys
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -22,8 +23,8 @@ CASES = ROOT / "tests" / "pictures" / "cases"
 KEY = read_one(ROOT / "datasets" / "magazine" / "key.non").puzzle
 
 
-def picture_of(puzzle, **options):
-    return Image.open(io.BytesIO(to_png(puzzle, puzzle.goal, **options))).convert("L")
+def picture_of(puzzle, grid=None, **options):
+    return Image.open(io.BytesIO(to_png(puzzle, grid or puzzle.goal, **options))).convert("L")
 
 
 def open_gray(path):
@@ -235,6 +236,15 @@ def test_a_misprinted_clue_is_refused_or_kept_but_never_corrected():
     with pytest.raises(InputError, match="row 2 is printed 1 8 beside blocks of 1 3"):
         service.scan(path, (10, 10))
     assert service.scan(path, (10, 10), level=128).puzzle.rows[1] == (1, 8)
+
+
+def test_a_misprint_counts_though_other_clues_are_illegible():
+    image = picture_of(replace(KEY, rows=((7,), *KEY.rows[1:]), goal=None), grid=KEY.goal)
+    left, top = image.width - 2 - 24 * KEY.width, image.height - 2 - 24 * KEY.height
+    for column in range(6):
+        ImageDraw.Draw(image).text((left + 24 * column + 6, top - 20), "W", 0, ImageFont.load_default(14))
+    with pytest.raises(InputError, match="row 1 is printed 7 beside"):
+        scan_as(image, KEY.goal)
 
 
 @pytest.mark.parametrize("seed", range(6))
