@@ -6,7 +6,7 @@ import numpy as np
 
 from nonobatch.errors import PuzzleError
 from nonobatch.pages.grids import Survey
-from nonobatch.pages.numerals import Clues, Line
+from nonobatch.pages.numerals import Clues, Line, total_of
 from nonobatch.pages.originals import MOST_NAMED, beside_blocks
 from nonobatch.pages.perspective import Array
 from nonobatch.puzzle import BLANK, MAX_COLORS, UNKNOWN, Grid, Puzzle, symbols_for
@@ -52,14 +52,13 @@ def assemble(clues: Clues, cells: Survey, noise: float) -> Puzzle:
 
 def _check_lines(clues: Clues, names: list[str]) -> None:
     lines = clues.rows + clues.columns
-    for noun, side in (("rows", clues.rows), ("columns", clues.columns)):
-        if sum(bool(line.numbers) for line in side) < 0.3 * len(side):
-            raise Doubt(
-                f"the {noun} have no clues at their start; is the puzzle cut off, or split over pages?"
-            )
-    across, down = (
-        sum(n.value for line in side for n in line.numbers) for side in (clues.rows, clues.columns)
-    )
+    across, down = map(total_of, (clues.rows, clues.columns))
+    for noun, place, side in (
+        ("rows", "at their left", clues.rows),
+        ("columns", "above them", clues.columns),
+    ):
+        if across != down and sum(bool(line.numbers or line.doubt) for line in side) < 0.3 * len(side):
+            raise Doubt(f"the {noun} have too few clues {place}; is the puzzle cut off, or split over pages?")
     is_read = not any(line.doubt for line in lines)
     prints_zero = any([number.value for number in line.numbers] == [0] for line in lines)
 

@@ -94,9 +94,12 @@ def look_beside(page: Page, lattice: Lattice, is_rows: bool, depth: int) -> Band
     red, green, blue = cv2.split(seen)
     gray = cv2.min(cv2.min(red, green), blue)
     # Whatever is as dark for more than a cell's length, across or down, is ground and no mark.
+    spans = [1.2, 1.2]
+    if (lattice.rows if is_rows else lattice.columns) == 1:  # a rule across a single line is no longer
+        spans[is_rows] = 0.95
     level, upright = (
         cv2.morphologyEx(gray, cv2.MORPH_CLOSE, np.ones(shape, "u1"))
-        for shape in ((1, int(1.2 * cell[0]) | 1), (int(1.2 * cell[1]) | 1, 1))
+        for shape in ((1, int(spans[0] * cell[0]) | 1), (int(spans[1] * cell[1]) | 1, 1))
     )
     ground = cv2.erode(cv2.min(level, upright), np.ones((3, 3), "u1"))
     contrast = cv2.subtract(ground, gray).astype("f4") / np.maximum(ground, 128)
@@ -112,7 +115,7 @@ def look_beside(page: Page, lattice: Lattice, is_rows: bool, depth: int) -> Band
         own[:] = 0
         own[inside] = _against(cells[row, column][inside], grounds[row, column])
     frame = _frame(level if is_rows else upright.T, cell[is_rows], cell[not is_rows])
-    glyphs = _named(_glyphs(contrast, seen))
+    glyphs = _named(_glyphs(contrast, seen, page.noise))
     return Band(lattice, is_rows, depth, cell, glyphs, grounds, is_boxed, frame, upright)
 
 
@@ -140,6 +143,8 @@ def _against(pixels: Array, ground: Array) -> Array:
 
 def _frame(rules: Array, pitch: int, step: int) -> float:
     """How far the rules between the lines reach, if nearly all of them end together."""
+    if len(rules) <= 3 * pitch:  # there is one line
+        return np.inf
     reach = pitch // 6
     between = np.array(
         [rules[y - reach : y + reach].min(axis=0) for y in range(2 * pitch, len(rules) - pitch, pitch)]
@@ -149,10 +154,13 @@ def _frame(rules: Array, pitch: int, step: int) -> float:
     return float(lengths.max()) if low > 0.7 * step and high - low < 0.3 * step else np.inf
 
 
-def _glyphs(contrast: Array, seen: Array) -> list[tuple[Glyph, Array]]:
+def _glyphs(contrast: Array, seen: Array, noise: float) -> list[tuple[Glyph, Array]]:
     """Each mark, with its ink. A faint outline finds it, and its own darkness then sets its edge."""
     found, strong = [], contrast[contrast > _FAINTEST]
-    faintest = np.clip(0.3 * np.percentile(strong, 90), 0.6 * _FAINTEST, _FAINTEST) if len(strong) else 1
+    if len(strong):
+        faintest = np.clip(0.3 * np.percentile(strong, 90), 0.6 * _FAINTEST, _FAINTEST)
+    else:  # on paper, pale type may show through from the other side
+        faintest = 1 if noise else max(_FAINTEST / 6, 0.3 * contrast.max())
     count, labels, boxes, _ = cv2.connectedComponentsWithStats((contrast > faintest).view("u1"))
     for label in range(1, count):
         left, top, width, height, area = boxes[label].tolist()
@@ -185,11 +193,13 @@ def _cropped(ink: Array) -> tuple[int, int, Array]:
 
 def _named(marks: list[tuple[Glyph, Array]]) -> list[Glyph]:
     """With their chances, and with digits that touch cut apart."""
-    glyphs = []
-    for glyph, (_, ink) in zip(_judged([glyph for glyph, _ in marks]), marks, strict=True):
-        may_be_two = glyph.chance < 0.9 and _WIDEST_DIGIT < glyph.width / glyph.height < 2.1
-        halves = _cut(glyph, ink) if may_be_two and glyph.height > 0.25 * CELL else []
-        glyphs += halves or [glyph]
+    whole = _judged([glyph for glyph, _ in marks])
+    cuts = [_cuts(glyph, ink) for glyph, (_, ink) in zip(whole, marks, strict=True)]
+    halves = iter(_judged([half for own in cuts for half in own]))  # at once, which is much quicker
+    glyphs: list[Glyph] = []
+    for glyph, own in zip(whole, cuts, strict=True):
+        best = max([(next(halves), next(halves)) for _ in own[::2]], key=_least_chance, default=())
+        glyphs += best if best and _least_chance(best) >= 0.9 else [glyph]
     return glyphs
 
 
@@ -201,8 +211,11 @@ def _judged(glyphs: list[Glyph]) -> list[Glyph]:
     ]
 
 
-def _cut(glyph: Glyph, ink: Array) -> list[Glyph]:
-    """The two digits that it is made of, if there is a narrow place at which both are plain."""
+def _cuts(glyph: Glyph, ink: Array) -> list[Glyph]:
+    """If it may be two digits, its left and right part at each of its narrowest places."""
+    may_be_two = glyph.chance < 0.9 and _WIDEST_DIGIT < glyph.width / glyph.height < 2.1
+    if not (may_be_two and glyph.height > 0.25 * CELL):
+        return []
     weights, low, high = ink.sum(axis=0), round(0.25 * glyph.width), round(0.68 * glyph.width)
     pairs = []
     for cut in (low + np.argsort(weights[low:high])[:3]).tolist():
@@ -214,9 +227,7 @@ def _cut(glyph: Glyph, ink: Array) -> list[Glyph]:
                 )
                 for start, x, y, part in parts
             ]
-    pairs = _judged(pairs)
-    best = max(zip(pairs[::2], pairs[1::2], strict=True), key=_least_chance, default=())
-    return list(best) if best and _least_chance(best) >= 0.9 else []
+    return pairs
 
 
 def _least_chance(glyphs: tuple[Glyph, ...]) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from nonobatch.pages.lattice import Lattice, Page
 from nonobatch.pages.perspective import Array
 
-SMALLEST_GRID = 3  # cells a side
+Block = tuple[int, int, int, int]  # top, left, rows and columns
 
 _CELL = 20  # pixels
 _CLOSER = 50  # for a second look at a mark that may be no numeral
@@ -87,18 +87,16 @@ def with_neighbours(marks: Array) -> Array:
     return np.asarray(marks & (sum(padded[y : y + rows, x : x + columns] for y, x in np.ndindex(3, 3)) > 1))
 
 
-def best_block(cells: Survey, taken: Array) -> tuple[int, int, int, int] | None:
-    """The top, left, height and width of the rectangle with most ruled cells and no numerals."""
-    scores = np.where(with_neighbours(cells.written) | taken, -1e6, np.where(cells.ruled, 1, -1.5))
+def best_block(ruled: Array, barred: Array) -> Block | None:
+    """The rectangle with most ruled cells and no barred one."""
+    scores = np.where(barred, -1e6, np.where(ruled, 1, -1.5))
     sums = np.pad(scores.cumsum(axis=0).cumsum(axis=1), ((1, 0), (1, 0)))
-    best, block, least = 0.0, None, SMALLEST_GRID
-    if scores.shape[1] < least:
-        return None
-    for top in range(len(scores) - least + 1):
-        bands = sums[top + least :] - sums[top]
-        gains = bands[:, least:] - np.minimum.accumulate(bands, axis=1)[:, :-least]
+    best, block = 0.0, None
+    for top in range(len(scores)):
+        bands = sums[top + 1 :] - sums[top]
+        gains = bands[:, 1:] - np.minimum.accumulate(bands, axis=1)[:, :-1]
         down, across = map(int, np.unravel_index(gains.argmax(), gains.shape))
         if gains[down, across] > best:
             left = int(bands[down, : across + 1].argmin())
-            best, block = gains[down, across], (top, left, down + least, across + least - left)
+            best, block = gains[down, across], (top, left, down + 1, across + 1 - left)
     return block

@@ -10,13 +10,14 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from nonobatch.pages.perspective import Array, project
+from nonobatch.pages.perspective import Array, project, rectangle
 
 CELL = 40  # pixels to a cell's height in a view
 
 _SMALLEST_FIGURE = 30  # pixels a side
 _SMALLEST_HOLE = 12  # square pixels
-_FEWEST_HOLES = 6
+_FEWEST_HOLES = 6  # that make a lattice wherever they are; fewer must make up their whole figure
+_LARGEST_LONE_HOLE = 300  # pixels a side; a larger one is a frame
 _LINE, _SOLID = 0.88, 0.45  # ink is this much darker than the paper next to it, or than the page
 _CLEAN_LINE = 0.95  # where there is no noise
 _OFF_CENTRE = 0.13  # cells, by which a hole may miss its place
@@ -158,25 +159,47 @@ def lattices(figure: Figure) -> Iterator[Lattice]:
                 sides = (width, height) if is_level else (height, width)
                 boxes.append((x, y, *sides, np.radians((angle + 45) % 90 - 45)))
     left = np.array(boxes).reshape(-1, 5)
-    for _ in range(4):
-        if len(left) < _FEWEST_HOLES:
+    for attempt in range(4):
+        if len(left) < (_FEWEST_HOLES if attempt else 1):
             return
         sizes = np.log(left[:, 2] * left[:, 3])
         some = np.sort(sizes)[:: 1 + len(sizes) // 200]
         commonest = some[(np.abs(some[:, None] - some) < 0.12).sum(axis=1).argmax()]
         is_alike = np.abs(sizes - commonest) < 0.5
         to_page, fits = _fit(left[is_alike])
-        if to_page is not None and (lattice := _covering(to_page, figure.outline, left[is_alike][fits, :2])):
+        holes = left[is_alike][fits]
+        lattice = None if to_page is None else _covering(to_page, figure.outline, holes[:, :2])
+        if lattice and not _are_many(lattice, holes):
+            lattice = None if attempt else _fitted_to_outline(lattice, holes, figure.outline)
+        if lattice:
             yield lattice
             is_alike[is_alike] = fits
         left = left[~is_alike]
 
 
+def _are_many(lattice: Lattice, holes: Array) -> bool:
+    places = project(np.linalg.pinv(lattice.to_page), holes[:, :2])
+    return bool(len(holes) >= _FEWEST_HOLES and np.ptp(places, axis=0).min() > 0.5)
+
+
+def _fitted_to_outline(lattice: Lattice, holes: Array, outline: Array) -> Lattice | None:
+    """If the figure ends, squarely, where the cells do. A letter with a hole does not."""
+    places, size = (
+        project(np.linalg.pinv(lattice.to_page), outline),
+        np.array([lattice.columns, lattice.rows]),
+    )
+    misses = np.abs(places[:, None] - rectangle(*size)).max(axis=2).min(axis=0)
+    if holes[:, 2:4].max() > _LARGEST_LONE_HOLE or np.sort(misses)[2] > 0.1 + 0.02 * size.max():
+        return None
+    low, high = places.min(axis=0), places.max(axis=0)
+    half_line = np.median([*-low, *(high - size)])
+    (left, top), (across, down) = low + half_line, (high - low - 2 * half_line) / size
+    return lattice._replace(to_page=lattice.to_page @ [[across, 0, left], [0, down, top], [0, 0, 1]])
+
+
 def _fit(boxes: Array) -> tuple[Array | None, Array]:
     """The homography from cells to pixels, and which of the holes lie in their places by it."""
     centres, fits = boxes[:, :2], np.zeros(len(boxes), bool)
-    if len(boxes) < _FEWEST_HOLES:
-        return None, fits
     angle = np.angle(np.exp(4j * boxes[:, 4]).sum()) / 4
     axes = np.array([(np.cos(angle), np.sin(angle)), (-np.sin(angle), np.cos(angle))])
     sides = np.median(boxes[:, 2:4], axis=0)
@@ -199,13 +222,16 @@ def _fit(boxes: Array) -> tuple[Array | None, Array]:
         miss = np.abs(places - whole).max(axis=1)
         fits = (miss < (0.22 if reach < 6 else _OFF_CENTRE)) & (np.abs(whole).max(axis=1) <= reach)
         terms = np.column_stack([whole[fits], np.ones(fits.sum())])
+        if not len(terms):
+            return None, fits
         if len(terms) >= 4 and np.linalg.matrix_rank(terms) == 3:
             to_page = np.vstack([np.linalg.lstsq(terms, centres[fits])[0].T, (0, 0, 1)])
             if len(terms) >= 12 and np.ptp(whole[fits], axis=0).min() >= 3:
                 fitted = cv2.findHomography(whole[fits], centres[fits])[0]
                 to_page = to_page if fitted is None else fitted
-    if fits.sum() < _FEWEST_HOLES or (span := np.ptp(whole[fits], axis=0) + 1).min() < 2:
-        return None, fits
+        elif np.ptp(whole[fits], axis=0).min() == 0:  # holes in one line correct only the steps along it
+            to_page[:2] += np.linalg.lstsq(terms, centres[fits] - project(to_page, whole[fits]))[0].T
+    span = np.ptp(whole[fits], axis=0) + 1
     if fits.mean() < 0.3 and fits.sum() < 0.1 * span.prod():  # a few holes of any texture fit by chance
         return None, fits
     return to_page @ [[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]], fits
@@ -216,6 +242,6 @@ def _covering(to_page: Array, outline: Array, centres: Array) -> Lattice | None:
     reach = 2 + np.sqrt(len(holes))  # a few holes in a large photograph do not make all of it a grid
     places = places.clip(holes.min(axis=0) - 2 * reach, holes.max(axis=0) + 2 * reach)
     (left, top), (right, bottom) = np.ceil(places.min(axis=0) - 0.3), np.floor(places.max(axis=0) + 0.3)
-    if min(right - left, bottom - top) < 2 or max(right - left, bottom - top) > _MOST_CELLS:
+    if min(right - left, bottom - top) < 1 or max(right - left, bottom - top) > _MOST_CELLS:
         return None
     return Lattice(to_page, 0, 0).part(int(top), int(left), int(bottom - top), int(right - left))

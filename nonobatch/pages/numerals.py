@@ -61,6 +61,10 @@ class _Walk(NamedTuple):
     overruns: bool
 
 
+def total_of(lines: list[Line]) -> int:
+    return sum(number.value for line in lines for number in line.numbers)
+
+
 def read_clues(page: Page, grid: Lattice, typed: Array, is_foreign: IsForeign = lambda _: False) -> Clues:
     """`typed` is the x, y and value of each digit in a PDF's text layer, which can only raise doubts."""
     walks = [_walk_far_enough(page, grid, is_rows, is_foreign) for is_rows in (True, False)]

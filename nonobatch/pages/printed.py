@@ -1,7 +1,7 @@
 """The puzzles that are printed on one page. Each is read exactly, or comes with the reason why it was not."""
 
 from functools import partial
-from itertools import pairwise, product
+from itertools import product
 from typing import NamedTuple
 
 import cv2
@@ -9,10 +9,11 @@ import numpy as np
 
 from nonobatch.pages.assembly import Doubt, assemble
 from nonobatch.pages.glyphs import look_beside
-from nonobatch.pages.grids import SMALLEST_GRID, Survey, best_block, survey
+from nonobatch.pages.grids import Block, Survey, best_block, survey, with_neighbours
+from nonobatch.pages.labels import are_labels, could_be_clues
 from nonobatch.pages.lattice import CELL, Lattice, Page, healed, lattices
 from nonobatch.pages.numerals import GAP, Clues, IsForeign, Line, read_clues
-from nonobatch.pages.perspective import Array
+from nonobatch.pages.perspective import Array, project
 from nonobatch.pages.strays import dark_panels, stray_clues
 from nonobatch.puzzle import Puzzle
 
@@ -21,6 +22,7 @@ NO_TEXT = np.zeros((0, 3))
 _NO_GRID = "there are clues here, but the lines of their grid cannot be made out"
 _FAR_CLUES = "the clues stand too far from their grid to be read"
 _DARK = 128
+_NARROW, _SMALL = 3, 5  # cells a side. Below these, the gaps in a table and in a sudoku look like grids
 _MOST_BLOCKS = 6  # that are tried in one piece of ruling
 
 
@@ -31,7 +33,10 @@ class Printed(NamedTuple):
     corners: Array  # of the grid and its clues
 
     def covers(self, point: Array) -> bool:
-        return cv2.pointPolygonTest(self.corners.astype("f4"), point.tolist(), False) >= 0
+        """Not in the corner between the clues, where another puzzle may stand."""
+        if cv2.pointPolygonTest(self.corners.astype("f4"), point.tolist(), False) < 0:
+            return False
+        return self.grid is None or bool(project(np.linalg.pinv(self.grid.to_page), point).max() >= 0)
 
 
 class _Side(NamedTuple):
@@ -74,7 +79,7 @@ def _read(page: Page, typed: Array) -> list[Printed]:
         # A number beyond a gap may be a neighbour's, which is known only once that has been read.
         if each.grid and GAP in each.doubt and (others := [other for other in kept if other.puzzle]):
             again = _read_grid(
-                page, each.grid, survey(page, each.grid), typed, partial(_is_explained, others)
+                page, each.grid, survey(page, each.grid), typed, 0, partial(_is_explained, others)
             )
             kept[index] = again or each
     return kept + [Printed(None, _NO_GRID, None, corners) for corners in lost]
@@ -90,20 +95,58 @@ def _is_patch_of(inner: Printed, outer: Printed) -> bool:
 
 def _puzzles_in(page: Page, lattice: Lattice, typed: Array, known: list[Printed]) -> list[Printed]:
     found: list[Printed] = []
-    if (taken := _covered(lattice, known)).mean() > 0.9:
+    middle = lattice.corners().mean(axis=0)
+    # A puzzle takes none of a ruling that stands apart in its corner.
+    known = [each for each in known if each.covers(middle) or _lies_on(each, lattice)]
+    if (taken := _covered(lattice, known)).mean() > 0.9 or _is_lone_strip(page, lattice):
         return found
     cells = survey(page, lattice)
+
+    def read(block: Block, strangers: int) -> Printed | None:
+        return _read_grid(page, lattice.part(*block), cells.part(*block), typed, strangers)
+
+    clue_cells, is_untouched = with_neighbours(cells.written), not taken.any()
     for _ in range(_MOST_BLOCKS):
-        if not (block := best_block(cells, taken)):
+        if not (block := best_block(cells.ruled, clue_cells | taken)):
             break
         top, left, rows, columns = block
-        if _is_among_numbers(cells, taken, block) and not found:
+        strangers = _strangers(cells.written & ~taken, block)
+        is_patch = (
+            strangers >= 3 and rows * columns < 0.25 * cells.ruled.sum() and min(rows, columns) < _SMALL
+        )
+        if is_patch and not found:  # as of a sudoku or a crossword
             break
-        if printed := _read_grid(page, lattice.part(*block), cells.part(*block), typed):
+        if printed := read(block, strangers + bool(taken.any())):
             found.append(printed)
             taken |= _covered(lattice, [printed])
         taken[top : top + rows, left : left + columns] = True
+    # Among bare lines, ruled clues have no neighbours, and were taken for specks.
+    if is_untouched and not found and (cells.written & ~clue_cells).any():
+        block = best_block(cells.ruled, cells.written)
+        if block and not _strangers(cells.written, block) and (printed := read(block, 0)):
+            found.append(printed)
     return found
+
+
+def _is_lone_strip(page: Page, lattice: Lattice) -> bool:
+    """One cell across, with nothing of a numeral's size beside it. Pages are full of such boxes."""
+    size = np.array([lattice.columns, lattice.rows])
+    if size.min() > 1:
+        return False
+    heights = page.marks[:, 2:].max(axis=1) / min(lattice.cell_size)
+    if not len(marks := page.marks[(heights > 0.18) & (heights < 0.9)]):
+        return True
+    beyond = (
+        np.abs(project(np.linalg.pinv(lattice.to_page), marks[:, :2] + marks[:, 2:] / 2) - size / 2)
+        - size / 2
+    )
+    is_beside = (beyond > 0) & (beyond < 1) & (beyond[:, ::-1] < 0)
+    return not is_beside.any(axis=0)[size == 1].all()
+
+
+def _lies_on(printed: Printed, lattice: Lattice) -> bool:
+    middle = (printed.grid.corners() if printed.grid else printed.corners).mean(axis=0)
+    return cv2.pointPolygonTest(lattice.corners().astype("f4"), middle.tolist(), False) >= 0
 
 
 def _covered(lattice: Lattice, found: list[Printed]) -> Array:
@@ -115,37 +158,71 @@ def _covered(lattice: Lattice, found: list[Printed]) -> Array:
     return covered > 0
 
 
-def _is_among_numbers(cells: Survey, taken: Array, block: tuple[int, int, int, int]) -> bool:
-    """As an empty patch of a sudoku or a crossword is. Clues stand only in line with their grid."""
+def _strangers(written: Array, block: Block) -> int:
+    """How many numerals cannot be the block's clues, which stand in line with it and at one end only."""
     top, left, rows, columns = block
-    aside = cells.written & ~taken
-    aside[top : top + rows], aside[:, left : left + columns] = False, False
-    return bool(aside.sum() >= 3 and rows * columns < 0.25 * cells.ruled.sum() and min(rows, columns) < 5)
+    (above, _, below), (before, _, after) = (
+        np.split(written[:, left : left + columns], [top, top + rows]),
+        np.split(written[top : top + rows], [left, left + columns], axis=1),
+    )
+    own = written[top : top + rows, left : left + columns].sum()
+    return int(written.sum() - own - max(above.sum(), below.sum()) - max(before.sum(), after.sum()))
 
 
-def _read_grid(
-    page: Page, block: Lattice, cells: Survey, typed: Array, is_foreign: IsForeign = lambda _: False
-) -> Printed | None:
+def _clues_of(
+    page: Page,
+    block: Lattice,
+    cells: Survey,
+    typed: Array,
+    strangers: int,
+    is_foreign: IsForeign,
+) -> tuple[int, Clues] | None:
+    """By how many quarters the block must be turned, and its clues; or None if it is no puzzle.
+
+    `strangers` counts what else its ruling holds. The more there is, the plainer the clues must be.
+    """
+    if (is_narrow := min(block.rows, block.columns) < _NARROW) and strangers:
+        return None
     views = [block.turned(quarters) for quarters in range(4)]
     sides = []
     for view in views:
-        sides.append((_side(page, view, True), _side(page, view, False)))
+        sides.append((_side(page, view, True, typed), _side(page, view, False, typed)))
         if min(side.digits for side in sides[-1]) > 0.9:
             break
     quarters = max(range(len(sides)), key=lambda n: sum(s.digits + 0.5 * s.marks for s in sides[n]))
     grid, (left, top) = views[quarters], sides[quarters]
     has_both, has_one = min(left.marks, top.marks) > 0.5, max(left.digits, top.digits) > 0.6
     # Dark cells, with others beside them but no digits, are part of an answer or some other picture.
-    is_dark, is_small = (cells.colors.min(axis=2) < _DARK).mean() > 0.3, min(grid.rows, grid.columns) < 5
+    is_small = min(grid.rows, grid.columns) < _SMALL
     lacks_digits = min(left.digits, top.digits) < 0.6 if is_small else not (left.digits or top.digits)
-    if is_dark and lacks_digits:
+    if _is_dark(cells) and lacks_digits:
         return None
-    if not (has_both or has_one or min(left.digits, top.digits) > 0.2):  # empty lines may be left bare
-        return None if is_small else _with_far_clues(page, views)
+    may_be_patch = strangers > 0 if is_small else strangers > 1 and cells.written.any()
+    if may_be_patch and min(left.marks, top.marks) <= 0.8:
+        return None
+    # A narrow grid, or one whose empty lines are left bare, has few clues, and more is asked of them.
+    is_plain = not is_narrow and (has_both or has_one or min(left.digits, top.digits) > 0.2)
+    has_few = not strangers and left.marks and top.marks and (left.digits or top.digits)
+    if not (is_plain or has_few):
+        return None
     clues = read_clues(page, grid, typed, is_foreign)
-    if _are_labels(clues, has_both):
-        return None
-    cells = cells.turned(quarters)
+    are_enough = is_plain or could_be_clues(clues, min(left.digits, top.digits) > 0.6)
+    return (quarters, clues) if are_enough and not are_labels(clues, has_both) else None
+
+
+def _read_grid(
+    page: Page,
+    block: Lattice,
+    cells: Survey,
+    typed: Array,
+    strangers: int,
+    is_foreign: IsForeign = lambda _: False,
+) -> Printed | None:
+    if not (seen := _clues_of(page, block, cells, typed, strangers, is_foreign)):
+        is_open = min(block.rows, block.columns) >= _SMALL and not _is_dark(cells)
+        return _with_far_clues(page, block) if is_open else None
+    quarters, clues = seen
+    grid, cells = block.turned(quarters), cells.turned(quarters)
     rows, columns = _extent(clues.rows, cells.colors), _extent(clues.columns, cells.colors.swapaxes(0, 1))
     grid, cells = grid.part(0, 0, rows, columns), cells.part(0, 0, rows, columns)
     clues = clues._replace(rows=clues.rows[:rows], columns=clues.columns[:columns])
@@ -161,8 +238,12 @@ def _read_grid(
     return Printed(puzzle, doubt, grid, grid.corners(*reach))
 
 
-def _with_far_clues(page: Page, views: list[Lattice]) -> Printed | None:
-    for gap, view in product((2, 3), views):
+def _is_dark(cells: Survey) -> bool:
+    return bool((cells.colors.min(axis=2) < _DARK).mean() > 0.3)
+
+
+def _with_far_clues(page: Page, block: Lattice) -> Printed | None:
+    for gap, view in product((2, 3), map(block.turned, range(4))):
         beside = view.part(0, -gap, view.rows, view.columns), view.part(-gap, 0, view.rows, view.columns)
         if _side(page, beside[0], True).digits > 0.6 and _side(page, beside[1], False).digits > 0.6:
             return Printed(None, _FAR_CLUES, view, view.corners(gap + 2, gap + 2))
@@ -172,14 +253,12 @@ def _with_far_clues(page: Page, views: list[Lattice]) -> Printed | None:
 def _extent(lines: list[Line], colors: Array) -> int:
     """How many are the grid's own. A dark ground beyond it looks like filled lines that have no clue."""
     count = len(lines)
-    while (
-        count > SMALLEST_GRID and not lines[count - 1].numbers and colors[count - 1].min(axis=1).max() < _DARK
-    ):
+    while count > 1 and not lines[count - 1].numbers and colors[count - 1].min(axis=1).max() < _DARK:
         count -= 1
     return count
 
 
-def _side(page: Page, grid: Lattice, is_rows: bool) -> _Side:
+def _side(page: Page, grid: Lattice, is_rows: bool, typed: Array = NO_TEXT) -> _Side:
     band = look_beside(page, grid, is_rows, 2)
     marks, digits = np.zeros((2, band.lines + 2), bool)
     for glyph in band.glyphs:
@@ -189,31 +268,12 @@ def _side(page: Page, grid: Lattice, is_rows: bool) -> _Side:
         if length > 0.18 * CELL and thickness > 1 and not is_bar and 0.15 < line % 1 < 0.85:
             marks[int(line + 1)] = True
             digits[int(line + 1)] |= glyph.chance > 0.9
+    if not band.glyphs and len(typed):  # clues that were meant to show, in a font that is lost or in white
+        x, y = band.from_page(typed[:, :2]).T
+        lines, distances = band.line_at(x, y), band.distance(x, y)
+        is_beside = (lines > 0) & (lines < band.lines) & (distances > 0) & (distances < CELL)
+        marks[lines[is_beside].astype(int) + 1] = True
     return _Side(float(marks[1:-1].mean()), float(digits[1:-1].mean()))
-
-
-def _are_labels(clues: Clues, has_both: bool) -> bool:
-    """Whether the marks only name or number the lines, as round a game board or a table to be filled in."""
-
-    def steps(lines: list[Line]) -> set[int]:
-        return {
-            b.numbers[-1].value - a.numbers[-1].value for a, b in pairwise(lines) if a.numbers and b.numbers
-        }
-
-    def is_counting(lines: list[Line]) -> bool:
-        return steps(lines) in ({1}, {-1})
-
-    def are_single(lines: list[Line]) -> bool:
-        return sum(len(line.numbers) > 1 for line in lines) <= 0.1 * len(lines)
-
-    sides = clues.rows, clues.columns
-    if not all(map(are_single, sides)):
-        return False
-    # A triangle's clues count too. Only those that count up on both sides look like a table's headings.
-    if has_both and {-1} in map(steps, sides) and not any(line.doubt for side in sides for line in side):
-        return False
-    are_names = all(is_counting(side) or np.mean([bool(line.doubt) for line in side]) > 0.6 for side in sides)
-    return not has_both or (are_names and any(map(is_counting, sides)))
 
 
 def _in_reading_order(found: list[Printed]) -> list[Printed]:

@@ -38,7 +38,7 @@ def stray_clues(page: Page, is_explained: Callable[[Array], bool]) -> Iterator[S
         for digits in _digits_each_way_up(own, page, is_light=False):
             if len(digits) >= max(_FEWEST, 0.3 * len(own)):
                 height = float(np.median(digits[:, 2:].max(axis=1)))
-                if _are_two_bands(_centres(digits), height):
+                if _are_two_bands(_centres(digits), height) and not _number_cells(digits, height, page):
                     (left, top), (right, bottom) = (
                         digits[:, :2].min(axis=0),
                         (digits[:, :2] + digits[:, 2:]).max(axis=0),
@@ -47,6 +47,16 @@ def stray_clues(page: Page, is_explained: Callable[[Array], bool]) -> Iterator[S
                         np.array([(left, top), (right, top), (right, bottom), (left, bottom)], float), height
                     )
                     break
+
+
+def _number_cells(digits: Array, height: float, page: Page) -> bool:
+    """Whether they are the small numbers of a crossword, most of which are in its first row and column."""
+    for outline, holes in page.figures:
+        if len(holes) >= _FEWEST and all(
+            cv2.pointPolygonTest(outline, centre, False) > 0 for centre in _centres(digits).tolist()
+        ):
+            return bool(3 < np.sqrt(np.median([cv2.contourArea(hole) for hole in holes])) / height < 7)
+    return False
 
 
 def dark_panels(page: Page, is_explained: Callable[[Array], bool]) -> Iterator[tuple[Array, Page]]:

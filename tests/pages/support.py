@@ -70,3 +70,7 @@ def paint(canvas, picture):
     for row, cells in enumerate(picture):
         for column in (column for column, cell in enumerate(cells) if cell == "#"):
             fill(canvas, row, column)
+
+
+def ids(entries):
+    return [entry.puzzle.id if entry.puzzle else entry.message for entry in entries]
