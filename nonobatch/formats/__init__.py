@@ -16,6 +16,5 @@ else:
         """A worker needs only `Entry`, so the readers and writers load on first use."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(
-            import_module(f"{__name__}.{'writing' if name == 'write_puzzles' else 'reading'}"), name
-        )
+        module = "writing" if name == "write_puzzles" else "reading"
+        return getattr(import_module(f"{__name__}.{module}"), name)

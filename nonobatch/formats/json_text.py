@@ -34,10 +34,9 @@ _SIMPLE_PAIR = re.compile(rf'("[^"\\\n]++")\s*+:\s*+({_STRING.pattern}|[-0-9.]++
 
 def read(document: Document) -> Iterator[Found]:
     _require_clues(document)
+    has_a_title = document.start.lstrip()[:1].isalpha()
     for number, (line, text) in enumerate(_objects(document.chunks())):
-        is_title = (
-            number == 0 and document.start.lstrip()[:1].isalpha() and "[[" not in text and text[0] != "{"
-        )
+        is_title = number == 0 and has_a_title and "[[" not in text and text[0] != "{"
         yield from first_leftover(Lines.of(text, line)) if is_title else _value(text, line)
 
 

@@ -12,10 +12,12 @@ LEFTOVER = "leftover data"  # the row's name
 
 LINK = r"\?nonogram(?:_[a-z]++)?/|(?<![0-9])[0-9]++x[0-9]++(?::|%3A)[0-9/%]"
 
+_SHORTEST = 20  # characters that could be a puzzle
 _DATA = re.compile(
     r"""
       \A(?![ \t]*+(?:[#%]|//))[\W_]*+(?:[0-9]{1,3}+[a-z]?+(?:[\W_]++|\Z))++\Z    # small numbers, as in a clue
-    | \A[\s"',;|]*+(?=.*[.01x■□█])(?!\.\.\.\s*\Z)(?:[.#01x*_■□█-][\s"',;|]*+){2,}+\Z    # a row of a picture
+    | \A[\s"',;|]*+(?=.*[.01x■□█])(?!\.\.\.\s*\Z)(?:[.#01xo*_■□█-][\s"',;|]*+){2,}+\Z    # a row of a picture
+    | \A\s*+(?=\.++[a-z]++\.|[a-z]++\.\.[a-z])[.a-z]{5,}+\s*+\Z    # or of one in colours
     | \[\s*+\[\s*+[0-9] | [0-9]\s*+\|\s*+[0-9 ]*+\|\s*+[0-9]    # clues in JSON, or in a table's cell
     | [0-9](?:[0-9., ]*+/){4}[0-9] | (?-i:\A\s*+[A-I]++(?:[\s,;]++[A-I]++){2,}+\s*+\Z)    # or as letters
     | <(?:puzzle|clues|line|count|row)\b | \A\s*+\$[0-9]++\s*+\Z
@@ -36,9 +38,8 @@ def _is_joined_to_utf16(line: str) -> bool:
 
 
 def leftover(text: str, line: int) -> Found:
-    return Found(
-        None, f"{excerpt(text)} is data that belongs to no puzzle, so it was not read", line, LEFTOVER
-    )
+    message = f"{excerpt(text)} is data that belongs to no puzzle, so it was not read"
+    return Found(None, message, line, LEFTOVER)
 
 
 def with_leftovers(founds: Iterator[Found]) -> Iterator[Found]:
@@ -64,9 +65,11 @@ def with_leftovers(founds: Iterator[Found]) -> Iterator[Found]:
 
 
 def first_leftover(*unused: Lines) -> Iterator[Found]:
-    """A row for the first of these lines that is data, if one is."""
-    for lines in unused:
-        for text, line in zip(*lines, strict=True):
-            if text and is_data(text):
-                yield leftover(text, line)
-                return
+    """A row for the first of these lines that is data, or for data that several of them make up."""
+    lines = sorted((line, text) for each in unused for text, line in zip(*each, strict=True) if text.strip())
+    if found := next((leftover(text, line) for line, text in lines if is_data(text)), None):
+        yield found
+    elif len(joined := "\n".join(text for _, text in lines if text.lstrip()[0] not in "#%/")) > _SHORTEST:
+        from nonobatch.formats.passages import puzzle_data_in  # slow to load
+
+        yield from [leftover(data, 0)] if (data := puzzle_data_in(joined)) else []

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from nonobatch.errors import PuzzleError
-from nonobatch.formats.clues import BLOTTED, PADDING, parse_clue
+from nonobatch.formats.clues import BLOTTED, PADDING, Lines, parse_clue
 from nonobatch.formats.document import Document, checked_text
 from nonobatch.formats.found import Found, attempt, excerpt
-from nonobatch.formats.leftovers import LINK, is_data, leftover
+from nonobatch.formats.leftovers import LINK, first_leftover, is_data, leftover
 from nonobatch.formats.limits import check_size
 from nonobatch.puzzle import BLANK, FILLED, UNKNOWN, Clue, Grid, Puzzle, rows_of
 
@@ -39,6 +39,7 @@ class _CutShort(PuzzleError):
 
 def read(document: Document) -> Iterator[Found]:
     """Headings and comments may stand between the puzzles."""
+    prose: dict[int, str] = {}
     for line, text in _unwrapped(document):
         if text is None:
             yield attempt(line, _parse, text)
@@ -48,6 +49,9 @@ def read(document: Document) -> Iterator[Found]:
             yield attempt(line, _parse, text)
         elif is_data(text) or (len(text) > 3 and _CARRIES_ON.fullmatch(text) and not text[:4].isalpha()):
             yield leftover(text, line)
+        else:
+            prose[line] = text
+    yield from first_leftover(Lines(list(prose.values()), list(prose)))
 
 
 def _unwrapped(document: Document) -> Iterator[tuple[int, str | None]]:

@@ -31,8 +31,6 @@ _TOKEN = re.compile(
     r"|(?P<small>(?:[0-9]{1,2}|1[0-9]{2})(?:\.0|[a-z])?\b|true\b|false\b)"
     r"|(?P<large>[0-9]\w*+)|(?P<word>[^\W\d]\w*+)"
 )
-_DOTTED_CLUES = re.compile(r"(?<![0-9./])(?:[0-9.]*+/){5,}+[0-9.]*+")  # clues such as 3.1/1.2, not fractions
-_NESTED_LIST = re.compile(r"[\[({](?:\s*+[\[({][0-9\s,]*+[\])}][\s,]*+){2,}+[\])}]")
 _QUOTED = re.compile(r""""([^"\n]*+)"|'([^'\n]*+)'""")
 _ROW_BREAK = re.compile(r"[\n\[\](){}/]")
 _BETWEEN_CELLS = dict.fromkeys(map(ord, " \t,;|\"'\ufe0f"))
@@ -48,7 +46,6 @@ _CLUES_AFTER = (  # in brackets, on the lines below, or in a sentence
     r"|(?:[*_]*+:|(?: \w++){0,3}? are)[\s*_:]++(?:[0-9]{1,2}+[ ,;/|.-]{1,3}+){2}[0-9])"
 )
 _ROW_CLUES, _COLUMN_CLUES = (re.compile(name + _CLUES_AFTER, re.I) for name in CLUE_NAMES.values())
-_FACT = re.compile(r"\w\((?:[\s\[\],]*+[0-9]{1,3}\b){2,}+[\s\]]*+\)\.")  # of a logic program: row(1, 1, 3).
 
 
 def spells_out_a_puzzle(text: str) -> re.Match[str] | None:
@@ -63,10 +60,6 @@ def rows_in(text: str) -> list[str]:
 
 def looks_like_a_puzzle(text: str) -> bool:
     text = _COMMENT.sub("", text)
-    if "<svg" in text[:2000]:  # a drawing's coordinates are small numbers too
-        return False
-    if len(_FACT.findall(text)) >= _FEWEST_NUMBERS:  # however many rules stand beside them
-        return True
     return _is_mostly_numbers(text.lower()) or _is_mostly_rows(text) or _is_two_by_two(text)
 
 
@@ -77,7 +70,6 @@ def _is_two_by_two(text: str) -> bool:
 
 
 def _is_mostly_numbers(text: str) -> bool:
-    text = _DOTTED_CLUES.sub(lambda clues: clues[0].replace(".", " "), text)
     tokens = defaultdict(list)
     for token in _TOKEN.finditer(text):
         tokens[token.lastgroup].append(token[0])
@@ -85,11 +77,7 @@ def _is_mostly_numbers(text: str) -> bool:
     if small < _FEWEST_NUMBERS or len(words) > _WORDS_A_NUMBER * small:
         return False
     rest = len(set(words)) + 2 * (len(tokens["other"]) + len(tokens["large"]))
-    if small > rest + _NUMBERS_A_NAME * max(0, rest - _WRAPPING_WORDS):
-        return True
-    # A small puzzle may be outweighed by its description, but two lists with one total give it away.
-    totals = [sum(map(int, re.findall("[0-9]{1,9}", found))) for found in _NESTED_LIST.findall(text)]
-    return 5 * small > rest and len(set(totals)) < len(totals)
+    return small > rest + _NUMBERS_A_NAME * max(0, rest - _WRAPPING_WORDS)
 
 
 def _is_mostly_rows(text: str) -> bool:

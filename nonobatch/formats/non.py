@@ -157,7 +157,7 @@ class _Text:
             body = self._within_picture(value, body, line)
         elif body:
             self.unused.append(Lines.of(body, line))
-        if key not in _KEYS and key not in _COMMENTS and not (key == metadata.KEY and value[:1] == "{"):
+        if key not in {*_KEYS, *_COMMENTS} - {*_SIDE} and not (key == metadata.KEY and value[:1] == "{"):
             self.unused.append(Lines([_data_in(key, value)], [line]))
         if key == "goal" and self.goal and self.goal != [value, body]:
             self.unused.append(Lines([value + body.replace("\n", "")], [line]))

@@ -52,6 +52,7 @@ _PART = re.compile(r"</?(?:table:table|w:tbl|a:tbl|table|pre)(?=[\s>])[^<>]*+>",
 _CELL = re.compile(
     r"<((?:table:table-cell|[wa]:tc|t[dh]))(?=[\s>/])([^<>]*+)>((?:(?!</?\1[\s>/]).)*+)", re.I | re.S
 )
+_EMPTY_GRID = re.compile(r"(?:(?<!,),{5,}+\s++){4}")  # rows of cells with no text, which may be painted
 _REPEATED = re.compile(r'columns-repeated="([0-9]{1,9})"')
 _BREAK = re.compile(
     r"</(?:\w++:)?(?:p|h[1-6]?|tr|table-row|div|li)>|<(?:\w++:)?(?:br|line-break)\b[^<>]*+>", re.I
@@ -96,8 +97,8 @@ def check_markup(document: Document) -> None:
     """Refuse a web page, unless webpbn's XML stands in it, and an office document in one XML file."""
     if (root := _ROOT.search(document.start)) and root[1] == "svg":
         text = document.peek_text()[:MAX_SEARCHED]
-        if "<image" in text or len(_SVG_CLUE.findall(text)) >= _FEWEST_CLUES:
-            raise Unopened("the file is an SVG drawing with numerals or pictures in it, which is not read")
+        may_hold_one = "<image" in text or len(_SVG_CLUE.findall(text)) >= _FEWEST_CLUES
+        raise (Unopened if may_hold_one else NotAPuzzle)("the file is an SVG drawing, which is not read")
     if "<office:document" in document.start:
         text = document.peek_text()
         _refuse(_OFFICE, _parts_of_markup(text[:MAX_SEARCHED]), _hides_something(text))
@@ -148,7 +149,8 @@ def refuse_zipped_document(archive: "ZipFile") -> NoReturn:
 
 def _refuse(message: str, parts: list[str], has_more: bool) -> NoReturn:
     """`has_more` says that the parts are not all that the file holds."""
-    otherwise = Unopened if has_more or len(parts) > _MOST_PARTS else NotAPuzzle
+    has_more = has_more or len(parts) > _MOST_PARTS or any(map(_EMPTY_GRID.search, parts))
+    otherwise = Unopened if has_more else NotAPuzzle
     raise (PuzzleError if any(map(puzzle_data_in, parts[:_MOST_PARTS])) else otherwise)(message)
 
 

@@ -2,7 +2,8 @@
 
 import html
 import re
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
+from statistics import median
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.document import CHUNK
@@ -11,55 +12,66 @@ from nonobatch.formats.leftovers import LINK
 from nonobatch.formats.limits import MAX_SEARCHED
 from nonobatch.formats.lookalikes import TAG, UNKNOWN_FORM, looks_like_a_puzzle, rows_in, spells_out_a_puzzle
 
+_FEWEST = 8  # numbers, as the clues of any 4x4 are
 _DRAWING = re.compile(r"<svg\b(?:(?!</?svg\b).)*+</svg>", re.S)  # its coordinates are small numbers too
-_BREAK_IN_A_STRING = re.compile(r'(?<!\\)\\++[nr]|":\s*+"')
+_ESCAPED_BREAK = re.compile(r'(?<!\\)\\++[nr]|":\s*+"')  # in a string of JSON or code
+_ESCAPED_SPACE = re.compile(r"\t|\\t|=C2=A0|=20|=09")  # there, or in a mail
 _DATA_ATTRIBUTE = re.compile(r'\s(?!width|height|border|cell[ps]|\w*span)\w++="++([^"a-z]*+|[-.xo]++)"')
-# A block's length or a cell, but no part of a name, a negative number, a fraction or a time.
-_NUMBER = r"(?<![\w.](?<![0-9]\.))(?<![ (\[]-)(?:[0-9]{1,2}+[a-z]?+|true|false)\b(?![.:][0-9]++(?![0-9.]*+/))"
-_MARKS = r"(?![\[(]|-9\])[^\w+?^$%<\\]++"  # between clues; not those of a formula, an index or a pattern
+# A block's length or a cell, but no part of a name, a negative number, a price or a time.
+_NUMBER = r"(?<![\w=])(?<![ (\[]-)(?:[a-hk-rwy]?[1-9][0-9]?+[A-Za-z]?+|0(?!\.)|true|false)\b(?![.:]0)"
+_MARKS = r"(?!\[|-9\])[^\w?^$%<]++"  # between clues, but not those of an index or a pattern
 _NEXT_NUMBER = rf"(?:{_MARKS}(?:[^\W\d]\w*+(?! - ){_MARKS}){{0,2}}?{_NUMBER})"
-_CLUE_END = re.compile(r"[\n\])}/|;]|(?<=[0-9] [0-9]),")
 _SHORT_FORM = re.compile(  # a link, clues as letters, or the cells of a 5x5 or more in one string
-    rf"(?:{LINK})[0-9.]*+/|\b(?:[A-I]++(?: [A-I]++){{2,}}+\s++){{2}}|\b(?<!\.)(?=0*+1)(?=1*+0)[01]{{25,}}+\b"
+    rf"(?m)(?:{LINK})[0-9.]*+/|^(?:[A-I]++(?: [A-I]++){{2,}}+\n){{2}}|\b(?<!\.)(?=0*+1)(?=1*+0)[01]{{25,}}+\b"
 )
+_AROUND_ROWS = re.compile(r"^[> \t]*+(?:[+|=][-+|= \\]*+\n|[0-9]++ (?![0-9]))|^>[> ]*+|\\\\$", re.M)
 _SPACED_PICTURE = re.compile(  # blank cells are spaces, so its rows differ in length
-    r"^[ \t|]*+([^\s|=~^`'\"()\[\]{}/\\<>,;:0-9-])(?:\1|[ \t|])*+(?:\n[ \t|]*+\1(?:\1|[ \t|])*+$){2,}+", re.M
+    r"(?m)^[][ |]*+([^][\s|=~^`'\"(){}/\\<>,;:0-9-])(?:\1|[][ |])*+(?:\n++[][ |]*+\1(?:\1|[][ |])*+$){2,}+"
 )
 
 
 def check_text(text: str, is_code: bool = False) -> None:
     """Raise unless the file that has this text may be skipped."""
     if data := puzzle_data_in(text[:MAX_SEARCHED], is_code):
-        raise PuzzleError(UNKNOWN_FORM.replace("the file", f"the text at {excerpt(' '.join(data.split()))}"))
+        raise PuzzleError(UNKNOWN_FORM.replace("the file", f"the text at {excerpt(data)}"))
     if len(text) > MAX_SEARCHED:
         raise Unopened("the file is too long to search for a puzzle")
 
 
 def puzzle_data_in(text: str, is_code: bool = False) -> str:
     """Some text that seems to be part of a puzzle, or ''. Code has tiny examples and tables of its own."""
-    fewest = 14 if is_code else 8  # numbers, as in a usual 5x5 or any 4x4
-    text = _DRAWING.sub("", text)
-    plain = html.unescape(_BREAK_IN_A_STRING.sub("\n", text).replace('\\"', '"').replace("\\t", " "))
-    if found := (not is_code and spells_out_a_puzzle(plain)) or _SHORT_FORM.search(plain):
-        return plain[found.start() :][:200]
-    bare = TAG.sub(lambda tag: f"\n{' '.join(_DATA_ATTRIBUTE.findall(tag[0]))}\n", plain)
-    return (
-        next(filter(_are_clues, re.findall(rf"{_NUMBER}{_NEXT_NUMBER}{{{fewest - 1},}}+", bare)), "")
-        or next(filter(None, (_picture(*rows) for _, rows in groupby(filter(None, rows_in(bare)), len))), "")
-        or next((m[0] for m in _SPACED_PICTURE.finditer(bare) if len(set(m[0].split("\n"))) > 2), "")
-        or next(filter(looks_like_a_puzzle, (text[at : at + CHUNK] for at in range(0, len(text), CHUNK))), "")
+    fewest = 2 * _FEWEST if is_code else _FEWEST
+    text = _ESCAPED_SPACE.sub(" ", _ESCAPED_BREAK.sub("\n", _DRAWING.sub("", text)))
+    text = html.unescape(text.replace('\\"', '"'))
+    if found := (not is_code and spells_out_a_puzzle(text)) or _SHORT_FORM.search(text):
+        return " ".join(text[found.start() :][:200].split())
+    bare = TAG.sub(lambda tag: f"\n{' '.join(_DATA_ATTRIBUTE.findall(tag[0]))}\n", text)
+    drawn = _AROUND_ROWS.sub("", bare)  # without its ruling, row numbers and marks of quotation
+    spaced = (found[0] for found in _SPACED_PICTURE.finditer(drawn))
+    candidates = chain(
+        filter(_are_clues, re.findall(rf"{_NUMBER}{_NEXT_NUMBER}{{{fewest - 1},}}+", bare)),
+        filter(None, (_picture(*rows) for _, rows in groupby(filter(None, rows_in(drawn)), len))),
+        (
+            each
+            for each in spaced
+            if len({*map(str.strip, each.split("\n"))} - {""}) > 2 and " " in each.strip()
+        ),
+        filter(looks_like_a_puzzle, (text[at : at + CHUNK] for at in range(0, len(text), CHUNK))),
     )
+    return " ".join(next(candidates, "").split())
 
 
 def _are_clues(run: str) -> bool:
-    """Clues have few words among them, stand in lines, and are neither coordinates nor a count."""
-    lines = [count for line in _CLUE_END.split(run) if (count := len(re.findall(_NUMBER, line)))]
-    steps = {b - a for a, b in pairwise(map(int, re.findall(r"\b[0-9]++", run)))}
-    is_a_count = len(steps) == 1 or min(steps, default=0) > 0
-    are_pairs = set(lines[1:-1]) == {2} and len(re.findall(r"[\])]", run)) > 2
-    return len(lines) > 2 and len(set(re.findall(r"\b[^\W\d]++", run))) <= 4 and not (is_a_count or are_pairs)
+    """Blocks must fit lines, so unlike dates, fees or pages, clues are small for their count, and recur."""
+    numbers = list(map(int, re.findall("[0-9]{1,9}", run := run.replace("true", "1").replace("false", "0"))))
+    is_small = median(numbers) <= len(numbers) / 4 + 1 and len(set(numbers)) <= len(numbers) * 0.6
+    is_a_count = sum(b == a + 1 for a, b in pairwise(numbers)) > 0.6 * len(numbers)
+    is_wordy = len(set(re.findall(r"\b[^\W\d]{2,}", run))) > 2 + len(numbers) / 4
+    is_long = len(re.findall("[1-9][0-9.]*+|0", run)) >= _FEWEST  # a section such as 3.1.2 counts once
+    return any(numbers) and is_small and is_long and not (is_a_count or is_wordy)
 
 
 def _picture(*rows: str) -> str:
-    has_few_symbols = min(len(rows), len(rows[0])) >= 3 >= len(set("".join(rows)))
-    return "/".join(rows) if has_few_symbols and len({row for row in rows if len(set(row)) > 1}) > 1 else ""
+    has_few_symbols = len(set(cells := "".join(rows))) <= max(3, min(8, len(cells) // 6))
+    is_varied = len({row for row in rows if len(set(row)) > 1}) > 1 and "0." not in cells  # no fractions
+    return "/".join(rows) if min(len(rows), len(rows[0])) >= 3 and has_few_symbols and is_varied else ""

@@ -80,7 +80,7 @@ def _by_words(text: str) -> str | None:
 def _has_non_keys(text: str) -> bool:
     """Whether it has the keys of `.non`. A width and a height alone may be notes or a style sheet."""
     keys = {"".join(keys).lower() for keys in _NON_KEY.findall(text)}
-    has_clues = len(_COLORED_CLUE.findall(text)) > 1 or re.search(r"^\W*+goal\W++[01]", text, re.M | re.I)
+    has_clues = len(_COLORED_CLUE.findall(text)) > 1 or re.search(r"(?im)^[^\w\n]*+goal\W++[01]", text)
     return len(keys) > 1 and bool(has_clues or keys & {"rows", "columns"})
 
 

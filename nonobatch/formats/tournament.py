@@ -44,9 +44,7 @@ def _parse(text: str | None, line: int, usual_side: int) -> Found:
         sides.insert(0, usual_side)
     for side in dict.fromkeys(sides):
         if puzzle := _square(lines, side, is_doubted=not len(filled) == 2 * side == 2 * usual_side):
-            if side == 2 * usual_side and all(
-                _halves_agree(clues) for clues in (puzzle.rows, puzzle.columns)
-            ):
+            if side == 2 * usual_side and all(map(_halves_agree, (puzzle.rows, puzzle.columns))):
                 raise PuzzleError(
                     f"these are the clues of two {usual_side}x{usual_side} puzzles; the second lacks its $"
                 )

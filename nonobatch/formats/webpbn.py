@@ -39,7 +39,6 @@ TEXTS = ("title", "author", "copyright")
 NOTES = ("source", "id", "authorid", "description", "note")  # webpbn's elements that we keep as metadata
 METADATA_NOTE = "metadata: "  # starts a <note> that holds the rest of it, as JSON
 _PROSE = (*TEXTS, *NOTES)  # may hold markup
-_WITH_VALUES = re.compile(r"<[^?!<>=]++=[^<>]*+>")  # a tag with attributes
 _NOT_DATA = re.compile(rf"<({'|'.join(_PROSE)})>[^<]*+|<(?!row\b)[^<>]*+>", re.I)  # prose, and tags
 _DEEPEST = 50
 
@@ -64,22 +63,19 @@ def read(document: Document) -> Iterator[Found]:
             is_set = "<puzzleset" in text.lower()
             fallbacks = _texts_in(text, ("author", "copyright"))
         if (is_set or opening) and (stray := _STRAY_CLUES.search(text, end)):
-            yield Found(
-                None, "these clues are outside any <puzzle>", line + text.count("\n", 0, stray.start())
-            )
-        elif not strays and text[end:].strip():
-            outside = _NOT_DATA.sub(lambda match: "\n" * match[0].count("\n"), text[end:])
+            place = line + text.count("\n", 0, stray.start())
+            yield Found(None, "these clues are outside any <puzzle>", place)
+        elif not strays and (rest := text[end:].replace("</puzzleset>", "")).strip():
+            outside = _NOT_DATA.sub(lambda match: "\n" * match[0].count("\n"), rest)
             strays += first_leftover(Lines.of(outside, line + text.count("\n", 0, end)))
-            tags = "\n".join(_WITH_VALUES.findall(text, end)) if is_set or opening else ""
-            if not strays and (data := puzzle_data_in(tags)):
-                strays.append(leftover(" ".join(data.split()), line))
+            if not strays and (is_set or opening) and (data := puzzle_data_in(rest)):
+                strays.append(leftover(data, line))
     if not opening:
         raise PuzzleError("the set holds no <puzzle>") if is_set else UnknownForm("the XML holds no <puzzle>")
     yield from strays
     if is_set and text is not None and closing and "</puzzleset" not in text.lower():
-        yield Found(
-            None, "the file ends before </puzzleset>, so puzzles may be missing", line + text.count("\n")
-        )
+        last_line = line + text.count("\n")
+        yield Found(None, "the file ends before </puzzleset>, so puzzles may be missing", last_line)
 
 
 def _texts_in(text: str, tags: Container[str]) -> dict[str, str]:

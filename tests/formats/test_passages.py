@@ -14,12 +14,13 @@ from nonobatch.formats import read_entries
 from nonobatch.formats.writing import to_bytes
 from nonobatch.generation import random_puzzle
 
-from .examples import NON
+from .examples import HOOKS, NON, XML
 from .test_other_files import docx
 from .test_sources import fill
 
 DRAWN = random_puzzle(6, 6, 0.6, 1, Random(3))
 ROWS, COLUMNS = ([" ".join(map(str, clue)) for clue in clues] for clues in (DRAWN.rows, DRAWN.columns))
+SHADES = ("red", "blue", "green", "pink", "grey")
 FORMS = {name: to_bytes([DRAWN], name).decode("utf-8-sig") for name in ("non", "nin", "xml", "json", "csv")}
 FORMS |= {
     "quoted": re.sub("(?m)^", "> ", FORMS["non"]),
@@ -27,6 +28,15 @@ FORMS |= {
     "labelled": "".join(f"Line {number}: {clue}\n" for number, clue in enumerate(ROWS + COLUMNS, 1)),
     "table": "".join(f"| {row} | {column} |\n" for row, column in zip(ROWS, COLUMNS, strict=True)),
     "attributes": "".join(f'<line blocks="{clue}"/>' for clue in ROWS + COLUMNS),
+    "dashes": f"Across: {', '.join(ROWS).replace(' ', '-')}\nDown: {', '.join(COLUMNS).replace(' ', '-')}",
+    "dots": "\n".join(ROWS + COLUMNS).replace(" ", "."),
+    "latex": " \\\\\n".join(ROWS + COLUMNS),
+    "mail": "\n".join(ROWS + COLUMNS).replace(" ", "=C2=A0"),
+    "lettered": "".join(f"{chr(65 + number)}: {clue}\n" for number, clue in enumerate(ROWS + COLUMNS)),
+    "colour-words": re.sub("[0-9]", lambda n: f"{n[0]} {SHADES[n.start() % 5]}", "\n".join(ROWS + COLUMNS)),
+    "colours": "\n".join(row.replace("#", "rgb"[number % 3]) for number, row in enumerate(DRAWN.goal)),
+    "noughts": "\n".join(DRAWN.goal).replace(".", "O").replace("#", "X"),
+    "ruled": "\n+-+-+-+-+-+-+\n".join(f"|{'|'.join(row)}|".replace(".", " ") for row in DRAWN.goal),
     "link": "https://puzz.link/p?nonogram/4/3/1g111g1112h3g",
     "picture": "\n".join(DRAWN.goal),
     "spaced": "\n".join(DRAWN.goal).replace(".", " "),
@@ -65,6 +75,24 @@ Pages to check:
 *******
 *     *
 *******
+
+10 x 10: £15
+15 x 15: £25
+20 x 20: £40
+
+and the deadlines are still as agreed:
+Issue 41: 12/01/26
+Issue 42: 10/02/26
+Issue 43: 14/03/26
+
+Clauses 3.1, 3.2, 3.3 and 3.4 of the contract apply to all of them. We grade them with stars:
+*
+**
+***
+
+Ring us on Mon 9-12, 14-17, Tue 9-12, 14-17 or Fri 9-13, at the usual numbers:
+Tel. 01 42 68 53 00
+Fax 01 42 68 53 01
 """
 
 
@@ -105,6 +133,21 @@ def test_the_same_files_with_only_an_editors_numbers_are_skipped(tmp_path):
     pq.write_table(fees, data := pa.BufferOutputStream(), compression="none")
     files["fees.parquet"] = data.getvalue().to_pybytes()
     assert skipped(tmp_path, files) == list(files)
+
+
+@pytest.mark.parametrize(
+    "sound", [NON, HOOKS["pattern"], "rows = [[1]]\ncolumns = [[1]]\n"], ids=["non", "pattern", "headings"]
+)
+def test_a_sound_puzzle_does_not_hide_another_beside_it(entries, sound):
+    others = [FORMS[name] for name in ("labelled", "dashes", "colours", "noughts", "ruled")]
+    for other in (*others, f"rows = {list(map(list, DRAWN.rows))}"):
+        for text in (f"{sound}\nAnd another:\n\n{other}\n", f"{other}\n\nAnd another:\n\n{sound}"):
+            assert None in [entry.puzzle for entry in entries(text, "two.txt")], text
+
+
+def test_a_note_in_a_set_is_searched(entries):
+    text = f"<puzzleset>{XML}<note>{SHORT}{FORMS['labelled']}</note></puzzleset>"
+    assert [entry.puzzle is None for entry in entries(text)] == [False, True]
 
 
 def test_the_row_quotes_the_place(tmp_path):

@@ -16,6 +16,7 @@ from nonobatch.formats.reading import Reading, read_entries
 GOOD = b"width 1\nheight 1\nrows\n1\ncolumns\n1\n"
 OLD_OFFICE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600)
 LETTER = {"[Content_Types].xml": "", "word/document.xml": "<w:p>Dear editor</w:p>"}
+PAINTED_ROW = "<w:tr>" + '<w:tc><w:tcPr><w:shd w:fill="000000"/></w:tcPr><w:p/></w:tc>' * 5 + "</w:tr>"
 
 
 def zipped(members):
@@ -73,6 +74,7 @@ FILES = {
     "puzzles.db": (b"SQLite format 3\0" + bytes(600), True),
     "pasted.xlsx": (workbook(**{"xl/media/image1.png": ""}), True),
     "painted.xlsx": (workbook(["A2", "B3", "A4", "C4"]), True),
+    "painted.docx": (zipped(LETTER | {"word/document.xml": f"<w:tbl>{PAINTED_ROW * 5}</w:tbl>"}), True),
     "embedded.docx": (zipped(LETTER | {"word/embeddings/Sheet1.xlsx": ""}), True),
     "book.epub": (zipped({"mimetype": "", "a.xhtml": "<p>Hello</p>", "images/p.png": ""}), True),
     "pasted.rtf": (rb"{\rtf1 Dear editor {\pict\pngblip 89504e47}}", True),
