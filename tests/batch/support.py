@@ -1,11 +1,16 @@
 """Puzzles with known answers, an obvious solver, and ways to watch a run from outside."""
 
+import os
+import shutil
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 from itertools import groupby, product
 from pathlib import Path
+
+import pytest
 
 from nonobatch.batch.failures import after_stop
 from nonobatch.batch.units import Conclusion, Job, Settings
@@ -67,6 +72,27 @@ def snapshot(folder):
     return {
         path: (path.read_bytes(), path.stat().st_mtime_ns) for path in folder.rglob("*") if path.is_file()
     }
+
+
+def remains_of_each_kill(folder, action):
+    """Do `action(folder)`, and copy the folder before each file operation, as a kill then would leave it."""
+    copies, is_copying = [], False
+
+    def copy_before(call, *arguments, **options):
+        nonlocal is_copying
+        if not is_copying:
+            is_copying = True
+            copies.append(folder.with_name(f"{folder.name}-killed-{len(copies)}"))
+            if folder.exists():
+                shutil.copytree(folder, copies[-1])
+            is_copying = False
+        return call(*arguments, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("fsync", "rename", "unlink", "mkdir"):
+            patch.setattr(os, name, partial(copy_before, getattr(os, name)))
+        action(folder)
+    return copies
 
 
 def wait_until(condition, seconds=180):

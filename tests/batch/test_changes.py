@@ -1,7 +1,6 @@
 """The second lock of a folder on disk, and the versions and fixes that its holder writes."""
 
 import threading
-from itertools import count
 
 import pytest
 
@@ -10,8 +9,8 @@ from nonobatch.results import storage
 from nonobatch.results.folder import ResultsFolder
 from nonobatch.results.manifest import FIXES, read_manifest
 from nonobatch.results.storage import locked, storage_of
-from tests.batch.support import row_at, snapshot
-from tests.batch.test_folder import SETTINGS, dies_at_step, disk_full_at, positions, refused, write_two_parts
+from tests.batch.support import remains_of_each_kill, row_at, snapshot
+from tests.batch.test_folder import SETTINGS, disk_full_at, positions, refused, write_two_parts
 
 FIX = b'{"position": 1, "fix": null}'
 VERSION_NAMES = ["part-000001.parquet", "part-000002.parquet"]
@@ -88,18 +87,18 @@ def test_a_line_that_a_kill_cut_short_does_not_spoil_the_next(tmp_path):
 
 
 def test_no_kill_during_an_overwrite_leaves_changes_without_their_rows(tmp_path, no_flushing):
-    for step in count():
-        write_two_parts(path := tmp_path / str(step))
-        change(path)
-        was_killed = dies_at_step(
-            step, lambda path=path: ResultsFolder(path, SETTINGS, overwrite=True).__enter__()
-        )
+    def overwrite(path):
+        with ResultsFolder(path, SETTINGS, overwrite=True):
+            assert positions(path) == fixes(path) == versions(path) == []
+
+    write_two_parts(out := tmp_path / "out")
+    change(out)
+    remains = remains_of_each_kill(out, overwrite)
+    for path in remains:
         if fixes(path) or versions(path):
             assert positions(path) == [0, 1]
             assert versions(path) == VERSION_NAMES[: len(versions(path))], "the latest go first"
-        if not was_killed:
-            break
-    assert step > 10 and positions(path) == fixes(path) == versions(path) == []
+    assert len(remains) > 10
 
 
 def test_a_folder_that_has_lost_all_its_rows_starts_without_changes(tmp_path):

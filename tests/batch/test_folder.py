@@ -3,7 +3,6 @@ import os
 import random
 import resource
 from contextlib import contextmanager
-from itertools import count
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,7 +16,7 @@ from nonobatch.results.reader import read_rows, read_table
 from nonobatch.results.schema import BRANCH_COLUMNS, RESULT_COLUMNS
 from nonobatch.results.storage import LOCK_PATIENCE
 from nonobatch.solver.attempt import Decision
-from tests.batch.support import UNIQUE, job_of, row_at, snapshot, stopped
+from tests.batch.support import UNIQUE, job_of, remains_of_each_kill, row_at, snapshot, stopped
 
 SETTINGS = Settings()
 
@@ -97,40 +96,19 @@ def write_two_parts(path, overwrite=False):
         folder.write_part(*fanned_out(1))
 
 
-def dies_at_step(step, action):
-    """Do the action in a process that vanishes before this file operation. False if it has fewer."""
-    if (pid := os.fork()) == 0:
-        steps = count()
-        for name in ("fsync", "rename", "unlink", "mkdir"):
-            call = getattr(os, name)
-            setattr(
-                os, name, lambda *a, call=call, **k: os._exit(9) if next(steps) == step else call(*a, **k)
-            )
-        try:
-            action()
-            os._exit(0)
-        finally:
-            os._exit(1)
-    code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
-    assert code in (0, 9)
-    return code == 9
-
-
 @pytest.mark.parametrize("overwrite", [False, True])
 def test_a_writer_killed_at_any_step_is_resumed_with_each_row_once(tmp_path, no_flushing, overwrite):
-    for step in count():
-        path = tmp_path / str(step)
-        if overwrite:
-            write_two_parts(path)
-        if not dies_at_step(step, lambda path=path: write_two_parts(path, overwrite)):
-            break
+    if overwrite:
+        write_two_parts(tmp_path / "out")
+    remains = remains_of_each_kill(tmp_path / "out", lambda path: write_two_parts(path, overwrite))
+    for path in remains:
         with ResultsFolder(path, SETTINGS):
             pass
         assert positions(path, "branches") == sorted(positions(path) * 2)
         write_two_parts(path)
         assert (positions(path), positions(path, "branches")) == ([0, 1], [0, 0, 1, 1])
         assert {file.name for file in path.iterdir()} == {"results", "branches", "run.json"}
-    assert step > 15
+    assert len(remains) > 15
 
 
 @contextmanager

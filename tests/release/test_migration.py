@@ -1,7 +1,6 @@
 """A folder that a release wrote is migrated by its next writer, with every value kept, whenever that dies."""
 
 import shutil
-from itertools import count
 
 import pyarrow.parquet as pq
 import pytest
@@ -12,8 +11,7 @@ from nonobatch.results.manifest import read_manifest
 from nonobatch.results.migration import migrate
 from nonobatch.results.schema import FORMAT_VERSION, RESULT_COLUMNS, TABLES
 from nonobatch.results.storage import locked
-from tests.batch.support import snapshot
-from tests.batch.test_folder import dies_at_step
+from tests.batch.support import remains_of_each_kill, snapshot
 from tests.release.sources import FIXTURES
 
 STORED = ["format1/night1", "format2/night1", "format2/checked"]
@@ -39,18 +37,16 @@ def test_a_migration_killed_at_any_step_reads_whole_and_is_finished_by_the_next(
             assert_whole(folder, FIXTURES / name)
             seen.append(files)
 
-    for step in count():
-        folder = shutil.copytree(FIXTURES / name, tmp_path / str(step))
-        was_killed = dies_at_step(step, lambda folder=folder: migrate(folder))
+    finished = shutil.copytree(FIXTURES / name, tmp_path / "old")
+    remains = remains_of_each_kill(finished, migrate)
+    for folder in [*remains, finished]:
         check(folder)
         migrate(folder)
         check(folder)
         assert read_manifest(folder)["format_version"] == FORMAT_VERSION
         schemas = [pq.read_schema(part) for part in (folder / "results").iterdir()]
         assert all(schema == schemas[0] and schema.names == list(RESULT_COLUMNS) for schema in schemas)
-        if not was_killed:
-            break
-    assert step > (20 if name.startswith("format1") else 4)
+    assert len(remains) > (20 if name.startswith("format1") else 4)
 
 
 @pytest.mark.parametrize("name", STORED[:2])
