@@ -28,6 +28,28 @@ TRICKS = ("crash", "raise", "exhaust memory", "hold the GIL", "burn", "wait for"
 STAGES = ("branch ", "analysis ", "check ", "fix ")
 
 
+def burn(seconds):
+    until = time.process_time() + seconds
+    while time.process_time() < until:
+        pass
+
+
+spend = burn  # how endless work passes its time
+
+
+def sleep_through_endless_work():
+    """It then leaves the cores to other tests, while this process's CPU clock says that it works."""
+    global spend
+    real_clock, slept = time.process_time, 0.0
+
+    def sleep(seconds):
+        nonlocal slept
+        time.sleep(seconds := max(seconds, 0.0))
+        slept += seconds
+
+    spend, time.process_time = sleep, lambda: real_clock() + slept
+
+
 def play(title, stage=""):
     if not title.startswith(stage):
         return
@@ -47,9 +69,7 @@ def play(title, stage=""):
     if trick == "hold the GIL":
         ctypes.PyDLL(None).sleep(int(detail))
     if trick == "burn":
-        until = time.process_time() + float(detail)
-        while time.process_time() < until:
-            pass
+        burn(float(detail))
     if trick == "wait for":
         Path(f"{detail}.{os.getpid()}").touch()
         while not os.path.exists(detail):
@@ -76,7 +96,7 @@ class EndlessAttempt(Attempt):
         return Decision("cell", *divmod(self._depth, self.puzzle.width), 1, True)
 
     def _work(self, until):
-        play(f"burn:{until - time.process_time()}")
+        spend(until - time.process_time())
         return False
 
 
@@ -101,7 +121,7 @@ def sabotaged_analyze(puzzle, solutions, exhausted, clock):
     play(puzzle.title, "analysis ")
     if puzzle.title.startswith("analysis endless"):  # but it looks at its clock, as a real one does
         while clock.left:
-            pass
+            spend(0.02)
     return analyze(puzzle, solutions, exhausted, clock)
 
 
@@ -120,7 +140,7 @@ def sabotaged_advance_check(self, seconds):
     if self.title == "check disagree":
         return Opinion("disagreed", "planted")
     if self.title == "check endless":
-        return play(f"burn:{seconds}")
+        return spend(seconds)
     return advance_check(self, seconds)
 
 
@@ -140,6 +160,8 @@ if __name__ == "__main__":
         execute.GRACE = 0.5
         if fault == "sleep":  # only then, since a process on a busy machine seems to sleep too
             execute.HUNG_AFTER = 0.0
+    else:  # the timers that stop a unit by force read the real clock
+        sleep_through_endless_work()
     if os.environ.get("IMPATIENT_WHEN_IDLE"):
         memory.IDLE_SECONDS = 1.0
     if file := os.environ.get("CLOCK_AHEAD"):
