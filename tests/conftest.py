@@ -1,3 +1,4 @@
+import fcntl
 import gc
 import os
 import socket
@@ -16,6 +17,8 @@ ROOT = Path(__file__).parent.parent
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 sys.dont_write_bytecode = False
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin
+os.environ["RUST_LIB_BACKTRACE"] = "0"  # or obstore may walk the stack for every missing object
+gc.set_threshold(50_000, 20, 20)
 
 # Tests that spend much of their time waiting for a lease, a server or a browser. Each lane goes to one
 # process, which starts its servers once, and all begin at once, while other tests keep the cores busy.
@@ -45,10 +48,19 @@ def pytest_collection_modifyitems(items):
     )
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    """The processes take turns at each file, so that in a fresh checkout only the first compiles it."""
+    if not isinstance(collector, pytest.Module):
+        return (yield)
+    with collector.path.open() as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        return (yield)
+
+
 def pytest_collection_finish():
     """Spare every later garbage collection the modules and tests, which stay to the end."""
     gc.freeze()
-    gc.set_threshold(50_000, 20, 20)
 
 
 @pytest.fixture(scope="session", autouse=True)

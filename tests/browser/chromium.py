@@ -22,8 +22,7 @@ QUIET_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
-# The same engine without the browser's own windows, which cost a third of a test even when headless.
-HEADLESS_SHELL = "chromium-headless-shell"
+_FEWER_PROCESSES = ["--in-process-gpu", "--enable-features=NetworkServiceInProcess2"]
 LAPTOP = {"viewport": {"width": 1366, "height": 800}}
 PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True, "is_mobile": True}
 DEVICES = {"laptop": LAPTOP, "phone": PHONE}
@@ -31,8 +30,11 @@ SIDEWAYS = {"width": 700, "height": 340}  # the phone's viewport when it is turn
 
 
 @contextmanager
-def chromium(program="chromium"):
-    executable = os.environ.get("NONOBATCH_CHROMIUM") or shutil.which(program) or shutil.which("chromium")
+def chromium(*, is_light=False):
+    """The headless shell is the same engine without the browser's windows, and costs a test a third less."""
+    shell = is_light and shutil.which("chromium-headless-shell")
+    executable = os.environ.get("NONOBATCH_CHROMIUM") or shell or shutil.which("chromium")
     assert executable, "no browser: put chromium on PATH, or its path in NONOBATCH_CHROMIUM"
+    flags = QUIET_FLAGS + _FEWER_PROCESSES * (executable == shell)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable, args=QUIET_FLAGS, timeout=300_000)
+        yield playwright.chromium.launch(executable_path=executable, args=flags, timeout=300_000)

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.browser.chromium import DEVICES, HEADLESS_SHELL, chromium
+from tests.browser.chromium import DEVICES, chromium
 from tests.browser.support import ANCHOR, PATIENCE, Editor, watch
 from tests.cluster.puzzles import noise
 from tests.server.conftest import cluster_server, server, shared_server  # noqa: F401
@@ -13,7 +13,7 @@ from tests.server.conftest import cluster_server, server, shared_server  # noqa:
 @pytest.fixture(scope="package")
 def contexts():
     """One for each device. A new one would add a third to the cost of a short test."""
-    with chromium(HEADLESS_SHELL) as browser:
+    with chromium(is_light=True) as browser:
         # A turning spinner would keep a core busy while a test waits.
         yield {name: browser.new_context(**each, reduced_motion="reduce") for name, each in DEVICES.items()}
 

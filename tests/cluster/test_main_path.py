@@ -45,17 +45,17 @@ def test_submit_work_collect_purge(rig, easy, easy_verdicts):
     assert "has no run" in rig.cli("status", run, status=2).stderr
 
 
-def test_a_cluster_run_gives_the_rows_of_a_local_run(rig, cli, easy):
+def test_a_cluster_run_gives_the_rows_of_a_local_run(rig, easy):
     pack = write_pack(rig.folder / "easy.nonpack", [*easy, titled("naïve \x1b[31m 猫")])
     rig.start_workers()
     rig.cli("run", pack, "-o", rig.out)
-    assert cli("run", pack, "-o", rig.folder / "local", "--jobs", 1).returncode == 0
+    rig.command("run", pack, "-o", rig.folder / "local", "--jobs", 1, "--broker", "")
     stable = ["position", "name", "puzzle_id", "row_clues", "verdict", "solution_count", "exhausted"]
     there, here = (read_table(folder) for folder in (rig.out, rig.folder / "local"))
     assert there.schema == here.schema
     assert there.select(stable) == here.select(stable)
     assert rig.ledger.runs() == []
-    rig.cli("run", pack, "-o", rig.out)
+    rig.command("run", pack, "-o", rig.out)
     assert len(rows_in(rig.out)) == 301
 
 

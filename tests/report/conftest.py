@@ -5,7 +5,7 @@ import pytest
 
 import nonobatch
 from nonobatch.rendering.report.page import make_page
-from tests.browser.chromium import DEVICES, HEADLESS_SHELL, chromium
+from tests.browser.chromium import DEVICES, chromium
 from tests.conftest import ROOT
 
 VISITS = count()
@@ -28,7 +28,7 @@ def magazine_report(magazine):
 
 @pytest.fixture(scope="package")
 def browser():
-    with chromium(HEADLESS_SHELL) as browser:
+    with chromium(is_light=True) as browser:
         yield browser
 
 

@@ -1,6 +1,6 @@
 """Slow and obvious twins of the solver, which share no code with it."""
 
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby, product
 
 from nonobatch.puzzle import Puzzle, symbols_for
@@ -22,6 +22,7 @@ def placements(clue, colors, length, palette_size):
     return lines_by_clue(length, palette_size).get(tuple(zip(clue, colors, strict=True)), [])
 
 
+@lru_cache(300)  # each engine is given the same puzzles
 def all_solutions(puzzle):
     """Row by row, keeping the grids whose columns so far begin some placement."""
     height, width = puzzle.height, puzzle.width
@@ -36,7 +37,9 @@ def all_solutions(puzzle):
         grids = [grid for grid in longer if all(map(set.__contains__, prefixes, zip(*grid, strict=True)))]
     texts = {tuple("".join(puzzle.symbols[value] for value in row) for row in grid) for grid in grids}
     givens = "".join(puzzle.givens or ()) or "?" * (width * height)
-    return {text for text in texts if all(g in ("?", c) for g, c in zip(givens, "".join(text), strict=True))}
+    return frozenset(
+        text for text in texts if all(g in ("?", c) for g, c in zip(givens, "".join(text), strict=True))
+    )
 
 
 def random_picture(rng, width, height, colors=1, density=0.4, symmetric=False):
