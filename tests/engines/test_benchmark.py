@@ -65,9 +65,9 @@ def test_a_peer_that_disagrees_fails_the_benchmark(tmp_path):
     peer.write_text("#!/bin/sh\necho multiple\n")
     peer.chmod(0o755)
     options = ["--section", "first", "pictures", "--sample", "2", "--pbnsolve", peer, "-o", tmp_path]
-    done = subprocess.run(
-        [sys.executable, "-m", "benchmarks.speed", *options], cwd=ROOT, capture_output=True, text=True
-    )
+    once = "from benchmarks.speed import sections; sections._REPEATS = 1"
+    program = f"{once}; import runpy; runpy.run_module('benchmarks.speed', run_name='__main__')"
+    done = subprocess.run([sys.executable, "-c", program, *options], cwd=ROOT, capture_output=True, text=True)
     assert done.returncode == 1, done.stderr
     assert "MISMATCH: pictures, puzzle 2: nonobatch says unique" in done.stdout
     assert json.loads((tmp_path / "first.json").read_text())["mismatches"] == []

@@ -9,7 +9,7 @@ import yaml
 
 from nonobatch.rendering import fonts
 from tests.cluster.test_deploy import DEPLOY, container, docker_instruction
-from tests.server.support import UNIQUE, LiveServer
+from tests.server.support import UNIQUE, ForkedServer
 
 
 def compose():
@@ -38,8 +38,8 @@ def systemd():
 def test_the_deployed_command_serves_and_its_probes_need_no_token(deployment, tmp_path):
     (command, *options), probes = deployment()
     assert command == "serve" and probes
-    # The last --data counts, and a `LiveServer` ends with a loopback --host and a --port of its own.
-    with LiveServer(tmp_path, *options, "--data", str(tmp_path / "data"), token="sesame") as server:
+    # The last --data counts, and a `ForkedServer` ends with a loopback --host and a --port of its own.
+    with ForkedServer(tmp_path, *options, "--data", str(tmp_path / "data"), token="sesame") as server:
         assert server.http.post("/v1/solve", content=UNIQUE).json()["verdict"] == "unique"
         for port, path in probes:
             assert port == options[options.index("--port") + 1]
