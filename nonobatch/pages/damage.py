@@ -7,6 +7,7 @@ import math
 import re
 import warnings
 import zlib
+from decimal import Decimal
 from typing import Any
 
 import pikepdf
@@ -90,6 +91,8 @@ def _is_whole(page: Any, is_blank: bool, seen: set[tuple[int, int]]) -> bool:
 
 def _can_be_drawn(drawing: Any, resources: Any, seen: set[tuple[int, int]]) -> bool:
     """Whether a page or a form has only known operators, and all that they name."""
+    if not all(isinstance(each, int | Decimal) for each in drawing.get("/Matrix", ())):
+        return False
     steps = [(str(step.operator), step) for step in pikepdf.parse_content_stream(drawing)]
     operators = {operator for operator, _ in steps}
     if "BX" not in operators and not all(map(_OPERATORS.fullmatch, operators)):
@@ -107,8 +110,10 @@ def _can_be_drawn(drawing: Any, resources: Any, seen: set[tuple[int, int]]) -> b
 
 
 def _has_its_glyphs(font: Any) -> bool:
-    """No other font can stand in for a subset."""
+    """And their widths. No other font can stand in for a subset."""
     font = font.DescendantFonts[0] if font.Subtype == "/Type0" else font
+    if "/Widths" in font and "/FirstChar" not in font:
+        return False
     if font.Subtype == "/Type3" or not _SUBSET.match(str(font.BaseFont)):
         return True
     return any(isinstance(font.FontDescriptor.get(f"/FontFile{kind}"), Stream) for kind in ("", "2", "3"))
