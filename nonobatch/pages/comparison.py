@@ -13,6 +13,7 @@ from nonobatch.pages.printed import NO_TEXT
 from nonobatch.puzzle import Puzzle
 
 _FEWEST_READ = 0.5  # of the lines; with fewer, what stands beside the grid is not taken for its clues
+_MOST_UNREAD = 0.1  # with more, the print is so rough that a 5 can look just like a 6
 
 
 class Comparison(NamedTuple):
@@ -36,7 +37,12 @@ def compare_with_clues(page: Page, corners: Array, shown: Puzzle) -> Comparison:
     if len(printed) < _FEWEST_READ * (width + height) or is_numbering:
         return Comparison(shown)
     unread = sum(index not in printed for index, clue in enumerate(shown.clues) if clue)
-    if not (wrong := [index for index, clue in printed.items() if clue != shown.clues[index]]):
+    wrong = [index for index, clue in printed.items() if clue != shown.clues[index]]
+    if unread > _MOST_UNREAD * (width + height):
+        alike = [index for index in wrong if _blurred(printed[index]) == _blurred(shown.clues[index])]
+        if alike == wrong:
+            wrong, unread = [], unread + len(alike)
+    if not wrong:
         return Comparison(shown, unread=unread)
     lines = tuple(printed.get(index, clue) for index, clue in enumerate(shown.clues))
     puzzle = replace(shown, rows=lines[:height], columns=lines[height:], goal=None)
@@ -44,3 +50,7 @@ def compare_with_clues(page: Page, corners: Array, shown: Puzzle) -> Comparison:
         (row, line - height) for row in wrong if row < height for line in wrong if line >= height
     )
     return Comparison(puzzle, beside_blocks(puzzle, shown, wrong), crossings, unread)
+
+
+def _blurred(clue: tuple[int, ...]) -> list[str]:
+    return [str(number).replace("6", "5") for number in clue]

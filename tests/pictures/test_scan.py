@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 from benchmarks import photographs, screens
 from benchmarks.photographs import photograph, screenshot
+from nonobatch import Puzzle
 from nonobatch.errors import InputError
 from nonobatch.formats import read_entries, read_one
 from nonobatch.pages.images import on_white, open_upright
@@ -238,13 +239,18 @@ def test_a_misprinted_clue_is_refused_or_kept_but_never_corrected():
     assert service.scan(path, (10, 10), level=128).puzzle.rows[1] == (1, 8)
 
 
-def test_a_misprint_counts_though_other_clues_are_illegible():
-    image = picture_of(replace(KEY, rows=((7,), *KEY.rows[1:]), goal=None), grid=KEY.goal)
-    left, top = image.width - 2 - 24 * KEY.width, image.height - 2 - 24 * KEY.height
-    for column in range(6):
-        ImageDraw.Draw(image).text((left + 24 * column + 6, top - 20), "W", 0, ImageFont.load_default(14))
-    with pytest.raises(InputError, match="row 1 is printed 7 beside"):
-        scan_as(image, KEY.goal)
+def test_among_illegible_clues_a_misprint_counts_unless_it_is_a_6_for_a_5():
+    puzzle = Puzzle.from_grid(["#####...", "##..##.#", "#.##..##", ".####.#.", "##.#.###", "#..###.#"])
+
+    def scanned(misprint):
+        image = picture_of(replace(puzzle, rows=((misprint,), *puzzle.rows[1:]), goal=None), puzzle.goal)
+        left, top = image.width - 2 - 24 * puzzle.width, image.height - 2 - 24 * puzzle.height
+        for column in range(2):
+            ImageDraw.Draw(image).text((left + 24 * column + 6, top - 20), "W", 0, ImageFont.load_default(14))
+        return scan_as(image, puzzle.goal, level=128)
+
+    assert scanned(7).puzzle.rows[0] == (7,)
+    assert "of 3 lines could not be read" in scanned(6).warnings[0]
 
 
 @pytest.mark.parametrize("seed", range(6))
