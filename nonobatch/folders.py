@@ -18,10 +18,10 @@ _CLUTTER_FILE = re.compile(
 _EXPECTED = re.compile(
     _HIDDEN + r"|thumbs\.db|desktop\.ini|(readme|(un)?licen[cs]e|copying)([-_.].*)?", re.I | re.S
 )
-# How our reports, pictures, PDFs, manifests and `verify --json` begin.
+# How our reports, pictures, PDFs, manifests and `verify --json` begin. See `maker`.
 _OWN_MARK = re.compile(
-    rb'<meta name="generator" content="nonobatch|Software\0nonobatch|data-generator="nonobatch"'
-    rb'|/Creator \(nonobatch|\A\{\s*"format_version": [0-9]+,\s*"created"|\A\{"passed": \w+, "counts"'
+    rb'<meta name="generator" content="nonobatch|Software\0nonobatch(?!, un)|data-generator="nonobatch"'
+    rb'|/Creator \(nonobatch(?!, un)|\A\{\s*"format_version": [0-9]+,\s*"created"|\A\{"passed": \w+, "counts"'
 )
 
 
@@ -38,6 +38,11 @@ def is_ignored(path: str, globs: Collection[str], steps: int = 1) -> bool:
     """Whether a glob matches the end of the path, or of a folder among its last `steps`."""
     places = [PurePath(path), *PurePath(path).parents][:steps] if globs else []
     return any(place.match(glob) for place in places for glob in globs if PurePath(glob).parts)
+
+
+def maker(is_proven: bool) -> str:
+    """What a picture says made it. One of a puzzle that may be flawed is input, or `verify` would pass it."""
+    return "nonobatch" if is_proven else "nonobatch, unproven"
 
 
 def is_own_output(head: bytes) -> bool:

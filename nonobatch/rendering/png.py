@@ -7,6 +7,7 @@ from PIL import Image, ImageDraw, ImageFont, PngImagePlugin
 
 from nonobatch.causes import Cause
 from nonobatch.errors import InputError
+from nonobatch.folders import maker
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering import DEFAULT_CELL
 from nonobatch.rendering.fonts import BUNDLED_FONT
@@ -16,7 +17,12 @@ MAX_PIXELS = 200_000_000
 
 
 def to_png(
-    puzzle: Puzzle, grid: Grid | None = None, *, clues: bool = True, cell: int = DEFAULT_CELL
+    puzzle: Puzzle,
+    grid: Grid | None = None,
+    *,
+    clues: bool = True,
+    cell: int = DEFAULT_CELL,
+    is_proven: bool = True,
 ) -> bytes:
     figure = lay_out(puzzle, grid, clues=clues, cell=cell)
     if figure.width * figure.height > MAX_PIXELS:
@@ -29,13 +35,13 @@ def to_png(
         pen.rectangle((box.x, box.y, box.x + box.width - 1, box.y + box.height - 1), box.color)
     for label in figure.labels:
         pen.text((label.x, label.y), label.text, label.color, _font(label.size), anchor="ms")
-    return encode(image)
+    return encode(image, is_proven)
 
 
-def encode(image: Image.Image) -> bytes:
+def encode(image: Image.Image, is_proven: bool = True) -> bytes:
     """The image as PNG, marked as ours, so that one left among puzzles is not read as pixel art."""
     mark = PngImagePlugin.PngInfo()
-    mark.add_text("Software", "nonobatch")
+    mark.add_text("Software", maker(is_proven))
     encoded = io.BytesIO()
     image.save(encoded, "PNG", pnginfo=mark)
     return encoded.getvalue()

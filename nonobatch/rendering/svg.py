@@ -4,6 +4,7 @@ from collections.abc import Collection
 from html import escape
 from itertools import groupby
 
+from nonobatch.folders import maker
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering import DEFAULT_CELL
 from nonobatch.rendering.layout import lay_out
@@ -17,6 +18,7 @@ def to_svg(
     clues: bool = True,
     highlight: Collection[tuple[int, int]] = (),
     cell: int = DEFAULT_CELL,
+    is_proven: bool = True,
 ) -> str:
     """One `<svg>` element with no ids or styles, so that a page may hold many.
 
@@ -26,7 +28,7 @@ def to_svg(
     figure = lay_out(puzzle, grid, clues=clues, highlight=highlight, cell=cell)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{figure.width}" height="{figure.height}" '
-        'data-generator="nonobatch" '
+        f'data-generator="{maker(is_proven)}" '
         f'viewBox="0 0 {figure.width} {figure.height}" role="img">'
     ]
     if puzzle.title:

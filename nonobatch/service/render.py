@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from nonobatch.batch.chunks import FIRST_TRY
 from nonobatch.batch.intake import open_entries
 from nonobatch.batch.units import Settings
 from nonobatch.causes import Cause, cause_of, prefixed, warning, warnings_among
@@ -18,7 +19,7 @@ from nonobatch.formats.writing import file_name
 from nonobatch.output import OutputFile, earlier_output, suffix_of, write_folder
 from nonobatch.puzzle import Grid, Puzzle
 from nonobatch.rendering import DEFAULT_CELL, SMALLEST_RULED_CELL
-from nonobatch.rendering.answers import find_answer
+from nonobatch.rendering.answers import Answer, find_answer
 from nonobatch.results.completion import warn_of_unfinished_runs
 from nonobatch.service.inputs import (
     OnePuzzle,
@@ -98,12 +99,16 @@ def render(
     entries = _entries(given, many, reading, say)
     named = _readable(entries, warn)
     paths += {entry.source for entry in entries}
-    if solution or kind == "pdf":
+    if solution or clues or kind == "pdf":
         load_solver(on_message)
 
     def draw(name: str, puzzle: Puzzle) -> bytes:
-        grid = _solution(name, puzzle, timeout, warn) if solution else None
-        return _picture(kind, puzzle if titles else replace(puzzle, title=""), grid, clues=clues, cell=scale)
+        if solution:
+            grid, doubt = _solution(name, puzzle, timeout, warn)
+        else:
+            grid, doubt = None, find_answer(puzzle, min(timeout, FIRST_TRY)).warning if clues else ""
+        shown = puzzle if titles else replace(puzzle, title="")
+        return _picture(kind, shown, grid, clues=clues, cell=scale, is_proven=not (clues and doubt))
 
     if folder:
         files = _write_each(
@@ -201,7 +206,7 @@ def _readable(entries: list[Entry], warn: _Warn) -> list[tuple[str, Puzzle]]:
     return named
 
 
-def _solution(name: str, puzzle: Puzzle, timeout: float, warn: _Warn) -> Grid:
+def _solution(name: str, puzzle: Puzzle, timeout: float, warn: _Warn) -> Answer:
     grid, doubt = find_answer(puzzle, timeout)
     if grid is None:
         raise InputError(
@@ -209,17 +214,17 @@ def _solution(name: str, puzzle: Puzzle, timeout: float, warn: _Warn) -> Grid:
         )
     if doubt:
         warn(f"{name}: {doubt}")
-    return grid
+    return Answer(grid, doubt)
 
 
-def _picture(kind: str, puzzle: Puzzle, grid: Grid | None, *, clues: bool, cell: int) -> bytes:
+def _picture(kind: str, puzzle: Puzzle, grid: Grid | None, **options: Any) -> bytes:
     if kind == "svg":
         from nonobatch.rendering.svg import to_svg
 
-        return to_svg(puzzle, grid, clues=clues, cell=cell).encode() + b"\n"
+        return to_svg(puzzle, grid, **options).encode() + b"\n"
     from nonobatch.rendering.png import to_png
 
-    return to_png(puzzle, grid, clues=clues, cell=cell)
+    return to_png(puzzle, grid, **options)
 
 
 def _booklet(

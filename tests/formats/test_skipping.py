@@ -91,6 +91,17 @@ def test_strict_allows_readmes_licences_hidden_files_and_our_own_output(folder):
     assert (result.passed, result.unchecked, result.unrecognized) == (True, 6, 0)
 
 
+@pytest.mark.parametrize("solution", [False, True])
+@pytest.mark.parametrize("kind", ["svg", "png", "pdf"])
+def test_our_own_picture_of_a_flawed_puzzle_does_not_pass(tmp_path, kind, solution):
+    ambiguous = nonobatch.Puzzle.from_grid(["#....", ".#...", "...##", "...##", ".####"])
+    nonobatch.render(ambiguous, tmp_path / f"sent.{kind}", solution=solution)
+    result = nonobatch.verify(fill(tmp_path, {"a.non": NON}), analyze=False, jobs=1)
+    shows_clues = not (solution and kind == "pdf")  # answer pages have none
+    assert result.passed is not shows_clues
+    assert [flaw.verdict for flaw in result.flaws] == ["multiple"] * (shows_clues and kind != "svg")
+
+
 def test_the_count_of_unchecked_files_follows_the_results(folder, tmp_path, command):
     fill(folder, {"notes.txt": "Ask Ann"})
     done = command("verify", folder, "-o", out := tmp_path / "out", "--json", "--no-analyze")

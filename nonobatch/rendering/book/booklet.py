@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from reportlab.lib.units import mm
 
 from nonobatch.causes import prefixed
+from nonobatch.folders import maker
 from nonobatch.puzzle import Puzzle
 from nonobatch.rendering.book import DEFAULT_TITLE
 from nonobatch.rendering.book.credits import licence_of
@@ -35,6 +36,7 @@ def to_booklet(
     bound = PAPERS[paper]
     margin = (bound.inner + bound.outer) / 2  # loose sheets have no gutter
     booklet, warnings = _Booklet(bound._replace(inner=margin, outer=margin), typesetter, titles), []
+    booklet.canvas.setCreator(maker(not any(item.doubt for item in items)))
     for placed in () if answers_only else puzzle_pages(items, booklet.paper, 1, heading=0):
         booklet.puzzles(placed)
         booklet.end_page()
