@@ -1,6 +1,5 @@
 """Find damage in a PDF, with qpdf. Pdfium draws what it can without a word, and that may be nothing."""
 
-import base64
 import io
 import logging
 import math
@@ -17,6 +16,7 @@ from PIL import Image
 from nonobatch.pages.images import MAX_PIXELS
 
 _MOST_UNPACKED = 1 << 25  # bytes of one stream that are checked
+_MOST_PARSED = 1 << 20  # bytes of a drawing. Its steps take up to 100 times the memory
 # Sound files from well-known programs draw these warnings.
 _HARMLESS = re.compile("has offset 0|duplicated key|reported number of objects|stream keyword followed by")
 _DECODED = {"/ASCII85Decode", "/ASCIIHexDecode", "/DCTDecode", "/LZWDecode", "/RunLengthDecode"}  # by qpdf
@@ -63,7 +63,8 @@ def _unpacks(stream: Stream) -> bool:
         return not any(isinstance(each, Name) and str(each) in _FILTERS for each in names)
     first, *rest = filters
     if first == "/ASCII85Decode" and rest:
-        first, packed = rest[0], base64.a85decode(packed.rstrip().removesuffix(b"~>"))
+        with pikepdf.new() as scratch:  # Python's own decoder needs 30 times the stream's size
+            first, packed = rest[0], Stream(scratch, packed, Filter=Name.ASCII85Decode).read_bytes()
     if first == "/FlateDecode" and packed.strip():  # qpdf would overlook a wrong checksum
         zlib.decompressobj().decompress(packed, _MOST_UNPACKED)
     elif (
@@ -90,10 +91,13 @@ def _is_whole(page: Any, is_blank: bool, seen: set[tuple[int, int]]) -> bool:
 
 
 def _can_be_drawn(drawing: Any, resources: Any, seen: set[tuple[int, int]]) -> bool:
-    """Whether a page or a form has only known operators, and all that they name."""
+    """Whether a page or a form has all that it names, and, unless it is large, only known operators."""
     if not all(isinstance(each, int | Decimal) for each in drawing.get("/Matrix", ())):
         return False
-    steps = [(str(step.operator), step) for step in pikepdf.parse_content_stream(drawing)]
+    streams = [drawing] if isinstance(drawing, Stream) else _as_list(drawing.Contents)
+    is_large = sum(len(each.read_bytes(pikepdf.StreamDecodeLevel.all)) for each in streams) > _MOST_PARSED
+    wanted = " ".join(_RESOURCES) if is_large else ""
+    steps = [(str(step.operator), step) for step in pikepdf.parse_content_stream(drawing, wanted)]
     operators = {operator for operator, _ in steps}
     if "BX" not in operators and not all(map(_OPERATORS.fullmatch, operators)):
         return False

@@ -2,6 +2,7 @@
 
 import io
 import re
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from PIL import Image
 from reportlab.lib.utils import ImageReader
 
 from nonobatch.errors import PuzzleError
-from nonobatch.pages import files
+from nonobatch.pages import damage, files
 from tests.pages.support import pdf_of, puzzle_page
 
 CASES = Path(__file__).with_name("cases")
@@ -108,3 +109,23 @@ def test_a_sound_file_may_be_linearised_appended_to_or_locked_against_changes(pr
         assert shown(saved(pikepdf.open(io.BytesIO(data)), **options)) == sound
     (document := pypdfium2.PdfDocument(data)).new_page(100, 100)
     assert shown(saved(document, flags=pypdfium2.raw.FPDF_INCREMENTAL))[:-1] == sound
+
+
+def test_a_large_drawing_is_checked_for_what_it_names_and_not_held_whole(monkeypatch):
+    monkeypatch.setattr(damage, "_MOST_PARSED", 100)
+    with pikepdf.open(io.BytesIO(pdf_of(puzzle_page))) as pdf:
+        pdf.pages[0].contents_add(b"0 0 m 1 1 l n\n" * 10_000)
+        tracemalloc.start()
+        is_sound = damage.is_sound(saved(pdf), [False])
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert is_sound and peak < 1 << 20
+        del pdf.pages[0].Resources.Font
+        assert not damage.is_sound(saved(pdf), [False])
+
+
+def test_an_empty_packed_stream_is_no_damage():
+    with pikepdf.open(io.BytesIO(pdf_of(puzzle_page))) as pdf:
+        pdf.pages[0].contents_add(pdf.make_stream(b"", Filter=pikepdf.Name.FlateDecode))
+        data = saved(pdf, compress_streams=False, stream_decode_level=pikepdf.StreamDecodeLevel.none)
+    assert len(shown(data)) == 1
