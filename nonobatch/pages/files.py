@@ -77,9 +77,19 @@ def _of_pdf(data: bytes, only: int | None) -> Iterator[Sheet]:
         raise PuzzleError("the PDF is damaged, and cannot be read") from None
 
 
+def _trim(page: Any) -> None:
+    """A PDF for the press shows more than the reader will get: the bleed, and the printer's marks."""
+    if trim := page.get_trimbox(fallback_ok=False):
+        shown, corners = page.get_bbox(), np.sort(np.reshape(trim, (2, 2)), axis=0)
+        low, high = corners.clip(shown[:2], shown[2:])
+        if (high - low).min() > 1:
+            page.set_cropbox(*low, *high)
+
+
 def _rendered(page: Any, number: int) -> Sheet:
     import pypdfium2.raw as raw
 
+    _trim(page)
     width, height = page.get_size()
     if max(width, height) > 72 * MAX_INCHES:
         raise PuzzleError(f"page {number} is larger than the limit of {MAX_INCHES} inches a side")

@@ -59,3 +59,9 @@ def test_a_named_pdf_without_puzzles_says_so(tmp_path):
     (tmp_path / "a.pdf").write_bytes(pdf_of(lambda canvas: canvas.drawString(20, 20, "Dear reader")))
     with pytest.raises(InputError, match="shows no grid with clues"):
         list(nonobatch.read(tmp_path / "a.pdf"))
+
+
+@pytest.mark.parametrize(("left", "is_cut"), [(20, False), (60, True)])
+def test_a_page_is_read_as_it_will_be_trimmed(read, left, is_cut):
+    (entry,) = read(pdf_of(puzzle_page, trimBox=(left, 9, 251, 211)))
+    assert "cut off" in entry.message if is_cut else entry.puzzle.id == PUZZLE.id
