@@ -2,8 +2,8 @@
 
 Printed puzzles: `files` gives the pages, and `damage` checks a PDF. `lattice` finds ruling on a page, `grids`
 the grid in the ruling, `glyphs` the marks beside it, and `digits` and `numerals` the clues, which `labels`
-tells from a table's headings. `assembly` makes the puzzle or a *doubt*, `printed` runs all that for a page,
-and `reading` for a file. `originals` and `answers` check a proof.
+tells from a table's headings and `kakuro` from sums. `assembly` makes the puzzle or a *doubt*, `printed` runs
+all that for a page, and `reading` for a file. `originals` and `answers` check a proof.
 
 The `scan` command, for a solved grid of known size: `perspective` makes its lines level and upright, `locate`
 finds the grid among them, `cells` decides which cells are filled, `fit` checks the size, and `clues` that the

@@ -15,6 +15,7 @@ from nonobatch.pages.lattice import CELL, Lattice, Page
 from nonobatch.pages.perspective import Array
 
 _FIRST_DEPTH = 9  # cells
+_NEXT = 2  # cells; a mark that is further from a numeral says nothing of how clues are spaced
 _SPECK = 0.42  # of a digit's height; a smaller mark is dust, or a comma
 _SMALLEST_DIGIT = 7  # pixels of the page; in fewer, a 5 can look just like a 6
 _UNSURE = "has a numeral that cannot be read for sure"
@@ -209,7 +210,7 @@ def _words_of_rows(band: Band, marks: list[list[Glyph]], height: float) -> list[
         (*measured(*pair), are_ones(*pair))
         for row in rows[1:-1]
         for pair in pairwise(row[:8])
-        if min(glyph.chance for glyph in pair) > 0.5
+        if min(glyph.chance for glyph in pair) > 0.5 and pair[0].x - pair[1].x < _NEXT * band.cell[0]
     ]
     apart = [(pitch, gap) for pitch, gap, _ in pairs if is_apart(pitch, gap)] or [(1.7, 0.45)]
     usual = float(np.percentile([pitch for pitch, _ in apart], 70))

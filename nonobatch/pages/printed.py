@@ -10,6 +10,7 @@ import numpy as np
 from nonobatch.pages.assembly import Doubt, assemble
 from nonobatch.pages.glyphs import look_beside
 from nonobatch.pages.grids import Block, Survey, best_block, survey, with_neighbours
+from nonobatch.pages.kakuro import is_in_kakuro
 from nonobatch.pages.labels import are_labels, could_be_clues
 from nonobatch.pages.lattice import CELL, Lattice, Page, healed, lattices
 from nonobatch.pages.numerals import GAP, Clues, IsForeign, Line, read_clues
@@ -55,6 +56,7 @@ def read_page(page: Page, typed: Array = NO_TEXT) -> list[Printed]:
             if not _is_explained(found, corners.mean(axis=0) + origin):
                 grid = grid and grid._replace(to_page=shift @ grid.to_page)
                 found.append(Printed(puzzle, doubt, grid, corners + origin))
+    found = [each for each in found if each.puzzle or not is_in_kakuro(page, each.corners.mean(axis=0))]
     return _in_reading_order(found)
 
 

@@ -107,6 +107,25 @@ def crossword(canvas, seed):
             write(canvas, row - 0.25, column - 0.2, number // 3 + 1, size=4)
 
 
+def kakuro(canvas, seed):
+    """Its sums are on grey, or on black."""
+    random = np.random.default_rng(seed)
+    ground, ink = (("lightgrey", "black"), ("black", "white"))[seed % 2]
+    canvas.translate(-110, -25)
+    canvas.scale(1.8, 1.8)
+    for row, column in np.argwhere(np.pad(random.random((6, 6)) < 0.15, (1, 0), constant_values=True)):
+        fill(canvas, row, column, ground)
+        canvas.setFillColor(ink)
+        canvas.setStrokeColor(ink)
+        canvas.setLineWidth(0.3)
+        x, y = LEFT + CELL * column, TOP - CELL * row
+        canvas.line(x, y, x + CELL, y - CELL)
+        aside = 0.22 if column else -0.22
+        write(canvas, row + aside, column - aside, random.integers(3, 40), size=4)
+    canvas.setStrokeColor("black")
+    rule(canvas, 7, 7)
+
+
 def table(canvas, seed):
     """Full of numbers, or with only its headings."""
     rule(canvas, 9, 8)
@@ -155,6 +174,7 @@ def test_other_grids_make_no_row(read):
     kinds = {
         sudoku: (0, 1, 2, 3, 18, 22, 50),
         crossword: (0, 1, 10, 15),
+        kakuro: (0, 1, 2, 3),
         table: (0, 1),
         calendar: (0, 4),
         score_sheet: (1, 2),
@@ -173,3 +193,26 @@ def test_other_grids_make_no_row(read):
 def test_a_texture_makes_no_row(read):
     grain = np.random.default_rng(0).integers(0, 255, (300, 300), "u1")
     assert read(Image.fromarray(grain), "a.jpg") == []
+
+
+def test_a_doubt_is_kept_in_a_grid_whose_blanks_are_slashed(read):
+    def page(canvas):
+        puzzle_page(canvas, CONVEX)
+        for row, column in np.argwhere(np.array([list(cells) for cells in CONVEX.goal]) == "."):
+            x, y = LEFT + CELL * column, TOP - CELL * row
+            canvas.line(x, y, x + CELL, y - CELL)
+
+    assert len(read(pdf_of(page))) == 1
+
+
+@pytest.mark.parametrize("font", ["Times-Roman", "Helvetica"])
+def test_distant_numerals_do_not_run_a_clue_together(read, font):
+    puzzle = drawn("#.##/####/####/#..#/####/####")
+
+    def page(canvas):
+        puzzle_page(canvas, replace(puzzle, rows=((),) * 6, goal=None), font)
+        for row, clue in enumerate(puzzle.rows):
+            canvas.drawRightString(LEFT - 2, TOP - CELL * (row + 0.75), " ".join(map(str, clue)))
+        write(canvas, 1, -6, 7, font)
+
+    assert ids(read(pdf_of(page))) == [puzzle.id]
