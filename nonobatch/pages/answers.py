@@ -1,7 +1,7 @@
 """Find printed answers that nearly match a solution.
 
 Answers are small, and often have a frame but no lines, so their cells cannot be counted. Instead each framed
-picture is sampled at the size of every solution of its shape, each way up.
+picture is sampled at the size of every solution of its shape, each way up and mirrored.
 """
 
 from collections.abc import Iterable, Iterator
@@ -40,12 +40,16 @@ def wrong_answer(page: Page, corners: Array, originals: Originals) -> str:
             if abs(np.log(width / columns * rows / height)) < 0.2 and width / columns >= 2:
                 if (columns, rows) not in views:
                     views[columns, rows] = _sampled(page, corners, columns, rows)
-                if (wrong := _wrong_cells(np.rot90(views[columns, rows], quarters), original)) is not None:
-                    matches.append((wrong, original))
+                view = np.rot90(views[columns, rows], quarters)
+                for is_mirrored, colors in enumerate((view, view[:, ::-1])):
+                    if (wrong := _wrong_cells(colors, original)) is not None:
+                        matches.append((wrong, is_mirrored, original))
     if not matches:
         return ""
-    wrong, (name, puzzle, _) = min(matches, key=lambda match: len(match[0]))
+    wrong, is_mirrored, (name, puzzle, _) = min(matches, key=lambda match: (len(match[0]), match[1]))
     originals.answered.add(puzzle.id)
+    if is_mirrored:
+        return f"this answer is a mirror image of the solution of {name}"
     cells = listed(f"row {row}, column {column}" for row, column in wrong + 1)
     return (
         cells and f"this answer differs from the solution of {name} in {counted(len(wrong), 'cell')}: {cells}"

@@ -43,7 +43,7 @@ def test_a_proof_is_held_to_its_originals(tmp_path):
     pages = (
         puzzle_page,
         partial(puzzle_page, puzzle=swapped),
-        *(partial(answer_page, picture=p) for p in (PICTURE, wrong)),
+        *(partial(answer_page, picture=p) for p in (PICTURE, wrong, [row[::-1] for row in PICTURE])),
     )
     (tmp_path / "proof.pdf").write_bytes(pdf_of(*pages))
     said = []
@@ -54,15 +54,16 @@ def test_a_proof_is_held_to_its_originals(tmp_path):
         jobs=1,
         on_message=said.append,
     )
-    misprint, answer = result.flaws
+    misprint, answer, mirrored = result.flaws
     assert not result.passed and (misprint.name[:6], answer.name[:6]) == ("page 2", "page 4")
     assert misprint.message.endswith("(Fox): row 1 is printed 5 3 1, not 3 5 1")
     assert answer.message.endswith("(Fox) in 1 cell: row 4, column 6")
+    assert "this answer is a mirror image of the solution of" in mirrored.message
     assert any(line.endswith("(Flag) was not found in print") for line in said)
     assert not nonobatch.verify(tmp_path / "out").passed
 
     nonobatch.report(tmp_path / "out", tmp_path / "report.html")
-    assert (tmp_path / "report.html").read_text().count("As printed") == 2
+    assert (tmp_path / "report.html").read_text().count("As printed") == 3
     (tmp_path / "proof.pdf").write_bytes(pdf_of(puzzle_page))
     nonobatch.report(tmp_path / "out", tmp_path / "later.html")
     assert "As printed" not in (tmp_path / "later.html").read_text()
