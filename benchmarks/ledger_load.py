@@ -39,6 +39,7 @@ from nonobatch.cluster.feeder import pack_chunk, submit_run
 from nonobatch.cluster.ledger import Ledger, receipt
 from nonobatch.cluster.store import Store
 from nonobatch.formats.entry import Entry
+from nonobatch.results.row_tables import Rows
 from nonobatch.solver.attempt import Decision
 from tests.cluster.puzzles import noise
 from tests.cluster.rig import Rig, free_port
@@ -75,7 +76,7 @@ def first_tries(recording: Recording) -> Iterator[tuple[int, tuple[float, Row | 
     """Each puzzle's seconds in its chunk, and the row or the hard job that came of them."""
     for (kind, _), (_, result) in recording.items():
         if kind == "chunk":
-            yield from ((row["position"], (row["cpu_seconds"], row)) for row in result.rows)
+            yield from ((row["position"], (row["cpu_seconds"], row)) for row in result.all_rows)
             yield from ((job.position, (job.first_try.cpu_seconds, job)) for job in result.hard)
 
 
@@ -91,9 +92,9 @@ class Replay:
     def remembering(self, dump: Callable[..., bytes]) -> Callable[..., bytes]:
         """Each copy sends the bytes that the first did, or this one process could not play a cluster."""
 
-        def remembered(value: Job | Chunk | list[Row], *others: object) -> bytes:
-            if isinstance(value, list):
-                key = (dump, value[0]["position"] if value else None, len(value))
+        def remembered(value: Job | Chunk | Rows, *others: object) -> bytes:
+            if isinstance(value, Rows):
+                key = (dump, value.single[0]["position"] if value else None, len(value))
             else:
                 jobs = value.jobs if isinstance(value, Chunk) else (value,)
                 key = (dump, jobs[0].position % len(self._jobs), len(jobs))
