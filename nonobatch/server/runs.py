@@ -114,6 +114,7 @@ class Runs:
             if not self.get(run.id).progress.failure:
                 self.ended(run.id)
             self.check_room(None)
+            await self._stop(run)  # or a task that is still ending its process would take the run up too
             # A run that was given up before it had all its rows goes back to its upload.
             retry = None if run.progress.failure and run.request.retry is None else parameters
             request = replace(run.request, retry=retry, deadline=deadline and time.time() + deadline)
