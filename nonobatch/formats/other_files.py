@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _OFFICE = "the file is an office document; save a table of puzzles as xlsx or CSV"
 _SAVE_AS = f"save a puzzle as plain text, or a table as xlsx or CSV; {KNOWN_FORMS}"
+_WEB_PAGE = f"the file is a web page; {_SAVE_AS}"
 
 _MOST_PARTS = 2000  # tables, sheets and slides, that are each tested alone
 _MOST_REPEATS = 30
@@ -103,9 +104,8 @@ def check_markup(document: Document) -> None:
         text = document.peek_text()
         _refuse(_OFFICE, _parts_of_markup(text[:MAX_SEARCHED]), _hides_something(text))
     if _HTML.search(document.start, 0, 4096) and not _PUZZLE_TAG.search(text := document.peek_text()):
-        parts = [text[:MAX_SEARCHED], *_parts_of_markup(text[:MAX_SEARCHED])]
-        is_ours = folders.is_own_output(document.head)
-        _refuse(f"the file is a web page; {_SAVE_AS}", [] if is_ours else parts, _hides_something(text))
+        searched = "" if folders.is_own_output(document.head) else text[:MAX_SEARCHED]
+        _refuse(_WEB_PAGE, [searched, *_parts_of_markup(searched)], _hides_something(text))
 
 
 def check_unknown_text(document: Document, extension: str) -> None:
@@ -131,6 +131,7 @@ def enclosed_files(archive: "ZipFile") -> list[str]:
 
 def refuse_rich_text(document: Document) -> NoReturn:
     text = _RTF_UNSEEN.sub("", (whole := document.peek_text())[:MAX_SEARCHED])
+    text = re.sub(r"\\u(-?[0-9]{1,5}) ?\??", lambda escape: chr(int(escape[1]) % 0x10000), text)
     lines = (_RTF_CONTROL.sub("", _RTF_SPACE.sub(" ", line)) for line in _RTF_BREAK.split(text))
     _refuse(f"the file is rich text (RTF); {_SAVE_AS}", ["\n".join(lines)], _hides_something(whole))
 

@@ -12,15 +12,15 @@ from nonobatch.formats.leftovers import LINK
 from nonobatch.formats.limits import MAX_SEARCHED
 from nonobatch.formats.lookalikes import TAG, UNKNOWN_FORM, looks_like_a_puzzle, rows_in, spells_out_a_puzzle
 
-_FEWEST = 8  # numbers, as the clues of any 4x4 are
+_FEWEST, _FEWEST_IN_CODE = 8, 10  # numbers, as the clues of any 4x4 and 5x5 are
 _DRAWING = re.compile(r"<svg\b(?:(?!</?svg\b).)*+</svg>", re.S)  # its coordinates are small numbers too
-_ESCAPED_BREAK = re.compile(r'(?<!\\)\\++[nr]|":\s*+"')  # in a string of JSON or code
+_ESCAPED_BREAK = re.compile(r'(?<!\\)\\++[nr](?:",\s*+")?|":\s*+"')  # in a string of JSON or code
 _ESCAPED_SPACE = re.compile(r"\t|\\t|=C2=A0|=20|=09")  # there, or in a mail
 _DATA_ATTRIBUTE = re.compile(r'\s(?!width|height|border|cell[ps]|\w*span)\w++="++([^"a-z]*+|[-.xo]++)"')
 # A block's length or a cell, but no part of a name, a negative number, a price or a time.
 _NUMBER = r"(?<![\w=])(?<![ (\[]-)(?:[a-hk-rwy]?[1-9][0-9]?+[A-Za-z]?+|0(?!\.)|true|false)\b(?![.:]0)"
-_MARKS = r"(?!\[|-9\])[^\w?^$%<]++"  # between clues, but not those of an index or a pattern
-_NEXT_NUMBER = rf"(?:{_MARKS}(?:[^\W\d]\w*+(?! - ){_MARKS}){{0,2}}?{_NUMBER})"
+_MARKS = r"(?!\[|-9\]| \* [a-z])[^\w?^$%<]++"  # between clues; not in an index, a pattern or a product
+_RUN = re.compile(rf"{_NUMBER}(?:{_MARKS}(?:[^\W\d]\w*+(?! - ){_MARKS}){{0,2}}?{_NUMBER}){{7,}}+")
 _SHORT_FORM = re.compile(  # a link, clues as letters, or the cells of a 5x5 or more in one string
     rf"(?m)(?:{LINK})[0-9.]*+/|^(?:[A-I]++(?: [A-I]++){{2,}}+\n){{2}}|\b(?<!\.)(?=0*+1)(?=1*+0)[01]{{25,}}+\b"
 )
@@ -40,7 +40,6 @@ def check_text(text: str, is_code: bool = False) -> None:
 
 def puzzle_data_in(text: str, is_code: bool = False) -> str:
     """Some text that seems to be part of a puzzle, or ''. Code has tiny examples and tables of its own."""
-    fewest = 2 * _FEWEST if is_code else _FEWEST
     text = _ESCAPED_SPACE.sub(" ", _ESCAPED_BREAK.sub("\n", _DRAWING.sub("", text)))
     text = html.unescape(text.replace('\\"', '"'))
     if found := (not is_code and spells_out_a_puzzle(text)) or _SHORT_FORM.search(text):
@@ -49,7 +48,7 @@ def puzzle_data_in(text: str, is_code: bool = False) -> str:
     drawn = _AROUND_ROWS.sub("", bare)  # without its ruling, row numbers and marks of quotation
     spaced = (found[0] for found in _SPACED_PICTURE.finditer(drawn))
     candidates = chain(
-        filter(_are_clues, re.findall(rf"{_NUMBER}{_NEXT_NUMBER}{{{fewest - 1},}}+", bare)),
+        (run for run in _RUN.findall(bare) if _are_clues(run, _FEWEST_IN_CODE if is_code else _FEWEST)),
         filter(None, (_picture(*rows) for _, rows in groupby(filter(None, rows_in(drawn)), len))),
         (
             each
@@ -61,14 +60,14 @@ def puzzle_data_in(text: str, is_code: bool = False) -> str:
     return " ".join(next(candidates, "").split())
 
 
-def _are_clues(run: str) -> bool:
+def _are_clues(run: str, fewest: int) -> bool:
     """Blocks must fit lines, so unlike dates, fees or pages, clues are small for their count, and recur."""
     numbers = list(map(int, re.findall("[0-9]{1,9}", run := run.replace("true", "1").replace("false", "0"))))
     is_small = median(numbers) <= len(numbers) / 4 + 1 and len(set(numbers)) <= len(numbers) * 0.6
     is_a_count = sum(b == a + 1 for a, b in pairwise(numbers)) > 0.6 * len(numbers)
     is_wordy = len(set(re.findall(r"\b[^\W\d]{2,}", run))) > 2 + len(numbers) / 4
-    is_long = len(re.findall("[1-9][0-9.]*+|0", run)) >= _FEWEST  # a section such as 3.1.2 counts once
-    return any(numbers) and is_small and is_long and not (is_a_count or is_wordy)
+    is_long = len(re.findall("[1-9][0-9.]*+", run)) >= fewest  # a section such as 3.1.2 counts once
+    return is_small and is_long and not (is_a_count or is_wordy)
 
 
 def _picture(*rows: str) -> str:

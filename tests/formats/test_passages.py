@@ -15,7 +15,7 @@ from nonobatch.formats.writing import to_bytes
 from nonobatch.generation import random_puzzle
 
 from .examples import HOOKS, NON, XML
-from .test_other_files import docx
+from .test_other_files import docx, rtf
 from .test_sources import fill
 
 DRAWN = random_puzzle(6, 6, 0.6, 1, Random(3))
@@ -148,6 +148,18 @@ def test_a_sound_puzzle_does_not_hide_another_beside_it(entries, sound):
 def test_a_note_in_a_set_is_searched(entries):
     text = f"<puzzleset>{XML}<note>{SHORT}{FORMS['labelled']}</note></puzzleset>"
     assert [entry.puzzle is None for entry in entries(text)] == [False, True]
+
+
+def test_a_picture_is_seen_through_a_files_own_escapes(tmp_path):
+    squares = [row.replace("#", "\\u11035?").replace(".", "\\u11036?") for row in DRAWN.goal]
+    notebook = {"source": f"{SHORT}{FORMS['ruled']}\n".splitlines(True)}
+    files = {"a.rtf": rtf([*SHORT.splitlines(), *squares]), "a.ipynb": json.dumps(notebook, indent=1)}
+    assert skipped(tmp_path, files) == []
+
+
+def test_a_5x5_in_code_gets_a_row(tmp_path):
+    code = f'"""{SHORT}"""\nACROSS = [[1], [3], [5], [3], [1]]\nDOWN = [[1], [3], [5], [3], [1]]\n'
+    assert skipped(tmp_path, {"a.py": code}) == []
 
 
 def test_the_row_quotes_the_place(tmp_path):
