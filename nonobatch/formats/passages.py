@@ -1,9 +1,9 @@
 """Search the whole of a text that no reader claims. Data that prose outweighs is known by its shape."""
 
 import html
+import quopri
 import re
 from itertools import chain, groupby, pairwise
-from statistics import median
 
 from nonobatch.errors import PuzzleError
 from nonobatch.formats.document import CHUNK
@@ -14,8 +14,7 @@ from nonobatch.formats.lookalikes import TAG, UNKNOWN_FORM, looks_like_a_puzzle,
 
 _FEWEST, _FEWEST_IN_CODE = 8, 10  # numbers, as the clues of any 4x4 and 5x5 are
 _DRAWING = re.compile(r"<svg\b(?:(?!</?svg\b).)*+</svg>", re.S)  # its coordinates are small numbers too
-_ESCAPED_BREAK = re.compile(r'(?<!\\)\\++[nr](?:",\s*+")?|":\s*+"')  # in a string of JSON or code
-_ESCAPED_SPACE = re.compile(r"\t|\\t|=C2=A0|=20|=09")  # there, or in a mail
+_ESCAPED_BREAK = re.compile(r'(?<!\\)\\++(?:[nr]|t(?=[0-9]))(?:",\s*+")?|":\s*+"')  # in a string of JSON
 _DATA_ATTRIBUTE = re.compile(r'\s(?!width|height|border|cell[ps]|\w*span)\w++="++([^"a-z]*+|[-.xo]++)"')
 # A block's length or a cell, but no part of a name, a negative number, a price or a time.
 _NUMBER = r"(?<![\w=])(?<![ (\[]-)(?:[a-hk-rwy]?[1-9][0-9]?+[A-Za-z]?+|0(?!\.)|true|false)\b(?![.:]0)"
@@ -40,8 +39,9 @@ def check_text(text: str, is_code: bool = False) -> None:
 
 def puzzle_data_in(text: str, is_code: bool = False) -> str:
     """Some text that seems to be part of a puzzle, or ''. Code has tiny examples and tables of its own."""
-    text = _ESCAPED_SPACE.sub(" ", _ESCAPED_BREAK.sub("\n", _DRAWING.sub("", text)))
-    text = html.unescape(text.replace('\\"', '"'))
+    if "quoted-printable" in text.lower():  # a mail
+        text = quopri.decodestring(text.encode(errors="replace")).decode(errors="replace")
+    text = _ESCAPED_BREAK.sub("\n", _DRAWING.sub("", html.unescape(text).expandtabs(1))).replace('\\"', '"')
     if found := (not is_code and spells_out_a_puzzle(text)) or _SHORT_FORM.search(text):
         return " ".join(text[found.start() :][:200].split())
     bare = TAG.sub(lambda tag: f"\n{' '.join(_DATA_ATTRIBUTE.findall(tag[0]))}\n", text)
@@ -63,11 +63,11 @@ def puzzle_data_in(text: str, is_code: bool = False) -> str:
 def _are_clues(run: str, fewest: int) -> bool:
     """Blocks must fit lines, so unlike dates, fees or pages, clues are small for their count, and recur."""
     numbers = list(map(int, re.findall("[0-9]{1,9}", run := run.replace("true", "1").replace("false", "0"))))
-    is_small = median(numbers) <= len(numbers) / 4 + 1 and len(set(numbers)) <= len(numbers) * 0.6
-    is_a_count = sum(b == a + 1 for a, b in pairwise(numbers)) > 0.6 * len(numbers)
-    is_wordy = len(set(re.findall(r"\b[^\W\d]{2,}", run))) > 2 + len(numbers) / 4
+    is_small = sorted(numbers)[(count := len(numbers)) // 2] <= count / 4 + 1
+    is_a_count = sum(b == a + 1 for a, b in pairwise(numbers)) > 0.6 * count
+    is_wordy = len(set(re.findall(r"\b[^\W\d]{2,}", run))) > 2 + count / 4
     is_long = len(re.findall("[1-9][0-9.]*+", run)) >= fewest  # a section such as 3.1.2 counts once
-    return is_small and is_long and not (is_a_count or is_wordy)
+    return is_small and is_long and len(set(numbers)) <= 0.6 * count and not (is_a_count or is_wordy)
 
 
 def _picture(*rows: str) -> str:

@@ -31,7 +31,7 @@ FORMS |= {
     "dashes": f"Across: {', '.join(ROWS).replace(' ', '-')}\nDown: {', '.join(COLUMNS).replace(' ', '-')}",
     "dots": "\n".join(ROWS + COLUMNS).replace(" ", "."),
     "latex": " \\\\\n".join(ROWS + COLUMNS),
-    "mail": "\n".join(ROWS + COLUMNS).replace(" ", "=C2=A0"),
+    "mail": "QUOTED-PRINTABLE\n\n" + "\n".join(ROWS + COLUMNS).replace(" ", "=C2=A0"),
     "lettered": "".join(f"{chr(65 + number)}: {clue}\n" for number, clue in enumerate(ROWS + COLUMNS)),
     "colour-words": re.sub("[0-9]", lambda n: f"{n[0]} {SHADES[n.start() % 5]}", "\n".join(ROWS + COLUMNS)),
     "colours": "\n".join(row.replace("#", "rgb"[number % 3]) for number, row in enumerate(DRAWN.goal)),
@@ -154,6 +154,8 @@ def test_a_picture_is_seen_through_a_files_own_escapes(tmp_path):
     squares = [row.replace("#", "\\u11035?").replace(".", "\\u11036?") for row in DRAWN.goal]
     notebook = {"source": f"{SHORT}{FORMS['ruled']}\n".splitlines(True)}
     files = {"a.rtf": rtf([*SHORT.splitlines(), *squares]), "a.ipynb": json.dumps(notebook, indent=1)}
+    mail = "\n".join(DRAWN.goal).replace("#", "=E2=AC=9B").replace(".", "=E2=AC=9C")
+    files["a.eml"] = f"Content-Transfer-Encoding: quoted-printable\n\n{SHORT}{mail}\n"
     assert skipped(tmp_path, files) == []
 
 
