@@ -12,6 +12,7 @@ import numpy as np
 from nonobatch.pages.lattice import Figure, Lattice, Page
 from nonobatch.pages.originals import Original, Originals, listed
 from nonobatch.pages.perspective import Array, rectangle
+from nonobatch.puzzle import BLANK
 from nonobatch.text import counted
 
 _SAMPLES = 5  # to a cell's side, of which the middle three count
@@ -31,21 +32,10 @@ def frames(found: Iterable[Figure]) -> Iterator[Array]:
 
 def wrong_answer(page: Page, corners: Array, originals: Originals) -> str:
     """What is wrong with the picture within these corners, if it is plainly meant as an answer."""
-    width, height = (float(np.linalg.norm(corners[end] - corners[0])) for end in (1, 3))
-    matches, views = [], dict[tuple[int, int], Array]()
-    for original in originals.all:
-        for quarters in range(4) if original.solution else ():
-            size = (original.puzzle.width, original.puzzle.height)[:: -1 if quarters % 2 else 1]
-            columns, rows = size
-            if abs(np.log(width / columns * rows / height)) < 0.2 and width / columns >= 2:
-                if (columns, rows) not in views:
-                    views[columns, rows] = _sampled(page, corners, columns, rows)
-                view = np.rot90(views[columns, rows], quarters)
-                for is_mirrored, colors in enumerate((view, view[:, ::-1])):
-                    if (wrong := _wrong_cells(colors, original)) is not None:
-                        matches.append((wrong, is_mirrored, original))
-    if not matches:
-        return ""
+    if not (matches := list(_matches(page, corners, originals.all))):
+        exact = (match for match in _matches(page, corners, _cropped(originals.all)) if not len(match[0]))
+        cut_off = next(exact, None)
+        return f"this answer lacks an edge of the solution of {cut_off[2].name}" if cut_off else ""
     wrong, is_mirrored, (name, puzzle, _) = min(matches, key=lambda match: (len(match[0]), match[1]))
     originals.answered.add(puzzle.id)
     if is_mirrored:
@@ -54,6 +44,38 @@ def wrong_answer(page: Page, corners: Array, originals: Originals) -> str:
     return (
         cells and f"this answer differs from the solution of {name} in {counted(len(wrong), 'cell')}: {cells}"
     )
+
+
+def _matches(
+    page: Page, corners: Array, originals: Iterable[Original]
+) -> Iterator[tuple[Array, int, Original]]:
+    """For each near match: its wrong cells, whether it is mirrored, and whose answer it is."""
+    width, height = (float(np.linalg.norm(corners[end] - corners[0])) for end in (1, 3))
+    views: dict[tuple[int, int], Array] = {}
+    for original in originals:
+        for quarters in range(4) if (grid := original.solution or ()) else ():
+            columns, rows = (len(grid[0]), len(grid))[:: -1 if quarters % 2 else 1]
+            if abs(np.log(width / columns * rows / height)) < 0.2 and width / columns >= 2:
+                if (columns, rows) not in views:
+                    views[columns, rows] = _sampled(page, corners, columns, rows)
+                view = np.rot90(views[columns, rows], quarters)
+                for is_mirrored, colors in enumerate((view, view[:, ::-1])):
+                    if (wrong := _wrong_cells(colors, original)) is not None:
+                        yield wrong, is_mirrored, original
+
+
+def _cropped(originals: Iterable[Original]) -> Iterator[Original]:
+    """Each solution without one of its outer lines, unless that is blank. Tiny ones would match by chance."""
+    for original in originals:
+        if (grid := original.solution) and min(len(grid), len(grid[0])) > 5:
+            for rest in (
+                grid[1:],
+                grid[:-1],
+                tuple(row[1:] for row in grid),
+                tuple(row[:-1] for row in grid),
+            ):
+                if len("".join(rest).replace(BLANK, "")) < len("".join(grid).replace(BLANK, "")):
+                    yield original._replace(solution=rest)
 
 
 def _sampled(page: Page, corners: Array, columns: int, rows: int) -> Array:

@@ -33,7 +33,7 @@ LONG_BLOCKS = Puzzle.from_grid(
 
 def answer_page(canvas, picture):
     paint(canvas, picture)
-    rule(canvas, 12, 7)
+    rule(canvas, 12, len(picture))
 
 
 def test_a_proof_is_held_to_its_originals(tmp_path):
@@ -43,7 +43,10 @@ def test_a_proof_is_held_to_its_originals(tmp_path):
     pages = (
         puzzle_page,
         partial(puzzle_page, puzzle=swapped),
-        *(partial(answer_page, picture=p) for p in (PICTURE, wrong, [row[::-1] for row in PICTURE])),
+        *(
+            partial(answer_page, picture=p)
+            for p in (PICTURE, wrong, [row[::-1] for row in PICTURE], PICTURE[:-1])
+        ),
     )
     (tmp_path / "proof.pdf").write_bytes(pdf_of(*pages))
     said = []
@@ -54,16 +57,17 @@ def test_a_proof_is_held_to_its_originals(tmp_path):
         jobs=1,
         on_message=said.append,
     )
-    misprint, answer, mirrored = result.flaws
+    misprint, answer, mirrored, cropped = result.flaws
     assert not result.passed and (misprint.name[:6], answer.name[:6]) == ("page 2", "page 4")
     assert misprint.message.endswith("(Fox): row 1 is printed 5 3 1, not 3 5 1")
     assert answer.message.endswith("(Fox) in 1 cell: row 4, column 6")
     assert "this answer is a mirror image of the solution of" in mirrored.message
+    assert "this answer lacks an edge of the solution of" in cropped.message
     assert any(line.endswith("(Flag) was not found in print") for line in said)
     assert not nonobatch.verify(tmp_path / "out").passed
 
     nonobatch.report(tmp_path / "out", tmp_path / "report.html")
-    assert (tmp_path / "report.html").read_text().count("As printed") == 3
+    assert (tmp_path / "report.html").read_text().count("As printed") == 4
     (tmp_path / "proof.pdf").write_bytes(pdf_of(puzzle_page))
     nonobatch.report(tmp_path / "out", tmp_path / "later.html")
     assert "As printed" not in (tmp_path / "later.html").read_text()
